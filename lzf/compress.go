@@ -1,0 +1,113 @@
+package lzf
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
+
+const hashBits = 14
+
+// A Compressor holds the hash table, 64 KiB, so that a call need not allocate
+// or clear one. The zero value is ready. It serves one goroutine at a time.
+type Compressor struct {
+	// Positions count on from one input to the next, so what an earlier call
+	// left in the table lies before the start of this input and is passed over.
+	// The same input therefore always gives the same output.
+	lastSeen [1 << hashBits]uint32
+	consumed uint32 // the position at which the next input starts
+}
+
+// Compress writes src to dst in compressed form, and returns how many bytes
+// that took. If they are more than len(dst), ok is false and dst holds nothing
+// of use. At worst, LZF adds one byte for every 32, and one more.
+func (c *Compressor) Compress(dst, src []byte) (n int, ok bool) {
+	if uint64(c.consumed)+uint64(len(src)) > math.MaxUint32 {
+		clear(c.lastSeen[:])
+		c.consumed = 0
+	}
+	base := c.consumed
+	c.consumed += uint32(len(src))
+
+	written := 0 // src is in dst up to here
+	for i := 0; i+minCopy <= len(src); {
+		group := groupAt(src, i)
+		distance := c.see(group, base+uint32(i))
+		if distance == 0 || distance > uint32(min(i, maxDistance)) || groupAt(src, i-int(distance)) != group {
+			i++
+			continue
+		}
+		length := commonPrefix(src[i:min(i+maxCopy, len(src))], src[i-int(distance):])
+		if n, ok = putLiterals(dst, n, src[written:i]); !ok {
+			return 0, false
+		}
+		if n, ok = putCopy(dst, n, length, int(distance)); !ok {
+			return 0, false
+		}
+		i += length
+		written = i
+		// Of the groups that the copy skipped, the last two are worth their
+		// time: they reach into new bytes, so the table cannot know them yet.
+		if i+1 < len(src) {
+			c.see(groupAt(src, i-2), base+uint32(i-2))
+			c.see(groupAt(src, i-1), base+uint32(i-1))
+		}
+	}
+	return putLiterals(dst, n, src[written:])
+}
+
+// see records that group is at position, and returns how far back a group with
+// the same hash was last seen.
+func (c *Compressor) see(group, position uint32) (distance uint32) {
+	const goldenRatio = 0x9e3779b1 // times 2^32: Knuth's multiplicative hash
+	slot := &c.lastSeen[group*goldenRatio>>(32-hashBits)]
+	distance, *slot = position-*slot, position
+	return distance
+}
+
+func groupAt(b []byte, i int) uint32 {
+	b = b[i : i+minCopy]
+	return uint32(b[0]) | uint32(b[1])<<8 | uint32(b[2])<<16
+}
+
+// commonPrefix counts the bytes with which both a and the longer b start.
+func commonPrefix(a, b []byte) int {
+	n := 0
+	for ; n+8 <= len(a); n += 8 {
+		if diff := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); diff != 0 {
+			return n + bits.TrailingZeros64(diff)/8
+		}
+	}
+	for n < len(a) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// putLiterals writes text at dst[n:] if it fits, and returns where it ends.
+func putLiterals(dst []byte, n int, text []byte) (end int, ok bool) {
+	for len(text) > 0 {
+		length := min(len(text), maxLiteral)
+		if n+1+length > len(dst) {
+			return 0, false
+		}
+		dst[n] = byte(length - 1)
+		n += 1 + copy(dst[n+1:], text[:length])
+		text = text[length:]
+	}
+	return n, true
+}
+
+// putCopy writes a copy at dst[n:] if it fits, and returns where it ends.
+func putCopy(dst []byte, n, length, distance int) (end int, ok bool) {
+	high, low := byte((distance-1)>>8), byte(distance-1)
+	switch {
+	case length < minLongCopy && n+2 <= len(dst):
+		dst[n], dst[n+1] = byte(length-2)<<5|high, low
+		return n + 2, true
+	case length >= minLongCopy && n+3 <= len(dst):
+		dst[n], dst[n+1], dst[n+2] = kindLongCopy<<5|high, byte(length-minLongCopy), low
+		return n + 3, true
+	}
+	return 0, false
+}
