@@ -1,0 +1,165 @@
+// Package arena is the memory that data lives in: keys, values, ziplists,
+// buckets and skip-list nodes.
+//
+// To read the data structures you need only this much. Alloc returns a Ref, a
+// pointer that is four bytes wide. Bytes and At follow it. Free releases it,
+// and nothing else does: the garbage collector cannot see the arena.
+//
+// # Why not the Go heap
+//
+// Three million small keys took four times the memory there, and writes ran at
+// a third of the speed. Here the count of bytes in use is exact, and the Go
+// heap stays so small that its collector has nothing to do.
+//
+// # Vocabulary
+//
+// A *chunk* is 4 MiB mapped from the system, as 64 *units*. A *page* is a run
+// of units, cut into equal *slots*. An allocation is one slot, in a page of the
+// smallest *size class* that holds it. Anything above 2 MiB is mapped by
+// itself, as a page of one slot.
+//
+// # References
+//
+// A Ref names a page and a slot, not a byte:
+//
+//	 31              12 11         0
+//	+------------------+------------+
+//	|   page number    |    slot    |    address = page's base + slot × size
+//	+------------------+------------+
+//
+// Ref 0x00003002 is slot 2 of page 3. If that page holds 56-byte slots, it
+// starts 112 bytes in. A byte offset of this width would end at 4 GiB. Pages of
+// 32-byte slots reach 128 GiB, and pages of 64 bytes or more at least 256 GiB;
+// the ceiling is about four billion allocations. Full says when it is near.
+//
+// # Ownership
+//
+// An Arena belongs to one goroutine. A slice or pointer into a slot is valid
+// until that slot is freed or reallocated. A slot must never hold a Go pointer.
+// To move an allocation, its owner copies it and rewrites its Refs.
+package arena
+
+import (
+	"unsafe"
+
+	"github.com/redglass/redglass/internal/invariants"
+)
+
+// A Ref points to an allocation.
+type Ref uint32
+
+// Nil points to nothing: there is no page 0.
+const Nil Ref = 0
+
+const (
+	slotBits     = 12
+	slotsPerPage = 1 << slotBits
+	maxPages     = 1 << (32 - slotBits)
+
+	// Full turns true with a sixteenth of the page numbers left, so that the
+	// command under way can finish.
+	fullAtPages = maxPages - maxPages/16
+)
+
+func (r Ref) page() pageNumber { return pageNumber(r >> slotBits) }
+func (r Ref) slot() uint16     { return uint16(r % slotsPerPage) }
+
+// An Arena hands out memory.
+type Arena struct {
+	// Both are indexed by page number. Following a Ref reads only its extent,
+	// so those are kept apart, where more of them fit in the CPU's cache.
+	extents []extent
+	pages   []page
+
+	spareNumbers []pageNumber
+	classes      [classCount]class
+	chunks       chunks
+	used         int
+}
+
+// An extent is where a page's slots are.
+type extent struct {
+	base     unsafe.Pointer
+	slotSize uintptr
+}
+
+// New returns an arena that has mapped nothing yet.
+func New() *Arena {
+	return &Arena{extents: make([]extent, 1), pages: make([]page, 1)}
+}
+
+// Alloc returns at least size bytes, of any content. It panics if the system
+// has no memory to give.
+func (a *Arena) Alloc(size int) Ref {
+	if size > maxClassSize {
+		return a.takeSlot(a.mapPage(size))
+	}
+	c := classOf(size)
+	if a.classes[c].open == noPage {
+		a.addPage(c)
+	}
+	return a.takeSlot(a.classes[c].open)
+}
+
+// AllocZero is Alloc with every byte zero.
+func (a *Arena) AllocZero(size int) Ref {
+	r := a.Alloc(size)
+	if size <= maxClassSize { // a mapping of its own is zero already, and not yet resident
+		clear(a.Bytes(r))
+	}
+	return r
+}
+
+// Clone returns a copy of an allocation.
+func (a *Arena) Clone(r Ref) Ref {
+	clone := a.Alloc(len(a.Bytes(r)))
+	copy(a.Bytes(clone), a.Bytes(r))
+	return clone
+}
+
+// Fits reports whether r's slot suits size bytes: it holds them, and they fill
+// about three quarters of it. The slack keeps a value that grows and shrinks by
+// turns from moving every time.
+func (a *Arena) Fits(r Ref, size int) bool {
+	slotSize := int(a.extents[r.page()].slotSize)
+	return size <= slotSize && size+minSlotSize > slotSize-slotSize/4
+}
+
+// Realloc returns an allocation of at least size bytes that starts with r's
+// content. It is r itself if that fits; otherwise r is freed.
+func (a *Arena) Realloc(r Ref, size int) Ref {
+	if a.Fits(r, size) {
+		return r
+	}
+	moved := a.Alloc(size)
+	copy(a.Bytes(moved), a.Bytes(r))
+	a.Free(r)
+	return moved
+}
+
+// Bytes returns the whole slot, which may be longer than was asked for.
+func (a *Arena) Bytes(r Ref) []byte {
+	if invariants.Enabled {
+		a.mustBeLive(r)
+	}
+	e := a.extents[r.page()]
+	return unsafe.Slice((*byte)(unsafe.Add(e.base, uintptr(r.slot())*e.slotSize)), e.slotSize)
+}
+
+// Used is the number of bytes in all allocated slots.
+func (a *Arena) Used() int { return a.used }
+
+// Full reports whether the arena is so near its ceiling that no more data
+// should be let in.
+func (a *Arena) Full() bool { return len(a.pages)-len(a.spareNumbers) >= fullAtPages }
+
+// Close returns all memory to the system, allocated or not.
+func (a *Arena) Close() {
+	for i := range a.pages {
+		a.pages[i].own.unmap()
+	}
+	for i := range a.chunks.all {
+		a.chunks.all[i].memory.unmap()
+	}
+	*a = *New()
+}

@@ -1,0 +1,170 @@
+package arena
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/redglass/redglass/internal/invariants"
+)
+
+type pageNumber uint32
+
+const noPage pageNumber = 0
+
+// A page keeps track of its slots. Those from untouched up have never been
+// handed out, so the system need not have backed them yet. Those below it are
+// live, or on the free list, which is threaded through their own first bytes.
+type page struct {
+	slots, live uint16
+	untouched   uint16
+	firstFree   uint16 // meaningful while live < untouched
+	class       uint16
+
+	prev, next pageNumber // in the class's list of open pages
+
+	run   run      // where it is in the chunks,
+	own   *mapping // unless it is mapped by itself
+	guard *guard   // only when invariants are on
+}
+
+func (a *Arena) takeSlot(n pageNumber) Ref {
+	p := &a.pages[n]
+	slot, reused := p.firstFree, p.live < p.untouched
+	if !reused {
+		slot = p.untouched
+		p.untouched++
+	}
+	r := Ref(n)<<slotBits | Ref(slot)
+	if invariants.Enabled {
+		a.markLive(r, reused)
+	}
+	if reused {
+		p.firstFree = binary.LittleEndian.Uint16(a.Bytes(r))
+	}
+	p.live++
+	if p.live == p.slots && p.own == nil {
+		a.unlist(n)
+	}
+	a.used += int(a.extents[n].slotSize)
+	return r
+}
+
+// Free releases an allocation.
+func (a *Arena) Free(r Ref) {
+	n, slot := r.page(), a.Bytes(r)
+	p := &a.pages[n]
+	a.used -= len(slot)
+	if p.own != nil {
+		p.own.unmap()
+		a.forgetPage(n)
+		return
+	}
+	if invariants.Enabled {
+		a.markFree(r)
+	}
+	binary.LittleEndian.PutUint16(slot, p.firstFree)
+	p.firstFree = r.slot()
+	if p.live == p.slots {
+		a.list(n)
+	}
+	p.live--
+	// The class's only open page is kept when it empties, or a key that is set
+	// and deleted by turns would make a page each time. Trim takes it later.
+	if p.live == 0 && (p.prev != noPage || p.next != noPage) {
+		a.removePage(n)
+	}
+}
+
+// list puts a page first among its class's open pages. The slot just freed in
+// it is then the next to be used, while it is still in the CPU's cache.
+func (a *Arena) list(n pageNumber) {
+	p := &a.pages[n]
+	c := &a.classes[p.class]
+	p.prev, p.next = noPage, c.open
+	if c.open != noPage {
+		a.pages[c.open].prev = n
+	}
+	c.open = n
+}
+
+func (a *Arena) unlist(n pageNumber) {
+	p := &a.pages[n]
+	if p.prev != noPage {
+		a.pages[p.prev].next = p.next
+	} else {
+		a.classes[p.class].open = p.next
+	}
+	if p.next != noPage {
+		a.pages[p.next].prev = p.prev
+	}
+}
+
+// addPage opens a new page for class c.
+func (a *Arena) addPage(c int) {
+	slotSize := slotSizeOf(c)
+	run, memory := a.chunks.take(pageUnits(slotSize, a.classes[c].pages))
+	slots := min(len(memory)/slotSize, slotsPerPage)
+	a.list(a.numberPage(page{slots: uint16(slots), class: uint16(c), run: run}, memory, slotSize))
+	a.classes[c].pages++
+}
+
+func (a *Arena) removePage(n pageNumber) {
+	a.unlist(n)
+	a.classes[a.pages[n].class].pages--
+	a.chunks.giveBack(a.pages[n].run)
+	a.forgetPage(n)
+}
+
+// mapPage makes a page for one large allocation. Its size is rounded up like a
+// class's, so that a string that keeps growing is copied ever more rarely.
+func (a *Arena) mapPage(size int) pageNumber {
+	own := newMapping(slotSizeOf(classOf(size)))
+	own.preferHugePages(true)
+	return a.numberPage(page{slots: 1, own: own}, own.bytes, len(own.bytes))
+}
+
+func (a *Arena) numberPage(p page, memory []byte, slotSize int) pageNumber {
+	if len(a.spareNumbers) == 0 {
+		if len(a.pages) == maxPages {
+			panic("arena: out of page numbers")
+		}
+		a.spareNumbers = append(a.spareNumbers, pageNumber(len(a.pages)))
+		a.pages, a.extents = append(a.pages, page{}), append(a.extents, extent{})
+	}
+	last := len(a.spareNumbers) - 1
+	n := a.spareNumbers[last]
+	a.spareNumbers = a.spareNumbers[:last]
+	if invariants.Enabled {
+		p.guard = new(guard)
+	}
+	a.pages[n], a.extents[n] = p, extent{unsafe.Pointer(&memory[0]), uintptr(slotSize)}
+	return n
+}
+
+func (a *Arena) forgetPage(n pageNumber) {
+	a.pages[n], a.extents[n] = page{}, extent{}
+	a.spareNumbers = append(a.spareNumbers, n)
+}
+
+// Trim gives the system the memory that has lain free since the call before.
+// It stops early if timeLeft returns false.
+func (a *Arena) Trim(timeLeft func() bool) {
+	for _, c := range a.classes {
+		if c.open != noPage && a.pages[c.open].live == 0 {
+			a.removePage(c.open)
+		}
+	}
+	a.chunks.trim(timeLeft)
+}
+
+// Resident is the number of bytes that the arena has taken from the system and
+// not yet given back.
+func (a *Arena) Resident() int {
+	total := a.chunks.resident()
+	for i := range a.pages {
+		if own := a.pages[i].own; own != nil {
+			total += len(own.bytes)
+		}
+	}
+	return total
+}

@@ -1,0 +1,22 @@
+package arena
+
+import "unsafe"
+
+// A read from main memory takes as long as several hundred instructions. To
+// prefetch is to start the read and carry on, so that many can be under way at
+// once. It changes nothing but the CPU's cache.
+
+// prefetchLimit is how much of an allocation Prefetch asks for, in bytes. Past
+// that, the CPU sees for itself that it is being read in order.
+const prefetchLimit = 512
+
+// Prefetch asks for an allocation, or the start of a long one. r may be Nil.
+func (a *Arena) Prefetch(r Ref) {
+	if r != Nil {
+		e := a.extents[r.page()]
+		prefetch(unsafe.Add(e.base, uintptr(r.slot())*e.slotSize), min(e.slotSize, prefetchLimit))
+	}
+}
+
+// PrefetchAt asks for one value inside an allocation.
+func PrefetchAt[T any](p *T) { prefetch(unsafe.Pointer(p), unsafe.Sizeof(*p)) }

@@ -1,0 +1,271 @@
+// Package dict is Redis's hash table, which holds the keyspace and every large
+// hash, set and sorted set. It follows dict.c of Redis 6.2.
+//
+// # Vocabulary
+//
+// A *table* is an array of *buckets*, a power of two of them. A key belongs in
+// bucket hash & sizemask. Each bucket is the head of a *chain* of *entries*.
+// The *load factor* is entries per bucket.
+//
+// # Incremental rehash
+//
+// Moving a million entries to a larger table at once would stop the server for
+// tens of milliseconds. So a dict has two tables, and moves one bucket from the
+// old to the new each time it is used. rehashidx is the next bucket to move:
+//
+//	          rehashidx = 2
+//	                v
+//	ht[0]  [ ] [ ] [C] [D]
+//	                    |
+//	                    E
+//	ht[1]  [ ] [B] [ ] [ ] [A] [ ] [ ] [F]
+//
+// Meanwhile a lookup tries both tables, and new entries (F) go to ht[1], so
+// ht[0] only drains. When it is empty, ht[1] takes its place. See rehash.go.
+//
+// # Where we depart from Redis
+//
+//   - An entry is one allocation, with its key and value inside (entry.go).
+//   - Links are 4-byte references into an arena, not 8-byte pointers.
+//   - The hash function is Go's hash/maphash, not SipHash. Both take a random
+//     seed, so that nobody can prepare keys that collide.
+//   - Random is fair by rejection, not by sampling a stretch (random.go).
+//   - Many lookups can wait for memory together (prefetch.go).
+package dict
+
+import (
+	"bytes"
+	"hash/maphash"
+	"iter"
+	"math/rand/v2"
+
+	"github.com/redglass/redglass/arena"
+)
+
+// An Env is what all the dicts of one owner share.
+type Env struct {
+	// ChildRunning is set while a forked child shares our memory. Each page
+	// that a rehash wrote would have to be copied, so tables resize reluctantly.
+	ChildRunning bool
+
+	mem    *arena.Arena
+	random *rand.Rand
+	seed   maphash.Seed
+}
+
+// NewEnv returns an Env with a fresh hash seed.
+func NewEnv(mem *arena.Arena, random *rand.Rand) *Env {
+	return &Env{mem: mem, random: random, seed: maphash.MakeSeed()}
+}
+
+func (env *Env) hash(key []byte) uint32 { return uint32(maphash.Bytes(env.seed, key)) }
+
+// A Dict maps keys to values, both of them bytes. It is a handle: copies of it
+// are the same dict.
+type Dict struct {
+	env *Env
+	*header
+}
+
+type header struct {
+	ht        [2]table // ht[1] has no buckets unless a rehash is under way
+	rehashidx int32    // buckets of ht[0] below this are empty; notRehashing if none is
+	iterators int32    // walks under way, which nothing may move entries under
+}
+
+type table struct {
+	buckets  arena.Ref // to sizemask+1 Refs
+	sizemask uint32
+	used     uint32
+}
+
+const (
+	notRehashing = -1
+	minBuckets   = 4
+	maxBuckets   = 1 << 31
+	refSize      = 4
+)
+
+// New allocates an empty dict.
+func (env *Env) New() arena.Ref {
+	ref, h := arena.Make[header](env.mem)
+	*h = header{ht: [2]table{env.newTable(minBuckets)}, rehashidx: notRehashing}
+	return ref
+}
+
+// At returns the dict that New allocated at ref.
+func (env *Env) At(ref arena.Ref) Dict { return Dict{env, arena.At[header](env.mem, ref)} }
+
+// Free frees the dict at ref and its entries. Each is shown to release first,
+// unless that is nil.
+func (env *Env) Free(ref arena.Ref, release func(Entry)) {
+	d := env.At(ref)
+	for e := range d.All() {
+		if release != nil {
+			release(e)
+		}
+		env.mem.Free(e.ref)
+	}
+	for _, t := range d.tables() {
+		env.mem.Free(t.buckets)
+	}
+	env.mem.Free(ref)
+}
+
+func (env *Env) newTable(size int) table {
+	return table{buckets: env.mem.AllocZero(size * refSize), sizemask: uint32(size - 1)}
+}
+
+func (t *table) size() int { return int(t.sizemask) + 1 }
+
+// Len is the number of entries.
+func (d Dict) Len() int { return int(d.ht[0].used) + int(d.ht[1].used) }
+
+// tables returns the tables in use: one, or two during a rehash.
+func (d Dict) tables() []table {
+	if d.Rehashing() {
+		return d.ht[:]
+	}
+	return d.ht[:1]
+}
+
+func (d Dict) buckets(t *table) []arena.Ref {
+	return arena.Slice[arena.Ref](d.env.mem.Bytes(t.buckets))
+}
+
+func (d Dict) bucket(t *table, hash uint32) *arena.Ref { return &d.buckets(t)[hash&t.sizemask] }
+
+// chain yields the entries that hang from a bucket. The caller may free or
+// relink the one that it is given.
+func (d Dict) chain(head arena.Ref) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for head != arena.Nil {
+			e := EntryAt(d.env.mem, head)
+			head = *e.next()
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// seek finds key's entry, the link that points to it and the table that it is
+// in. The link is nil if there is no such key.
+func (d Dict) seek(hash uint32, key []byte) (Entry, *arena.Ref, *table) {
+	for i := range d.tables() {
+		link := d.bucket(&d.ht[i], hash)
+		for e := range d.chain(*link) {
+			if bytes.Equal(e.Key(), key) {
+				return e, link, &d.ht[i]
+			}
+			link = e.next()
+		}
+	}
+	return Entry{}, nil, nil
+}
+
+// Find returns key's entry.
+func (d Dict) Find(key []byte) (Entry, bool) {
+	d.rehashStep()
+	e, link, _ := d.seek(d.env.hash(key), key)
+	return e, link != nil
+}
+
+// Add returns key's entry. If there was none, it makes one with room for a
+// value of valueLen bytes, which the caller fills in.
+func (d Dict) Add(key []byte, valueLen int) (e Entry, added bool) {
+	d.rehashStep()
+	hash := d.env.hash(key)
+	if e, link, _ := d.seek(hash, key); link != nil {
+		return e, false
+	}
+	e = NewEntry(d.env.mem, key, valueLen)
+	d.insert(hash, e)
+	return e, true
+}
+
+// Link adds an entry that NewEntry made. Its key must not be in the dict.
+func (d Dict) Link(e Entry) {
+	d.rehashStep()
+	d.insert(d.env.hash(e.Key()), e)
+}
+
+func (d Dict) insert(hash uint32, e Entry) {
+	d.growIfCrowded()
+	d.push(&d.ht[len(d.tables())-1], hash, e)
+}
+
+// push puts e at the head of its chain in t.
+func (d Dict) push(t *table, hash uint32, e Entry) {
+	bucket := d.bucket(t, hash)
+	*e.next(), *bucket = *bucket, e.ref
+	t.used++
+}
+
+// Unlink takes key's entry out of the dict and returns it, for the caller to
+// look at and then free.
+func (d Dict) Unlink(key []byte) (Entry, bool) {
+	d.rehashStep()
+	e, link, t := d.seek(d.env.hash(key), key)
+	if link == nil {
+		return Entry{}, false
+	}
+	*link = *e.next()
+	t.used--
+	d.shrinkIfSparse()
+	return e, true
+}
+
+// Delete removes and frees key's entry, and reports whether there was one.
+func (d Dict) Delete(key []byte) bool {
+	e, found := d.Unlink(key)
+	if found {
+		d.env.mem.Free(e.ref)
+	}
+	return found
+}
+
+// Resize changes the length of e's value, keeping as much of it as fits. The
+// entry may move: use the one that is returned, and not e.
+func (d Dict) Resize(e Entry, valueLen int) Entry {
+	if valueLen == len(e.Value()) {
+		return e
+	}
+	resized := NewEntry(d.env.mem, e.Key(), valueLen)
+	copy(resized.Value(), e.Value())
+	_, link, _ := d.seek(d.env.hash(e.Key()), e.Key())
+	*resized.next(), *link = *e.next(), resized.ref
+	d.env.mem.Free(e.ref)
+	return resized
+}
+
+// All yields every entry once. The caller may look up any key, and may delete
+// the entry that it is given, but no other.
+func (d Dict) All() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		d.iterators++
+		_ = d.walk(&d.ht[0], yield) && d.Rehashing() && d.walk(&d.ht[1], yield)
+		d.iterators--
+	}
+}
+
+// lookAhead is how many buckets before its turn a walk asks for an entry.
+const lookAhead = 16
+
+func (d Dict) walk(t *table, yield func(Entry) bool) (finished bool) {
+	buckets := d.buckets(t)[:t.size()]
+	for _, head := range buckets[:min(lookAhead, len(buckets))] {
+		d.env.mem.Prefetch(head)
+	}
+	for i := range buckets {
+		if i+lookAhead < len(buckets) {
+			d.env.mem.Prefetch(buckets[i+lookAhead])
+		}
+		for e := range d.chain(buckets[i]) {
+			if !yield(e) {
+				return false
+			}
+		}
+	}
+	return true
+}

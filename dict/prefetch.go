@@ -1,0 +1,101 @@
+package dict
+
+import (
+	"bytes"
+
+	"github.com/redglass/redglass/arena"
+)
+
+// A Prefetcher brings what many lookups will read into the CPU's cache.
+//
+// In a large dict a lookup waits for main memory twice or more: for the bucket,
+// and then for each entry of the chain. It cannot ask for the second before it
+// has the first. But different lookups can wait at the same time, so the
+// Prefetcher takes them all through one step before any takes the next:
+//
+//	one by one   bucket A, entry A, bucket B, entry B, bucket C, entry C
+//	together     buckets A B C, entries A B C
+//
+// It changes no dict. The zero value is ready to use.
+type Prefetcher struct {
+	lookups []lookup
+	waiting []*lookup
+}
+
+type lookup struct {
+	d       Dict
+	key     []byte
+	bucket  *arena.Ref
+	hash    uint32
+	next    arena.Ref // the entry that has been asked for, and in the end the one found
+	toTable uint8     // the table to try when this chain ends, or 0 if there is none
+}
+
+// Reset forgets all lookups.
+func (p *Prefetcher) Reset() { p.lookups = p.lookups[:0] }
+
+// Add starts a lookup. They are numbered from 0.
+func (p *Prefetcher) Add(d Dict, key []byte) {
+	p.lookups = append(p.lookups, lookup{})
+	l := &p.lookups[len(p.lookups)-1]
+	l.d, l.key, l.hash = d, key, d.env.hash(key)
+	l.bucket = d.bucket(&d.ht[0], l.hash)
+	if d.Rehashing() {
+		l.toTable = 1
+		arena.PrefetchAt(d.bucket(&d.ht[1], l.hash))
+	}
+	arena.PrefetchAt(l.bucket)
+}
+
+// Run takes every lookup to its end.
+func (p *Prefetcher) Run() {
+	p.waiting = p.waiting[:0]
+	for i := range p.lookups {
+		if l := &p.lookups[i]; l.follow(*l.bucket) {
+			p.waiting = append(p.waiting, l)
+		}
+	}
+	for waiting := p.waiting; len(waiting) > 0; {
+		still := waiting[:0]
+		for _, l := range waiting {
+			e := EntryAt(l.d.env.mem, l.next)
+			if !bytes.Equal(e.Key(), l.key) && l.follow(*e.next()) {
+				still = append(still, l)
+			}
+		}
+		waiting = still
+	}
+}
+
+// follow asks for the next entry to compare, and reports whether there is one.
+func (l *lookup) follow(next arena.Ref) bool {
+	if next == arena.Nil && l.toTable != 0 {
+		next, l.toTable = *l.d.bucket(&l.d.ht[l.toTable], l.hash), 0
+	}
+	l.next = next
+	l.d.env.mem.Prefetch(next)
+	return next != arena.Nil
+}
+
+// Found returns what lookup i found. It is valid after Run, until a dict
+// changes.
+func (p *Prefetcher) Found(i int) (Entry, bool) {
+	l := &p.lookups[i]
+	if l.next == arena.Nil {
+		return Entry{}, false
+	}
+	return EntryAt(l.d.env.mem, l.next), true
+}
+
+// prefetchChainsAfter keeps a rehash that has reached bucket i from waiting for
+// memory. It asks for the first entry of a chain some way ahead, and for the
+// second entry of a nearer one, whose first has arrived by now.
+func (d Dict) prefetchChainsAfter(buckets []arena.Ref, i int) {
+	if i+lookAhead >= len(buckets) {
+		return
+	}
+	d.env.mem.Prefetch(buckets[i+lookAhead])
+	if head := buckets[i+lookAhead/2]; head != arena.Nil {
+		d.env.mem.Prefetch(*EntryAt(d.env.mem, head).next())
+	}
+}

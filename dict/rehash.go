@@ -1,0 +1,91 @@
+package dict
+
+import (
+	"math/bits"
+
+	"github.com/redglass/redglass/arena"
+)
+
+const (
+	growAt          = 1  // load factor
+	growAtWithChild = 5  // load factor, while a child runs
+	shrinkBelow     = 10 // a load factor of one in this many
+
+	// A step gives up after this many empty buckets, so that it is short even
+	// in a table that is nearly empty.
+	maxEmptyVisits = 10
+)
+
+// Rehashing reports whether entries are on their way to a new table.
+func (d Dict) Rehashing() bool { return d.rehashidx != notRehashing }
+
+func (d Dict) growIfCrowded() {
+	limit := growAt
+	if d.env.ChildRunning {
+		limit = growAtWithChild
+	}
+	if size := d.ht[0].size(); d.Len() >= size*limit && size < maxBuckets {
+		d.startRehash(d.Len() + 1)
+	}
+}
+
+func (d Dict) shrinkIfSparse() {
+	if size := d.ht[0].size(); d.Len()*shrinkBelow < size && size > minBuckets && !d.env.ChildRunning {
+		d.startRehash(d.Len())
+	}
+}
+
+// startRehash sets up the smallest table that has the given number of buckets.
+func (d Dict) startRehash(buckets int) {
+	if d.Rehashing() {
+		return
+	}
+	buckets = min(max(buckets, minBuckets), maxBuckets)
+	d.ht[1] = d.env.newTable(1 << bits.Len(uint(buckets-1)))
+	d.rehashidx = 0
+}
+
+// rehashStep is the share of a rehash that each operation pays.
+func (d Dict) rehashStep() {
+	if d.Rehashing() {
+		d.moveBucket()
+	}
+}
+
+// Rehash moves up to n buckets, and reports whether any are left. The cron
+// calls it, so that a dict that nobody uses does not keep two tables for ever.
+func (d Dict) Rehash(n int) (more bool) {
+	d.shrinkIfSparse() // in case a child put it off
+	for ; n > 0 && d.Rehashing(); n-- {
+		d.moveBucket()
+	}
+	return d.Rehashing()
+}
+
+// moveBucket moves the next chain of ht[0] to ht[1].
+func (d Dict) moveBucket() {
+	if d.iterators > 0 {
+		return
+	}
+	from, to := &d.ht[0], &d.ht[1]
+	buckets := d.buckets(from)[:from.size()]
+	for visits := 0; from.used > 0 && visits < maxEmptyVisits; visits++ {
+		i := int(d.rehashidx)
+		d.rehashidx++
+		d.prefetchChainsAfter(buckets, i)
+		if buckets[i] == arena.Nil {
+			continue
+		}
+		for e := range d.chain(buckets[i]) {
+			d.push(to, d.env.hash(e.Key()), e)
+			from.used--
+		}
+		buckets[i] = arena.Nil
+		break
+	}
+	if from.used == 0 {
+		d.env.mem.Free(from.buckets)
+		*from, *to, d.rehashidx = *to, table{}, notRehashing
+		d.shrinkIfSparse() // deletes may have outrun the rehash
+	}
+}

@@ -1,0 +1,50 @@
+package dict
+
+import "math/bits"
+
+// Scan shows visit the entries of one bucket, and returns the cursor for the
+// next call. A scan starts at cursor 0 and is over when 0 comes back. visit
+// must not change the dict, but between calls anything may.
+//
+// The promise: an entry that is there from the start to the end is visited at
+// least once, however the table is resized meanwhile, and the dict remembers
+// nothing about the scan. The price: an entry may be visited twice.
+//
+// The trick is to count with the cursor's bits reversed. In a table of four
+// buckets the order is 0, 2, 1, 3. When it doubles, bucket b splits into b and
+// b+4, and in reversed order those two are neighbours:
+//
+//	4 buckets:   00        10        01        11
+//	8 buckets:  000 100   010 110   001 101   011 111
+//
+// A scan that has done 00 and 10 goes on at 001 in the larger table, and all
+// that lies to the left of that is just what it has seen. If the table halves
+// instead, a scan at 101 goes on at 01, and sees the entries of 001 again.
+//
+// During a rehash an entry may be in either table, so one call covers a bucket
+// of the smaller table and all the buckets that it splits into in the larger.
+func (d Dict) Scan(cursor uint32, visit func(Entry)) uint32 {
+	small, large := &d.ht[0], &d.ht[0]
+	if d.Rehashing() {
+		if large = &d.ht[1]; small.size() > large.size() {
+			small, large = large, small
+		}
+		for e := range d.chain(*d.bucket(small, cursor)) {
+			visit(e)
+		}
+	}
+	for {
+		for e := range d.chain(*d.bucket(large, cursor)) {
+			visit(e)
+		}
+		cursor = nextCursor(cursor, large.sizemask)
+		if cursor&(large.sizemask^small.sizemask) == 0 {
+			return cursor
+		}
+	}
+}
+
+// nextCursor adds one at the highest bit of the mask, and carries downwards.
+func nextCursor(cursor, sizemask uint32) uint32 {
+	return bits.Reverse32(bits.Reverse32(cursor|^sizemask) + 1)
+}
