@@ -1,0 +1,43 @@
+package config
+
+// active lists the settings that do their job, each tied to its field of c.
+func (c *Config) active() []setting {
+	return []setting{
+		{"port", integer(&c.Port, 0, 65535), "6379", fixed, "The TCP port. 0 turns TCP off"},
+		{"bind", addresses(&c.Bind), "127.0.0.1 -::1", fixed, "Where to listen. `*` is every IPv4 address and `::*` every IPv6 one; a leading `-` lets an address be missing"},
+		{"unixsocket", text(&c.UnixSocket), "", fixed, "The path of a Unix socket to listen on as well"},
+		{"unixsocketperm", permissions(&c.UnixSocketPerm), "0", fixed, "That socket's permissions. 0 leaves them to the umask"},
+		{"io-threads", integer(&c.IOThreads, 1, 128), "1", fixed, "Above 1, goroutines read and write the sockets and the loop only runs commands"},
+
+		{"protected-mode", yesNo(&c.ProtectedMode), "yes", mutable, "While there is no password, turn away clients from other machines"},
+		{"requirepass", text(&c.RequirePass), "", mutable, "The password that clients must give to AUTH"},
+
+		{"maxclients", integer(&c.MaxClients, 1, maxUint32), "10000", mutable, "How many clients may be connected at once"},
+		{"timeout", integer(&c.Timeout, 0, maxInt32), "0", mutable, "Seconds after which an idle client is closed. 0 means never"},
+		{"tcp-keepalive", integer(&c.TCPKeepAlive, 0, maxInt32), "300", mutable, "Seconds of silence before TCP probes a client. 0 means never"},
+		{"proto-max-bulk-len", size(&c.ProtoMaxBulkLen, 1<<20), "512mb", mutable, "The longest argument, and the longest string"},
+		{"client-query-buffer-limit", size(&c.ClientQueryBufferLimit, 1<<20), "1gb", mutable, "How much unprocessed input one client may have"},
+		{"client-output-buffer-limit", bufferLimits(&c.OutputBufferLimits), "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60", mutable, "Close a client whose unsent replies reach the hard size, or stay at the soft size for that many seconds. A size of 0 means no limit"},
+
+		{"dir", directory(&c.Dir), ".", protected, "The working directory, where relative paths start"},
+		{"logfile", text(&c.LogFile), "", fixed, "The file to append the log to. Empty means standard output"},
+		{"loglevel", oneOf(&c.LogLevel, "debug verbose notice warning nothing"), "notice", mutable, "How much to log. `debug` and `verbose` are the same"},
+		{"pidfile", text(&c.PidFile), "", fixed, "A file that holds the process id while the server runs"},
+		{"daemonize", yesNo(&c.Daemonize), "no", fixed, "Run in the background. Not on Windows"},
+		{"supervised", oneOf(&c.Supervised, "upstart systemd auto no"), "no", fixed, "`systemd` and `auto` report readiness to systemd, if it started the server. `upstart` has no effect"},
+
+		{"databases", integer(&c.Databases, 1, maxInt32), "16", fixed, "How many databases SELECT can choose from"},
+		{"maxmemory", size(&c.MaxMemory, 0), "0", mutable, "Above this, commands that need memory get an OOM error. 0 means no limit"},
+		{"hz", clamped(&c.Hz, 1, 500), "10", mutable, "How many times a second background work runs"},
+		{"activerehashing", yesNo(&c.ActiveRehashing), "yes", mutable, "Let background work finish the rehashing that commands began"},
+		{"active-expire-effort", integer(&c.ActiveExpireEffort, 1, 10), "1", mutable, "How hard background work looks for expired keys"},
+
+		{"hash-max-listpack-entries hash-max-ziplist-entries", integer(&c.HashMaxZiplistEntries, 0, maxInt64), "512", mutable, "The most fields in a hash that is a ziplist"},
+		{"hash-max-listpack-value hash-max-ziplist-value", size(&c.HashMaxZiplistValue, 0), "64", mutable, "The longest field or value in a hash that is a ziplist"},
+		{"set-max-intset-entries", integer(&c.SetMaxIntsetEntries, 0, maxInt64), "512", mutable, "The most members in a set that is an intset"},
+		{"zset-max-listpack-entries zset-max-ziplist-entries", integer(&c.ZSetMaxZiplistEntries, 0, maxInt64), "128", mutable, "The most members in a sorted set that is a ziplist"},
+		{"zset-max-listpack-value zset-max-ziplist-value", size(&c.ZSetMaxZiplistValue, 0), "64", mutable, "The longest member in a sorted set that is a ziplist"},
+		{"list-max-listpack-size list-max-ziplist-size", integer(&c.ListMaxZiplistSize, minInt32, maxInt32), "-2", mutable, "The most elements in a quicklist node; or -1 to -5 for nodes of 4, 8, 16, 32 or 64 KiB"},
+		{"list-compress-depth", integer(&c.ListCompressDepth, 0, maxInt32), "0", mutable, "How many nodes at each end of a quicklist stay uncompressed. 0 compresses none"},
+	}
+}

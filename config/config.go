@@ -1,0 +1,120 @@
+// Package config holds the server's settings, and reads them from redis.conf,
+// the command line and CONFIG SET. Its counterpart is config.c in Redis 7.4.
+//
+// A setting has one or more names, a value and a default. Each is declared on
+// one line of a table, and loading, CONFIG GET, CONFIG SET and the manual all
+// work from those lines. There are three tables:
+//
+//   - Active settings (active.go) do their job. Each is tied to a field of
+//     [Config]; to add one, add the field and its line.
+//   - Inert settings (inert.go) have no effect. They are checked and
+//     remembered, so that files and tools made for Redis work.
+//   - Refused settings (refused.go) promise safety that this server cannot
+//     give. To ignore one would mislead, so only its default is accepted.
+//
+// A directive is one line of a file, or one --name with its arguments.
+//
+// No error repeats a value: behind a mistyped name it may be a password.
+package config
+
+import (
+	"io/fs"
+	"log/slog"
+)
+
+// A Config is the value of every setting. It does not change once it is in
+// use: [Config.With] makes a new one. active.go says what each field means.
+type Config struct {
+	File string // absolute path of the file loaded, or ""
+
+	Port           int      // 0 means no TCP
+	Bind           []string // "*" is all of IPv4, "::*" all of IPv6; a leading "-" makes one optional
+	UnixSocket     string
+	UnixSocketPerm fs.FileMode // 0 leaves it to the umask
+	IOThreads      int
+
+	ProtectedMode   bool
+	RequirePass     string
+	RenamedCommands []Rename // in the order given
+
+	MaxClients             int
+	Timeout                int // seconds; 0 means never
+	TCPKeepAlive           int // seconds; 0 means off
+	ProtoMaxBulkLen        int64
+	ClientQueryBufferLimit int64
+	OutputBufferLimits     OutputBufferLimits
+
+	Dir        string // Load makes it absolute
+	LogFile    string
+	LogLevel   string
+	PidFile    string
+	Daemonize  bool
+	Supervised string
+
+	Databases          int
+	MaxMemory          int64 // 0 means no limit
+	Hz                 int   // 1 to 500
+	ActiveRehashing    bool
+	ActiveExpireEffort int
+
+	HashMaxZiplistEntries int
+	HashMaxZiplistValue   int
+	SetMaxIntsetEntries   int
+	ZSetMaxZiplistEntries int
+	ZSetMaxZiplistValue   int
+	ListMaxZiplistSize    int
+	ListCompressDepth     int
+
+	// Inert holds the settings that have no field and are not at their default.
+	Inert map[string]string
+}
+
+// A Rename gives a command another name. An empty To removes the command.
+type Rename struct{ From, To string }
+
+// OutputBufferLimits has one limit for each class of client.
+type OutputBufferLimits struct{ Normal, Replica, PubSub OutputBufferLimit }
+
+// An OutputBufferLimit ends a client whose unsent replies reach Hard bytes, or
+// stay at Soft bytes for SoftSeconds. A size of 0 means no limit.
+type OutputBufferLimit struct {
+	Hard, Soft  int64
+	SoftSeconds int
+}
+
+// Default returns the settings of a server that was given none.
+func Default() *Config {
+	c := &Config{Inert: map[string]string{}}
+	for _, s := range c.active() {
+		if err := s.set(s.initial); err != nil {
+			panic("config: bad default for " + s.name() + ": " + err.Error())
+		}
+	}
+	return c
+}
+
+// SlogLevel is the lowest level that LogLevel lets into the log.
+func (c *Config) SlogLevel() slog.Level {
+	switch c.LogLevel {
+	case "debug", "verbose":
+		return slog.LevelDebug
+	case "warning":
+		return slog.LevelWarn
+	case "nothing":
+		return slog.LevelError + 1
+	default:
+		return slog.LevelInfo
+	}
+}
+
+// Ignored names the settings that have no effect but were changed from their
+// defaults, so that the server can say so.
+func (c *Config) Ignored() []string {
+	var names []string
+	for _, s := range inert() {
+		if _, changed := c.Inert[s.name()]; changed {
+			names = append(names, s.name())
+		}
+	}
+	return names
+}

@@ -1,0 +1,145 @@
+package config
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The values in this file are for settings that have no field. Each checks its
+// text and puts it in the form that CONFIG GET gives.
+
+func toggle() value                      { return yesNo(new(bool)) }
+func number(lowest, highest int64) value { return integer(new(int), lowest, highest) }
+func anySize(lowest int64) value         { return size(new(int64), lowest) }
+func choice(choices string) value        { return oneOf(new(string), choices) }
+func anyText() value                     { return text(new(string)) }
+
+// wordList is a list whose words, once checked, are kept as they are.
+func wordList(accepts string, check func(words []string) error) value {
+	return listed(checkedText(new(string), accepts, func(text string) (string, error) {
+		words := strings.Fields(strings.ToLower(text))
+		return strings.Join(words, " "), check(words)
+	}))
+}
+
+func allIntegers(words []string, lowest, highest int64) bool {
+	return !slices.ContainsFunc(words, func(word string) bool {
+		_, err := parseInteger(word, lowest, highest)
+		return err != nil
+	})
+}
+
+func savePoints() value {
+	return wordList("seconds and changes, repeated", func(words []string) error {
+		if len(words)%2 != 0 || !allIntegers(words, 0, maxInt64) {
+			return problem("Invalid save parameters")
+		}
+		return nil
+	})
+}
+
+func master() value {
+	return listed(checkedText(new(string), "host and port", func(text string) (string, error) {
+		if strings.EqualFold(text, "no one") {
+			return "", nil
+		}
+		return text, nil
+	}))
+}
+
+// evictionPolicy also takes the two policies that Redis 8 added, though its
+// error, being Redis 7.4's, does not list them.
+func evictionPolicy() value {
+	const policies = "volatile-lru volatile-lfu volatile-random volatile-ttl allkeys-lru allkeys-lfu allkeys-random noeviction"
+	v, listedOnly := choice(policies+" volatile-lrm allkeys-lrm"), choice(policies)
+	set := v.set
+	v.set = func(text string) error {
+		if set(text) != nil {
+			return listedOnly.set(text)
+		}
+		return nil
+	}
+	return v
+}
+
+func oomScores() value {
+	return wordList("three integers", func(words []string) error {
+		if len(words) != 3 {
+			return errArgumentCount
+		}
+		if !allIntegers(words, -2000, 2000) {
+			return problem("Invalid oom-score-adj-values, elements must be between -2000 and 2000.")
+		}
+		return nil
+	})
+}
+
+func percentiles() value {
+	return wordList("percentiles", func(words []string) error {
+		for _, word := range words {
+			p, err := strconv.ParseFloat(word, 64)
+			if err != nil {
+				return problem("Invalid latency-tracking-info-percentiles parameters")
+			}
+			if p < 0 || p > 100 {
+				return problem("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
+			}
+		}
+		return nil
+	})
+}
+
+// shutdownFlags accepts all but "save", the one flag that makes a promise.
+func shutdownFlags() value {
+	flag := choice("default save nosave now force")
+	return wordList(flag.accepts, func(words []string) error {
+		if len(words) == 0 {
+			return flag.set("")
+		}
+		for _, word := range words {
+			if err := flag.set(word); err != nil {
+				return err
+			}
+		}
+		if slices.Contains(words, "save") {
+			return problem(noPersistence)
+		}
+		return nil
+	})
+}
+
+func sizeOrPercent() value {
+	return checkedText(new(string), "size or percentage", func(text string) (string, error) {
+		if n, err := parseSize(text, 0); err == nil {
+			return strconv.FormatInt(n, 10), nil
+		}
+		digits, isPercent := strings.CutSuffix(text, "%")
+		switch n, err := parseInteger(digits, 0, maxInt64); {
+		case !isPercent || err != nil:
+			return "", problem("argument must be a memory or percent value")
+		case n > 100:
+			return "", problem("percentage argument must be less or equal to 100")
+		case n == 0:
+			return "0", nil
+		}
+		return text, nil
+	})
+}
+
+func eventClasses() value {
+	const all = "g$lshzxetd" // what "A" stands for
+	return checkedText(new(string), "event classes", func(text string) (string, error) {
+		if strings.Trim(text, all+"AnKEm") != "" {
+			return "", problem("Invalid event class character. Use 'Ag$lshzxeKEtmdn'.")
+		}
+		text = strings.ReplaceAll(text, "A", all)
+		var ordered strings.Builder
+		for _, class := range all + "nKEm" {
+			if strings.ContainsRune(text, class) {
+				ordered.WriteRune(class)
+			}
+		}
+		return strings.Replace(ordered.String(), all, "A", 1), nil
+	})
+}

@@ -1,0 +1,40 @@
+package config
+
+const (
+	noPersistence = "Redglass has no persistence, so data would be lost at exit"
+	noACL         = "Redglass has no ACL users, so their rules would not be enforced; use requirepass"
+	noReplication = "Redglass has no replication, so no second copy of the data would exist"
+)
+
+// refused lists the settings that may have only their default.
+func refused() []setting {
+	return []setting{
+		{"save", savePoints(), "", mutable, noPersistence},
+		{"appendonly", toggle(), "no", mutable, noPersistence},
+		{"aclfile", anyText(), "", fixed, noACL},
+		{"tls-port", number(0, 65535), "0", mutable, "Redglass has no TLS, so traffic would not be encrypted"},
+		{"replicaof slaveof", master(), "", fixed, noReplication},
+		{"min-replicas-to-write min-slaves-to-write", number(0, maxInt32), "0", mutable, noReplication},
+		{"cluster-enabled", toggle(), "no", fixed, "Redglass has no cluster mode"},
+		{"socket-mark-id", number(0, maxUint32), "0", fixed, "Redglass does not mark sockets, so firewall rules would miss them"},
+		{"unixsocketgroup", anyText(), "", fixed | hidden, "Redglass does not change the socket's group, so the wrong group would have access"},
+		{"rdma-port", number(0, 65535), "0", fixed | hidden, "Redglass has no RDMA"},
+	}
+}
+
+// refusedDirectives are not settings, and have no harmless form.
+var refusedDirectives = map[string]problem{
+	"user":       noACL,
+	"loadmodule": "Redglass cannot load modules",
+	"sentinel":   "Redglass has no Sentinel mode",
+}
+
+// refusal finds a refused setting that is not at its default.
+func (c *Config) refusal() (name string, why error) {
+	for _, s := range refused() {
+		if _, changed := c.Inert[s.name()]; changed {
+			return s.name(), problem(s.note)
+		}
+	}
+	return "", nil
+}
