@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/redglass/redglass/internal/peer"
+)
+
+// settings go to every server.
+const settings = `--io-threads 1
+	--hash-max-ziplist-entries 512 --hash-max-ziplist-value 64
+	--set-max-intset-entries 512
+	--zset-max-ziplist-entries 128 --zset-max-ziplist-value 64
+	--list-max-ziplist-size -2 --list-compress-depth 0`
+
+// A server is one running program, with the load that is connected to it.
+type server struct {
+	name    string
+	process *peer.Process
+	load    *generator
+}
+
+// A fleet holds one server of each program, in the order of the report's columns.
+type fleet []*server
+
+// withFleet runs work on fresh servers, and stops them however it ends.
+func (b *bench) withFleet(ctx context.Context, work func(fleet) error) error {
+	var f fleet
+	for i, name := range b.servers {
+		argv := append([]string{"taskset", "-c", strconv.Itoa(b.serverCore), b.programs[i]}, strings.Fields(settings)...)
+		process, err := peer.Start(b.dir, argv...)
+		if err != nil {
+			return err
+		}
+		defer process.Stop()
+		load, err := dial(process.Addr)
+		if err != nil {
+			return err
+		}
+		defer load.close()
+		if name == ours {
+			log.Printf("%s has pid %d and listens on %s", name, process.PID, process.Addr)
+		}
+		s := &server{name, process, load}
+		if err := s.check(ctx, "PING => +PONG", b.keys); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		f = append(f, s)
+	}
+	return work(f)
+}
+
+// takeTurns runs work for each server while the others are suspended, so that
+// none gets free time for its background jobs, or spends another's on them.
+// Each round starts with a different server.
+func (f fleet) takeTurns(round int, work func(i int, s *server) error) error {
+	for turn := range f {
+		i := (round + turn) % len(f)
+		err := errors.Join(f[:i].signal(unix.SIGSTOP), f[i+1:].signal(unix.SIGSTOP), f[i:i+1].signal(unix.SIGCONT))
+		if err == nil {
+			err = work(i, f[i])
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", f[i].name, err)
+		}
+	}
+	return nil
+}
+
+func (f fleet) signal(sig unix.Signal) error {
+	for _, s := range f {
+		if err := unix.Kill(s.process.PID, sig); err != nil {
+			return fmt.Errorf("signalling %s: %w", s.name, err)
+		}
+	}
+	return nil
+}
+
+// fill adds the items from..to of a dataset, and checks its size.
+func (s *server) fill(ctx context.Context, d dataset, from, to uint32) error {
+	if err := s.load.finish(ctx, loader(d, from, to)); err != nil {
+		return err
+	}
+	return s.check(ctx, d.size, to)
+}
+
+// check plays a list of exchanges.
+func (s *server) check(ctx context.Context, exchanges string, keys uint32) error {
+	return s.load.finish(ctx, transcript(parseExchanges(exchanges), keys))
+}
+
+// cpu returns the time that all the server's threads have run, in user mode and
+// in the kernel.
+func (s *server) cpu() (time.Duration, error) {
+	// The clock of a running process lags by up to a tick, so let it fall asleep.
+	time.Sleep(200 * time.Microsecond)
+	clock := int32(^s.process.PID<<3 | 2) // as clock_getcpuclockid(3) computes it
+	var t unix.Timespec
+	err := unix.ClockGettime(clock, &t)
+	return time.Duration(t.Nano()), err
+}
+
+// rss returns the server's resident bytes. The figure in smaps_rollup is counted
+// from the page tables; the one in statm is an estimate.
+func (s *server) rss() (float64, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", s.process.PID))
+	if err != nil {
+		return 0, err
+	}
+	_, after, _ := strings.Cut(string(text), "\nRss:")
+	var kib float64
+	_, err = fmt.Sscan(after, &kib)
+	return kib * 1024, err
+}
+
+// claimCores takes the first two cores that this process may use. It moves all
+// its threads, and so its later children, to the one for the load.
+func claimCores() (serverCore, loadCore int, err error) {
+	var set unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &set); err != nil {
+		return 0, 0, err
+	}
+	if set.Count() < 2 {
+		return 0, 0, errors.New("two cores are needed: one for the servers and one for the load")
+	}
+	var cores []int
+	for core := 0; len(cores) < 2; core++ {
+		if set.IsSet(core) {
+			cores = append(cores, core)
+		}
+	}
+	_, err = output(context.Background(), "taskset", "-a", "-p", "-c", strconv.Itoa(cores[1]), strconv.Itoa(os.Getpid()))
+	return cores[0], cores[1], err
+}

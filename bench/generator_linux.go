@@ -1,0 +1,237 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// sampleEvery is how often a timed reply is compared in full. It is a prime,
+	// so the sample visits every place in a batch, and both a do and its undo.
+	sampleEvery = 61
+	// patience is how long a server may stay silent.
+	patience = 20 * time.Second
+	// untimedDepth is the pipeline depth for loading and checking.
+	untimedDepth = 512
+)
+
+var errSilent = fmt.Errorf("no reply for %v", patience)
+
+// A generator is the load on one server: many connections on one goroutine.
+// Each connection sends a batch, and waits for all its replies before the next.
+type generator struct {
+	epoll  int
+	conns  []conn
+	events []unix.EpollEvent
+	// All connections share these buffers, which therefore stay in the cache.
+	in, out []byte
+
+	checker    checker
+	checkEvery int // compare one reply in this many in full
+	unchecked  int // replies since the last such one
+
+	inFlight  int           // batches
+	answered  int           // requests, ever
+	busy      time.Duration // spent on other things than empty polls, ever
+	lastHeard time.Time
+}
+
+type conn struct {
+	fd      int
+	batch   []request
+	next    int    // batch[next:] await their replies
+	partial []byte // the start of a reply whose end has not come
+}
+
+func (c *conn) waiting() bool { return c.next < len(c.batch) }
+
+// dial connects to a server on IPv4. Go's net package is of no use here: its
+// poller would be woken by every reply.
+func dial(addr string) (*generator, error) {
+	to, err := netip.ParseAddrPort(addr)
+	if err != nil {
+		return nil, err
+	}
+	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	g := &generator{epoll: epoll, events: make([]unix.EpollEvent, connections), in: make([]byte, 1<<20)}
+	for range connections {
+		if err := g.connect(to); err != nil {
+			g.close()
+			return nil, fmt.Errorf("connecting to %s: %w", addr, err)
+		}
+	}
+	return g, nil
+}
+
+func (g *generator) connect(to netip.AddrPort) error {
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	event := unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(len(g.conns))}
+	g.conns = append(g.conns, conn{fd: fd})
+	// If the connection fails after this, the first write says so.
+	err = unix.Connect(fd, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())})
+	if err != nil && !errors.Is(err, unix.EINPROGRESS) {
+		return err
+	}
+	return errors.Join(
+		unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1),
+		unix.EpollCtl(g.epoll, unix.EPOLL_CTL_ADD, fd, &event))
+}
+
+func (g *generator) close() {
+	for _, c := range g.conns {
+		_ = unix.Close(c.fd) // nothing is left to lose
+	}
+	_ = unix.Close(g.epoll)
+}
+
+// finish sends all that src has, untimed, and compares every reply in full.
+func (g *generator) finish(ctx context.Context, src source) error {
+	g.checkEvery = 1
+	return g.run(ctx, src, untimedDepth, time.Now().Add(24*time.Hour))
+}
+
+// runFor keeps every connection busy for a while, then awaits the last replies.
+func (g *generator) runFor(ctx context.Context, src source, depth int, d time.Duration) error {
+	g.checkEvery = sampleEvery
+	return g.run(ctx, src, depth, time.Now().Add(d))
+}
+
+func (g *generator) run(ctx context.Context, src source, depth int, until time.Time) error {
+	g.lastHeard = time.Now()
+	for i := range g.conns {
+		if err := g.send(ctx, i, src, depth); err != nil {
+			return err
+		}
+	}
+	g.busy += time.Since(g.lastHeard)
+	refill := func(i int) error {
+		if g.lastHeard.After(until) {
+			return nil
+		}
+		return g.send(ctx, i, src, depth)
+	}
+	for g.inFlight > 0 {
+		if err := g.poll(ctx, refill); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// send writes the next batch of connection i, if src has any request for it.
+func (g *generator) send(ctx context.Context, i int, src source, depth int) error {
+	c := &g.conns[i]
+	if cap(c.batch) < depth {
+		c.batch = make([]request, depth)
+	}
+	batch, out, n := c.batch[:depth], g.out[:0], 0
+	for ; n < depth && src(i, &batch[n]); n++ {
+		out = batch[n].command.append(out, &batch[n].draw)
+	}
+	c.batch, c.next, g.out = batch[:n], 0, out
+	if n > 0 {
+		g.inFlight++
+	}
+	for len(out) > 0 {
+		written, err := unix.Write(c.fd, out)
+		if errors.Is(err, unix.EAGAIN) {
+			written, err = 0, g.stillWaiting(ctx, time.Now())
+		}
+		if err != nil {
+			return fmt.Errorf("sending: %w", err)
+		}
+		out = out[written:]
+	}
+	return nil
+}
+
+// poll reads the replies that have come, and calls done for each connection
+// whose batch they complete. It never sleeps: waking a sleeper on another core
+// is work that the kernel would charge to the server's write.
+func (g *generator) poll(ctx context.Context, done func(conn int) error) error {
+	now := time.Now()
+	ready, err := unix.EpollWait(g.epoll, g.events, 0)
+	if err != nil && !errors.Is(err, unix.EINTR) {
+		return err
+	}
+	if ready <= 0 {
+		return g.stillWaiting(ctx, now)
+	}
+	g.lastHeard = now
+	for _, event := range g.events[:ready] {
+		c := &g.conns[event.Fd]
+		if err := g.receive(c); err != nil {
+			return err
+		}
+		if !c.waiting() {
+			g.inFlight--
+			if err := done(int(event.Fd)); err != nil {
+				return err
+			}
+		}
+	}
+	g.busy += time.Since(now)
+	return ctx.Err()
+}
+
+func (g *generator) stillWaiting(ctx context.Context, now time.Time) error {
+	if now.Sub(g.lastHeard) > patience {
+		return errSilent
+	}
+	return ctx.Err()
+}
+
+// receive reads once from a readable connection, and checks the replies.
+func (g *generator) receive(c *conn) error {
+	kept := copy(g.in, c.partial)
+	if kept == len(g.in) {
+		return fmt.Errorf("a reply is longer than %d bytes", len(g.in))
+	}
+	n, err := unix.Read(c.fd, g.in[kept:])
+	if err != nil {
+		return fmt.Errorf("receiving: %w", err)
+	}
+	if n == 0 {
+		return errors.New("the server closed a connection")
+	}
+	in := g.in[:kept+n]
+	for len(in) > 0 {
+		if !c.waiting() {
+			return fmt.Errorf("more replies than requests: %.400q", in)
+		}
+		r, length := &c.batch[c.next], scanReply(in)
+		if length == incomplete {
+			break
+		}
+		if length == refused {
+			return r.wrongReply(in)
+		}
+		if !g.accepts(r, in[:length]) {
+			return r.wrongReply(in[:length])
+		}
+		in = in[length:]
+		c.next++
+		g.answered++
+	}
+	c.partial = append(c.partial[:0], in...)
+	return nil
+}
+
+func (g *generator) accepts(r *request, reply []byte) bool {
+	if g.unchecked++; g.unchecked < g.checkEvery {
+		return r.startsRight(reply)
+	}
+	g.unchecked = 0
+	return g.checker.matches(r, reply)
+}

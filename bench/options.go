@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redglass/redglass/internal/peer"
+)
+
+const (
+	ours        = "redglass"
+	allSections = "speed,memory,growth,redis-benchmark"
+
+	// With fewer keys, the pushes of a row would swamp its small lists.
+	minKeys = 10_000
+)
+
+// options say what a run includes.
+type options struct {
+	sections []string
+	servers  []string
+	program  string // runs in our place, if set
+	rows     *regexp.Regexp
+	depths   []int
+	rounds   int
+	duration time.Duration
+	keys     uint32
+	growKeys uint32
+	growRate int
+}
+
+// parseOptions exits by itself on -help and on an unknown flag.
+func parseOptions(args []string) (options, error) {
+	var o options
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	sections := flags.String("sections", allSections, "the `list` of sections to run")
+	servers := flags.String("servers", fmt.Sprintf("%s,%s,%s", ours, peer.Redis88, peer.Valkey91), "the `list` of servers to run")
+	rows := flags.String("rows", "", "run only the rows whose title matches this `regexp`, such as '^HGET, small'")
+	depths := flags.String("depths", "64,16,1", "the `list` of pipeline depths in the speed section")
+	keys := flags.Int("keys", 1_000_000, "keys or members in each data set")
+	growKeys := flags.Int("grow-keys", 20_000_000, "keys at the end of the growth section")
+	flags.IntVar(&o.growRate, "grow-rate", 500_000, "new keys offered each second in the growth section")
+	flags.IntVar(&o.rounds, "rounds", 3, "timed runs of each row on each server")
+	flags.DurationVar(&o.duration, "duration", 200*time.Millisecond, "length of a timed run")
+	flags.StringVar(&o.program, "server", "", "run the program at this `path` as "+ours+", instead of building it")
+	_ = flags.Parse(args)
+
+	o.sections, o.servers = strings.Split(*sections, ","), strings.Split(*servers, ",")
+	o.keys, o.growKeys = uint32(*keys), uint32(*growKeys)
+	var err error
+	if o.rows, err = regexp.Compile(*rows); err != nil {
+		return o, fmt.Errorf("-rows: %w", err)
+	}
+	for text := range strings.SplitSeq(*depths, ",") {
+		depth, err := strconv.Atoi(text)
+		if err != nil || depth < 1 {
+			return o, fmt.Errorf("-depths: %q is not a positive number", text)
+		}
+		o.depths = append(o.depths, depth)
+	}
+	for _, section := range o.sections {
+		if !slices.Contains(strings.Split(allSections, ","), section) {
+			return o, fmt.Errorf("-sections: %q is not one of %s", section, allSections)
+		}
+	}
+	switch {
+	case flags.NArg() > 0:
+		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	case *keys < minKeys || *keys > maxKeys/2: // the memory section nearly doubles it
+		return o, fmt.Errorf("-keys must be from %d to %d", minKeys, maxKeys/2)
+	case *growKeys < minKeys || *growKeys > maxKeys:
+		return o, fmt.Errorf("-grow-keys must be from %d to %d", minKeys, maxKeys)
+	case o.rounds < 1 || o.duration <= 0 || o.growRate < 1000:
+		return o, errors.New("-rounds and -duration must be positive, and -grow-rate at least 1000")
+	}
+	return o, nil
+}

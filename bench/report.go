@@ -1,0 +1,167 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+)
+
+// A report prints results as Markdown, and gathers the targets for its summary.
+type report struct {
+	options
+	out     io.Writer
+	tables  int // printed so far
+	targets [][]string
+}
+
+// ratio divides our figure by the peers' best one. It is NaN if either side did
+// not run.
+func (r *report) ratio(figures []float64, best func([]float64) float64) float64 {
+	i := slices.Index(r.servers, ours)
+	if i < 0 || len(figures) == 1 {
+		return math.NaN()
+	}
+	return figures[i] / best(slices.Delete(slices.Clone(figures), i, i+1))
+}
+
+func (r *report) speed(depth int, results []speedResult) {
+	if len(results) == 0 {
+		return
+	}
+	var lines [][]string
+	var ratios, cpuRatios []float64
+	for _, result := range results {
+		rates, cpu := result.medians(sample.thousandsPerSecond), result.medians(sample.serverNanos)
+		ratio, cpuRatio := r.ratio(rates, slices.Max), 1/r.ratio(cpu, slices.Min)
+		ratios, cpuRatios = append(ratios, ratio), append(cpuRatios, cpuRatio)
+		lines = append(lines, slices.Concat([]string{result.title}, whole(rates), []string{
+			times(ratio), slashed(cpu), times(cpuRatio),
+			slashed(result.medians(sample.loadNanos)), slashed(result.medians(sample.serverBusyPercent)),
+		}))
+	}
+	r.table(fmt.Sprintf("Pipeline %d", depth),
+		"Thousands of requests a second, and CPU time per request. Higher ratios are better. Figures with slashes follow the order of the servers.",
+		slices.Concat([]string{"Work"}, r.servers, []string{"Ratio", "Server CPU, ns", "Ratio by CPU", "Load CPU, ns", "Server busy, %"}), lines)
+
+	work := fmt.Sprintf("Pipeline %d, ", depth)
+	average := fmt.Sprintf("%sgeometric mean of %d rows (%s by CPU)", work, len(results), times(geometricMean(cpuRatios)))
+	if goal, ok := map[int]float64{64: 2, 16: 1.5, 1: 1.05}[depth]; ok {
+		r.atLeast(average, geometricMean(ratios), goal)
+	}
+	if lowest := slices.Index(ratios, slices.Min(ratios)); depth == 64 && lowest >= 0 {
+		r.atLeast(work+"lowest row ("+results[lowest].title+")", ratios[lowest], 1.2)
+	}
+}
+
+func (r *report) memory(results []memoryResult) {
+	if len(results) == 0 {
+		return
+	}
+	var lines [][]string
+	var ratios []float64
+	toLeanest := func(bytes []float64) float64 { return r.ratio(bytes, slices.Min) }
+	for _, result := range results {
+		means := result.means()
+		ratios = append(ratios, toLeanest(means))
+		bySize := strings.Join(apply(apply(result.perItem, toLeanest), times), " / ")
+		lines = append(lines, slices.Concat([]string{result.title}, numbers("%.1f", means), []string{times(toLeanest(means)), bySize}))
+	}
+	r.table("Memory",
+		fmt.Sprintf("Bytes of RSS per key or member, above the empty server: the mean over sizes from %d items up to one doubling. Lower ratios are better.", r.keys),
+		slices.Concat([]string{"Data"}, r.servers, []string{"Ratio", "Ratio at each size"}), lines)
+
+	r.atMost(fmt.Sprintf("RSS per item, mean of %d data sets", len(results)), mean(ratios), 0.85)
+	if highest := slices.Index(ratios, slices.Max(ratios)); highest >= 0 {
+		r.atMost("RSS per item, highest ("+results[highest].title+")", ratios[highest], 1)
+	}
+}
+
+// growth takes each server's latencies in microseconds.
+func (r *report) growth(latencies [][]float64) {
+	at := func(thousandths int) []float64 {
+		return apply(latencies, func(l []float64) float64 { return quantile(l, thousandths) })
+	}
+	line := func(name string, figures []float64) []string {
+		return slices.Concat([]string{name}, whole(figures), []string{times(r.ratio(figures, slices.Min))})
+	}
+	r.table("Latency while growing",
+		fmt.Sprintf("Microseconds for a batch of SETs, with %d new keys offered each second. Lower ratios are better.", r.growRate),
+		slices.Concat([]string{"Latency"}, r.servers, []string{"Ratio"}),
+		[][]string{line("median", at(500)), line("p99", at(990)), line("p99.9", at(999)), line("worst", at(1000))})
+	r.atMost(fmt.Sprintf("p99.9 latency while growing to %d keys", r.growKeys), r.ratio(at(999), slices.Min), 1)
+}
+
+func (r *report) crossCheck(results []crossCheckResult) {
+	r.table("redis-benchmark",
+		"Thousands of requests a second. The tool's own core limits a fast server, so no target rests on these.",
+		slices.Concat([]string{"Test"}, r.servers, []string{"Ratio"}),
+		apply(results, func(result crossCheckResult) []string {
+			rates := apply(result.rates, median)
+			return slices.Concat([]string{result.title}, whole(rates), []string{times(r.ratio(rates, slices.Max))})
+		}))
+}
+
+func (r *report) summary() {
+	r.table("Targets", "Ratios to the better peer, over the work that this run included.",
+		[]string{"Work", "Target", "Measured", "Verdict"}, r.targets)
+}
+
+func (r *report) atLeast(work string, ratio, goal float64) {
+	r.target(work, "≥ "+times(goal), ratio, ratio >= goal)
+}
+
+func (r *report) atMost(work string, ratio, goal float64) {
+	r.target(work, "≤ "+times(goal), ratio, ratio <= goal)
+}
+
+func (r *report) target(work, goal string, ratio float64, met bool) {
+	if math.IsNaN(ratio) {
+		return
+	}
+	verdict := "**missed**"
+	if met {
+		verdict = "met"
+	}
+	r.targets = append(r.targets, []string{work, goal, times(ratio), verdict})
+}
+
+// table pads its columns, so that it reads well in a terminal too.
+func (r *report) table(title, caption string, heading []string, lines [][]string) {
+	if len(lines) == 0 {
+		return
+	}
+	r.tables++
+	fmt.Fprintf(r.out, "\n## %s\n\n%s\n\n", title, caption)
+	lines = slices.Concat([][]string{heading}, lines)
+	widths := make([]int, len(heading))
+	for _, line := range lines {
+		for i, cell := range line {
+			widths[i] = max(widths[i], len([]rune(cell)))
+		}
+	}
+	rule := apply(widths, func(width int) string { return strings.Repeat("-", width-1) + ":" })
+	rule[0] = strings.Repeat("-", widths[0])
+	widths[0] = -widths[0] // to the left
+	for _, line := range slices.Insert(lines, 1, rule) {
+		for i, cell := range line {
+			fmt.Fprintf(r.out, "| %*s ", widths[i], cell)
+		}
+		fmt.Fprintln(r.out, "|")
+	}
+}
+
+func times(ratio float64) string {
+	if math.IsNaN(ratio) {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f×", ratio)
+}
+
+func numbers(format string, figures []float64) []string {
+	return apply(figures, func(f float64) string { return fmt.Sprintf(format, f) })
+}
+
+func whole(figures []float64) []string { return numbers("%.0f", figures) }
+func slashed(figures []float64) string { return strings.Join(whole(figures), " / ") }

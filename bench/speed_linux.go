@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"slices"
+	"time"
+)
+
+// warmUp precedes each timed run, to refill the caches after another server.
+const warmUp = 20 * time.Millisecond
+
+// speed times the chosen rows of every dataset.
+func (b *bench) speed(ctx context.Context) error {
+	var results []speedResult
+	for _, d := range datasets {
+		rows := slices.DeleteFunc(slices.Clone(d.rows), func(r row) bool { return !b.rows.MatchString(d.title(r)) })
+		if len(rows) == 0 {
+			continue
+		}
+		log.Printf("speed: loading %s", d.name)
+		err := b.withFleet(ctx, func(f fleet) error {
+			if err := f.takeTurns(0, func(_ int, s *server) error { return s.fill(ctx, d, 0, b.keys) }); err != nil {
+				return err
+			}
+			for _, r := range rows {
+				more, err := b.timeRow(ctx, f, d, r)
+				if err != nil {
+					return fmt.Errorf("%s: %w", r.name, err)
+				}
+				results = append(results, more...)
+			}
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", d.name, err)
+		}
+	}
+	for _, depth := range b.depths {
+		b.report.speed(depth, slices.DeleteFunc(slices.Clone(results), func(r speedResult) bool { return r.depth != depth }))
+	}
+	return nil
+}
+
+// timeRow returns one result for each depth.
+func (b *bench) timeRow(ctx context.Context, f fleet, d dataset, r row) ([]speedResult, error) {
+	work := make([]*workload, len(f))
+	err := f.takeTurns(0, func(i int, s *server) error {
+		work[i] = newWorkload(r, b.keys)
+		if err := s.prove(ctx, r, b.keys); err != nil {
+			return err
+		}
+		return s.load.finish(ctx, work[i].lead)
+	})
+	if err != nil {
+		return nil, err
+	}
+	var results []speedResult
+	for _, depth := range b.depths {
+		result := speedResult{d.title(r), depth, make([][]sample, len(f))}
+		for round := range b.rounds {
+			err := f.takeTurns(round, func(i int, s *server) error {
+				one, err := s.measure(ctx, work[i].steady, depth, b.duration)
+				result.samples[i] = append(result.samples[i], one)
+				return err
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+		log.Printf("speed: %s, pipeline %d: %.0f thousand a second", result.title, depth, result.medians(sample.thousandsPerSecond))
+		results = append(results, result)
+	}
+	return results, f.takeTurns(0, func(i int, s *server) error {
+		if err := s.load.finish(ctx, work[i].catchUp); err != nil {
+			return err
+		}
+		return s.check(ctx, d.size, b.keys)
+	})
+}
+
+// prove checks that a row's command does its work.
+func (s *server) prove(ctx context.Context, r row, keys uint32) error {
+	return s.check(ctx, r.do+"; "+r.proof+"; "+r.undo, keys)
+}
+
+// measure makes one timed run.
+func (s *server) measure(ctx context.Context, src source, depth int, d time.Duration) (sample, error) {
+	g := s.load
+	if err := g.runFor(ctx, src, depth, warmUp); err != nil {
+		return sample{}, err
+	}
+	cpuBefore, err := s.cpu()
+	if err != nil {
+		return sample{}, err
+	}
+	answered, busy, start := g.answered, g.busy, time.Now()
+	if err := g.runFor(ctx, src, depth, d); err != nil {
+		return sample{}, err
+	}
+	elapsed := time.Since(start)
+	cpuAfter, err := s.cpu()
+	return sample{g.answered - answered, elapsed, cpuAfter - cpuBefore, g.busy - busy}, err
+}
