@@ -3,6 +3,7 @@ package config
 const (
 	noPersistence = "Redglass has no persistence, so data would be lost at exit"
 	noACL         = "Redglass has no ACL users, so their rules would not be enforced; use requirepass"
+	noTLS         = "Redglass has no TLS, so traffic would not be encrypted"
 	noReplication = "Redglass has no replication, so no second copy of the data would exist"
 )
 
@@ -12,7 +13,9 @@ func refused() []setting {
 		{"save", savePoints(), "", mutable, noPersistence},
 		{"appendonly", toggle(), "no", mutable, noPersistence},
 		{"aclfile", anyText(), "", fixed, noACL},
-		{"tls-port", number(0, 65535), "0", mutable, "Redglass has no TLS, so traffic would not be encrypted"},
+		{"tls-port", number(0, 65535), "0", mutable, noTLS},
+		{"tls-cluster", toggle(), "no", mutable, noTLS},
+		{"tls-replication", toggle(), "no", mutable, noTLS},
 		{"replicaof slaveof", master(), "", fixed, noReplication},
 		{"min-replicas-to-write min-slaves-to-write", number(0, maxInt32), "0", mutable, noReplication},
 		{"cluster-enabled", toggle(), "no", fixed, "Redglass has no cluster mode"},

@@ -1,0 +1,220 @@
+package config
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/internal/peer"
+)
+
+// load reads file from stdin, and then the options.
+func load(file string, options ...string) (*Config, error) {
+	return Load(append([]string{"-"}, options...), strings.NewReader(file))
+}
+
+func mustLoad(t *testing.T, file string, options ...string) *Config {
+	t.Helper()
+	c, err := load(file, options...)
+	require.NoError(t, err)
+	return c
+}
+
+// inFolderWith moves the test to a new folder that holds the files.
+func inFolderWith(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	t.Chdir(dir)
+	for path, content := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	}
+	return dir
+}
+
+func TestDefaultsAreSafe(t *testing.T) {
+	c := Default()
+	assert.Equal(t, []string{"127.0.0.1", "-::1"}, c.Bind)
+	assert.True(t, c.ProtectedMode)
+	assert.Empty(t, c.Ignored())
+}
+
+func TestDirectivesReachTheirFields(t *testing.T) {
+	c := mustLoad(t, `
+		port 7000
+		bind * -::*
+		unixsocketperm 770
+		requirepass "two words\x21"
+		maxmemory 2GB
+		proto-max-bulk-len 2m
+		hz 9000
+		hash-max-ziplist-entries 7
+		zset-max-listpack-value 1kb
+		client-output-buffer-limit normal 1mb 2k 3
+		client-output-buffer-limit slave 4 5 6
+		rename-command CONFIG ""
+		rename-command keys Slow
+		lazyfree-lazy-expire YES
+		repl-backlog-size 1mb`)
+
+	want := mustLoad(t, "")
+	want.Port, want.Bind, want.UnixSocketPerm = 7000, []string{"*", "-::*"}, 0o770
+	want.RequirePass, want.MaxMemory, want.ProtoMaxBulkLen, want.Hz = "two words!", 2<<30, 2e6, 500
+	want.HashMaxZiplistEntries, want.ZSetMaxZiplistValue = 7, 1024
+	want.OutputBufferLimits.Normal = OutputBufferLimit{1 << 20, 2000, 3}
+	want.OutputBufferLimits.Replica = OutputBufferLimit{4, 5, 6}
+	want.RenamedCommands = []Rename{{"CONFIG", ""}, {"keys", "Slow"}}
+	want.Inert["lazyfree-lazy-expire"] = "yes"
+	assert.Equal(t, want, c)
+	assert.Equal(t, []string{"lazyfree-lazy-expire"}, c.Ignored())
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const clean = "# It's a comment\nport 7000\nrequirepass Secret\nloglevel warning\n"
+	for _, file := range []string{
+		strings.ReplaceAll(clean, "\n", "\r\n"),
+		strings.ReplaceAll(clean, "\n", "\r"),
+		strings.ReplaceAll(clean, "\n", " \n\n \t\n\t"),
+		strings.ReplaceAll(clean, " ", " \t"),
+		strings.TrimSpace(clean),
+		"\ufeff" + clean,
+		"PORT 7000\nRequirePass 'Secret'\nLOGLEVEL Warning",
+	} {
+		assert.Equal(t, mustLoad(t, clean), mustLoad(t, file), "%q", file)
+	}
+}
+
+func TestCommandLine(t *testing.T) {
+	for file, options := range map[string][]string{
+		"port 2":                       {"--port", "1", "--PORT", "2"},
+		"port 3\nhz 4":                 {"--port 3", "--hz", "4"},
+		"bind ::1 -127.0.0.1":          {"--bind", "::1", "-127.0.0.1"},
+		"bind ::1 127.0.0.1":           {"--bind", "::1 127.0.0.1"},
+		`requirepass "--a \"b\" \nc"`:  {"--requirepass", "--a \"b\" \nc"},
+		"port 5":                       {"--save", "--port", "5", "--save"},
+		"list-max-listpack-size -1":    {"--list-max-ziplist-size", "-1"},
+		`rename-command flushall ""`:   {"--rename-command", "flushall", ""},
+		"replicaof NO ONE\ntls-port 0": {},
+	} {
+		c, err := Load(options, nil)
+		require.NoError(t, err, options)
+		assert.Equal(t, mustLoad(t, file), c, options)
+	}
+}
+
+func TestLaterSourcesWin(t *testing.T) {
+	dir := inFolderWith(t, map[string]string{"a.conf": "port 1\nhz 1\ntimeout 1\nsave 60 1\nappendonly yes"})
+	args := []string{"a.conf", "--timeout", "3", "--save", "", "--appendonly", "no", "-"}
+	c, err := Load(args, strings.NewReader("hz 2\ntimeout 2"))
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 2, 3}, []int{c.Port, c.Hz, c.Timeout})
+	assert.Equal(t, filepath.Join(dir, "a.conf"), c.File)
+}
+
+func TestInclude(t *testing.T) {
+	dir := inFolderWith(t, map[string]string{
+		"data/conf.d/1.conf": "port 1\nhz 1",
+		"data/conf.d/2.conf": "port 2",
+		"typo.conf":          "\r\n\r\nprot 1",
+		"loop.conf":          "include loop.conf",
+	})
+	c := mustLoad(t, "dir data\ninclude conf.d/*.conf\ninclude none/*.conf")
+	assert.Equal(t, []int{2, 1}, []int{c.Port, c.Hz})
+	assert.Equal(t, filepath.Join(dir, "data"), c.Dir)
+
+	_, err := load("include typo.conf")
+	require.EqualError(t, err, filepath.Join(dir, "typo.conf")+`:3: unknown setting "prot"; the nearest is "port"`)
+	_, err = load("include loop.conf")
+	require.ErrorContains(t, err, "loop.conf:1: include: too many levels")
+	_, err = load("include missing.conf")
+	require.ErrorIs(t, err, os.ErrNotExist)
+}
+
+func TestBadDirectives(t *testing.T) {
+	for line, want := range map[string]string{
+		"maxmemroy 1gb":            `unknown setting "maxmemroy"; the nearest is "maxmemory"`,
+		"daemonise":                `unknown setting "daemonise"; the nearest is "daemonize"`,
+		"port=1":                   "port: put a space, and nothing else, between the name and its value",
+		"[redis]":                  "expected a setting's name and then its value",
+		"port":                     "port: wrong number of arguments",
+		"rename-command keys":      "rename-command: wrong number of arguments",
+		"port 1 # mine":            "port: wrong number of arguments (a comment needs a line of its own)",
+		"bind ::1 # mine":          "bind: an address cannot contain '#' (a comment needs a line of its own)",
+		"port 65536":               "port: argument must be between 0 and 65535 inclusive",
+		"unixsocketperm 8":         "unixsocketperm: argument couldn't be parsed as an octal number",
+		"maxmemory 1.5gb":          "maxmemory: argument must be a memory value",
+		"maxmemory 99999999999gb":  "maxmemory: argument must be between 0 and 9223372036854775807 inclusive",
+		"rdbchecksum maybe":        "rdbchecksum: argument must be 'yes' or 'no'",
+		`logfile "a`:               "unbalanced quotes",
+		"p\x00o\x00r\x00t\x00":     "this is not plain text; save the file as UTF-8",
+		"appendonly yes":           "appendonly: " + noPersistence,
+		"save 900 1":               "save: " + noPersistence,
+		"shutdown-on-sigterm save": "shutdown-on-sigterm: " + noPersistence,
+		"aclfile users.acl":        "aclfile: " + noACL,
+		"user ann on":              "user: " + noACL,
+		"slaveof 127.0.0.1 1":      "replicaof: " + noReplication,
+		"min-slaves-to-write 1":    "min-replicas-to-write: " + noReplication,
+		"tls-port 1":               "tls-port: " + noTLS,
+		"cluster-enabled yes":      "cluster-enabled: Redglass has no cluster mode",
+		"loadmodule a.so":          "loadmodule: Redglass cannot load modules",
+	} {
+		_, err := load("# first\n" + line + "\nhz 1")
+		assert.EqualError(t, err, "standard input:2: "+want)
+	}
+
+	_, err := Load([]string{"-p", "1"}, nil)
+	assert.EqualError(t, err, "argument 1: expected --name and a value; see --help")
+	_, err = load(strings.Repeat("#", maxFileSize+1))
+	assert.EqualError(t, err, "standard input is larger than 16 MiB")
+}
+
+func TestErrorsKeepPasswordsSecret(t *testing.T) {
+	for _, line := range []string{
+		"requirepas hunter2", "requirepass hunter2 hunter2", `requirepass "hunter2`, "requirepass=hunter2",
+		"requirepas:hunter2", `"requirepass hunter2"`, "hunter2", "user ann on >hunter2", "rename-command a hunter2 b",
+	} {
+		_, inFile := load(line)
+		_, inOption := Load([]string{"--" + line}, nil)
+		for _, err := range []error{inFile, inOption} {
+			require.Error(t, err, line)
+			assert.NotContains(t, err.Error(), "hunter")
+		}
+	}
+}
+
+func TestSlogLevel(t *testing.T) {
+	for name, want := range map[string]slog.Level{
+		"debug": slog.LevelDebug, "verbose": slog.LevelDebug, "notice": slog.LevelInfo, "warning": slog.LevelWarn,
+	} {
+		assert.Equal(t, want, mustLoad(t, "loglevel "+name).SlogLevel())
+	}
+	assert.Greater(t, mustLoad(t, "loglevel nothing").SlogLevel(), slog.LevelError)
+}
+
+func TestStockFilesLoad(t *testing.T) {
+	example := regexp.MustCompile(`(?m)^# ?([a-z]+-[-a-z]+ (?:yes|no|\d+[a-z]{0,2}))$`)
+	for _, release := range []peer.Release{peer.Redis62, peer.Redis74, peer.Redis88} {
+		path := release.Need(t, "etc/redis.conf")
+		c, err := Load([]string{path}, nil)
+		require.NoError(t, err)
+		assert.NotEmpty(t, c.PidFile)
+		assert.Equal(t, Default().OutputBufferLimits, c.OutputBufferLimits)
+
+		// People uncomment the examples. Each loads, or is refused with a reason.
+		file, err := os.ReadFile(path)
+		require.NoError(t, err)
+		examples := example.FindAllStringSubmatch(string(file), -1)
+		require.Greater(t, len(examples), 40)
+		for _, match := range examples {
+			if _, err := load(match[1]); err != nil {
+				assert.ErrorContains(t, err, ": Redglass ", match[1])
+			}
+		}
+	}
+}
