@@ -1,0 +1,106 @@
+// Redglass is an in-memory server that stands in for Redis 7.4 and is written to
+// be read. This package is the process around it: arguments, signals, the log,
+// the pid file and the exit code. The server itself starts in package server.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/server"
+)
+
+const usage = `Usage: redglass [redis.conf] [-] [--name value ...]
+       redglass -h | --help
+       redglass -v | --version
+
+Settings come from the file, then from standard input if "-" is given, then
+from the options. They have the names that they have in redis.conf.
+
+Examples:
+  redglass                                   listen on loopback, port 6379
+  redglass --port 7777 --maxmemory 1gb
+  redglass /etc/redis/redis.conf --loglevel verbose
+  echo 'requirepass secret' | redglass -
+`
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "redglass:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	if isDaemon() {
+		return runDaemon()
+	}
+	if len(args) > 0 {
+		switch args[0] {
+		case "-h", "--help":
+			fmt.Print(usage)
+			return nil
+		case "-v", "--version":
+			// Scripts look for Redis's "v=" to learn what a server can do.
+			fmt.Printf("Redglass %s, compatible with Redis server v=%s\n", server.Version, server.RedisVersion)
+			return nil
+		}
+	}
+	cfg, err := config.Load(args, os.Stdin)
+	if err != nil {
+		return err
+	}
+	// A supervisor watches the process that it started, so that one must stay.
+	if cfg.Daemonize && !underSystemd(cfg) {
+		return startDaemon(cfg)
+	}
+	return serve(cfg, func() {})
+}
+
+// serve runs the server until a signal or a client stops it. It calls ready
+// once clients can connect.
+func serve(cfg *config.Config, ready func()) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	// Neither a closed terminal nor a closed log pipe is a reason to lose the data.
+	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
+
+	if err := os.Chdir(cfg.Dir); err != nil {
+		return fmt.Errorf("dir: %w", err)
+	}
+	log, level, err := openLog(cfg)
+	if err != nil {
+		return err
+	}
+	listeners, err := server.Listen(cfg)
+	if err != nil {
+		return err
+	}
+	srv, err := server.New(cfg, listeners, server.Options{Log: log, LogLevel: level})
+	if err != nil {
+		for _, l := range listeners {
+			l.Close() // which removes a Unix socket's file
+		}
+		return err
+	}
+	if ignored := cfg.Ignored(); len(ignored) > 0 {
+		log.Warn("Some settings have no effect in Redglass", "names", ignored)
+	}
+
+	// Only now, so that a failed start leaves a running server's file alone.
+	removePidFile := writePidFile(cfg.PidFile, log)
+	defer removePidFile()
+	if underSystemd(cfg) {
+		notifySystemd(log)
+	}
+	ready()
+	if err = srv.Run(ctx); err != nil {
+		log.Error("The server failed", "error", err) // a daemon has no standard error
+	}
+	return err
+}
