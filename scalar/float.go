@@ -43,14 +43,6 @@ func ParseBound(b []byte) (float64, bool) {
 	return n.float(b), true
 }
 
-// Float returns the score that v spells, in whichever form it is held.
-func (v Value) Float() (float64, bool) {
-	if v.IsInt() {
-		return float64(v.n), true
-	}
-	return ParseFloat(v.text)
-}
-
 // parseShort reads the likes of "-12" and "3.25". A ziplist keeps scores as
 // text and parses one for each comparison, so it pays to pass strconv by.
 //
@@ -107,8 +99,8 @@ func (n *numeral) float(text []byte) float64 {
 // AppendFloat appends the text of a score (d2string in util.c): an integer up
 // to 2^62 in full, and any other number in the fewest digits that read back as f.
 //
-// Redis finds those digits with Grisu2, which now and then settles for a longer
-// or less close spelling of the same double than strconv does.
+// Redis finds those digits with Grisu2, which for about one double in a thousand
+// settles for another spelling of it: 34.228600900000004 for 34.2286009.
 func AppendFloat(dst []byte, f float64) []byte {
 	switch {
 	case math.IsNaN(f):

@@ -4,13 +4,14 @@
 // A string that spells an integer in the only way that Redis would print it
 // ("12", but not "012" or "+12") is *canonical*. Compact encodings keep such a
 // string as an integer, because printing it gives the same bytes back. A Value
-// is a string in either form.
+// is a string in either form, or a sorted set's score that is yet to be printed.
 //
 // The package also reads and prints floating-point numbers exactly as Redis 7.4
 // does on x86-64: doubles for scores, and 80-bit long doubles for INCRBYFLOAT.
 package scalar
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 )
@@ -18,10 +19,16 @@ import (
 // MaxIntLen is the length of the longest canonical integer, math.MinInt64.
 const MaxIntLen = 20
 
-// A Value is a string, held as its bytes or as the integer that they spell. It
-// borrows the bytes, and is valid only as long as they are.
+// A Value is a string, held as its bytes or as the number that they spell. It
+// borrows the bytes, and is valid only as long as they are. With four words and
+// no more, it travels in registers:
+//
+//	held as   text        n
+//	bytes     not nil     0
+//	integer   nil         the integer
+//	double    empty       its bits, which are not 0
 type Value struct {
-	text []byte // nil in the integer form
+	text []byte
 	n    int64
 }
 
@@ -36,6 +43,14 @@ func Text(b []byte) Value {
 // Int holds the string that spells n.
 func Int(n int64) Value { return Value{n: n} }
 
+// Double holds the string that AppendFloat prints for f.
+func Double(f float64) Value {
+	if math.Abs(f) <= 1<<62 && math.Float64bits(f) == math.Float64bits(float64(int64(f))) {
+		return Int(int64(f))
+	}
+	return Value{text: []byte{}, n: int64(math.Float64bits(f))}
+}
+
 // Compact holds b as an integer if it is canonical, and otherwise as bytes.
 func Compact(b []byte) Value {
 	if n, ok := ParseInt(b); ok {
@@ -47,6 +62,12 @@ func Compact(b []byte) Value {
 // IsInt reports whether v is held as an integer.
 func (v Value) IsInt() bool { return v.text == nil }
 
+// IsText reports whether v is held as bytes.
+func (v Value) IsText() bool { return v.text != nil && v.n == 0 }
+
+// Text returns the bytes of a value that is held as bytes.
+func (v Value) Text() []byte { return v.text }
+
 // Int returns the integer that v spells, in whichever form it is held.
 func (v Value) Int() (int64, bool) {
 	if v.IsInt() {
@@ -55,19 +76,52 @@ func (v Value) Int() (int64, bool) {
 	return ParseInt(v.text)
 }
 
-// Digits is room to print an integer without allocating.
-type Digits [MaxIntLen]byte
+// Float returns the score that v spells, in whichever form it is held.
+func (v Value) Float() (float64, bool) {
+	switch {
+	case v.IsInt():
+		return float64(v.n), true
+	case v.IsText():
+		return ParseFloat(v.text)
+	}
+	return math.Float64frombits(uint64(v.n)), true
+}
+
+// Digits is room to print any number without allocating.
+type Digits [32]byte
 
 // Bytes returns v's bytes, printing them into room if it has to.
 func (v Value) Bytes(room *Digits) []byte {
+	if v.IsText() {
+		return v.text
+	}
+	return v.print(room)
+}
+
+func (v Value) print(room *Digits) []byte {
 	if v.IsInt() {
 		return strconv.AppendInt(room[:0], v.n, 10)
 	}
-	return v.text
+	return AppendFloat(room[:0], math.Float64frombits(uint64(v.n)))
 }
 
 // Len is the length of the string.
-func (v Value) Len() int { return len(v.Bytes(new(Digits))) }
+func (v Value) Len() int {
+	if v.IsText() {
+		return len(v.text)
+	}
+	return len(v.print(new(Digits)))
+}
+
+// Equal reports whether v and w are the same string.
+func (v Value) Equal(w Value) bool {
+	if v.IsInt() || w.IsInt() {
+		m, isInt := v.Int()
+		n, bothAre := w.Int()
+		return isInt && bothAre && m == n
+	}
+	return v.n == w.n && bytes.Equal(v.text, w.text) || v.IsText() != w.IsText() && v.String() == w.String()
+}
 
 // String returns a copy of the string.
 func (v Value) String() string { return string(v.Bytes(new(Digits))) }

@@ -1,0 +1,213 @@
+package quicklist
+
+import (
+	"math"
+
+	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/ziplist"
+)
+
+// A value given to these methods must not borrow from the list itself.
+
+// countedNodeLimit bounds a node's bytes when Fill counts elements, in case
+// they are large.
+const countedNodeLimit = 8 << 10
+
+// fits reports whether a node may hold so many elements in so many bytes. An
+// element that fits nowhere gets a node to itself.
+func (env *Env) fits(count, size int) bool {
+	if env.Fill >= 0 {
+		return count <= env.Fill && size <= countedNodeLimit
+	}
+	return count < math.MaxUint16 && size <= 2<<10<<min(-env.Fill, 5)
+}
+
+func (l List) hasRoom(ref arena.Ref, v scalar.Value) bool {
+	if ref == arena.Nil {
+		return false
+	}
+	n := l.node(ref)
+	return l.env.fits(int(n.count)+1, l.plainSize(n)+v.Len()+ziplist.MaxOverhead)
+}
+
+// splice removes elements of one node and puts values in their place.
+func (l List) splice(n node, offset, remove int, values ...scalar.Value) {
+	z := l.edit(n)
+	z.Splice(z.View().Index(offset), remove, values...)
+	l.recount(n, len(values)-remove)
+	l.compressIfInner(n)
+}
+
+func (l List) recount(n node, change int) {
+	n.count = uint16(int(n.count) + change)
+	l.length += int64(change)
+}
+
+// Insert adds v so that it has the given index, from 0 to Len.
+func (l List) Insert(index int, v scalar.Value) {
+	if l.head == arena.Nil {
+		l.insertBetween(arena.Nil, arena.Nil, v)
+		return
+	}
+	switch n, offset := l.locate(index); {
+	case l.hasRoom(n.ref, v):
+		l.splice(n, offset, 0, v)
+	case offset == 0:
+		l.insertBetween(n.prev, n.ref, v)
+	case offset == int(n.count):
+		l.insertBetween(n.ref, n.next, v)
+	default:
+		rest := l.split(n, offset)
+		l.insertBetween(n.ref, rest.ref, v)
+		l.mergeWithNext(rest.ref)
+		l.mergeWithNext(n.prev)
+		l.settleEnds()
+	}
+}
+
+// insertBetween adds v to whichever neighbour has room, or else to a new node.
+func (l List) insertBetween(prev, next arena.Ref, v scalar.Value) {
+	switch {
+	case l.hasRoom(prev, v):
+		l.splice(l.node(prev), int(l.node(prev).count), 0, v)
+	case l.hasRoom(next, v):
+		l.splice(l.node(next), 0, 0, v)
+	default:
+		l.splice(l.addNode(prev, next, ziplist.New(l.env.mem)), 0, 0, v)
+		l.settleEnds()
+	}
+}
+
+// split moves n's elements from offset on into a new node after it.
+func (l List) split(n node, offset int) (rest node) {
+	l.edit(n)
+	rest = l.addNode(n.ref, n.next, l.env.mem.Clone(n.data))
+	l.recount(rest, int(n.count))
+	l.splice(rest, 0, offset)
+	l.splice(n, offset, int(n.count)-offset)
+	l.settleEnds()
+	return rest
+}
+
+// mergeWithNext joins two nodes if one can hold both, so that edits in the
+// middle do not wear the list down to a node for each element.
+func (l List) mergeWithNext(ref arena.Ref) {
+	if ref == arena.Nil || l.node(ref).next == arena.Nil {
+		return
+	}
+	n := l.node(ref)
+	next := l.node(n.next)
+	if !l.env.fits(int(n.count)+int(next.count), l.plainSize(n)+l.plainSize(next)) {
+		return
+	}
+	to, from := l.edit(n), l.view(next)
+	for p := ziplist.First; p != from.End(); {
+		var v scalar.Value
+		v, p = from.Read(p)
+		to.Append(v)
+	}
+	l.recount(n, int(next.count))
+	l.removeNode(next)
+	l.compressIfInner(n)
+}
+
+// Set replaces an element.
+func (l List) Set(index int, v scalar.Value) {
+	if n, offset := l.locate(index); n.count == 1 || l.env.fits(int(n.count), l.plainSize(n)+v.Len()+ziplist.MaxOverhead) {
+		l.splice(n, offset, 1, v)
+		return
+	}
+	l.DeleteRange(index, 1)
+	l.Insert(index, v)
+}
+
+// DeleteRange removes count elements, from index on. They must exist.
+func (l List) DeleteRange(index, count int) {
+	if count == 0 {
+		return
+	}
+	n, offset := l.locate(index)
+	for lostNodes := false; ; offset = 0 {
+		next, here := n.next, min(count, int(n.count)-offset)
+		if here == int(n.count) {
+			l.removeNode(n)
+			lostNodes = true
+		} else {
+			l.splice(n, offset, here)
+		}
+		if count -= here; count == 0 {
+			if lostNodes {
+				l.settleEnds()
+			}
+			return
+		}
+		n = l.node(next)
+	}
+}
+
+// Remove removes the elements that equal v, up to a limit, starting at the head
+// or the tail. It returns how many it removed.
+func (l List) Remove(v scalar.Value, limit int, fromTail bool) (removed int) {
+	ref := l.head
+	if fromTail {
+		ref = l.tail
+	}
+	for ref != arena.Nil && removed < limit {
+		n := l.node(ref)
+		if ref = n.next; fromTail {
+			ref = n.prev
+		}
+		matches := l.countIn(n, v)
+		if matches == 0 {
+			continue
+		}
+		remove, spare := min(matches, limit-removed), 0
+		if fromTail {
+			spare = matches - remove
+		}
+		removed += remove
+		if remove == int(n.count) {
+			l.removeNode(n)
+			continue
+		}
+		l.removeFrom(n, v, spare, remove)
+		if fromTail { // merge with the neighbour that has been searched
+			l.mergeWithNext(n.ref)
+		} else {
+			l.mergeWithNext(n.prev)
+		}
+	}
+	l.settleEnds()
+	return removed
+}
+
+func (l List) countIn(n node, v scalar.Value) (matches int) {
+	z := l.view(n)
+	for p := ziplist.First; p != z.End(); {
+		var element scalar.Value
+		if element, p = z.Read(p); element.Equal(v) {
+			matches++
+		}
+	}
+	return matches
+}
+
+// removeFrom spares the first few elements of n that equal v, and removes a
+// number of those that come next.
+func (l List) removeFrom(n node, v scalar.Value, spare, remove int) {
+	z := l.edit(n)
+	l.recount(n, -remove)
+	for p := ziplist.First; remove > 0; {
+		switch element, next := z.View().Read(p); {
+		case !element.Equal(v):
+			p = next
+		case spare > 0:
+			p, spare = next, spare-1
+		default:
+			z.Splice(p, 1)
+			remove--
+		}
+	}
+	l.compressIfInner(n)
+}

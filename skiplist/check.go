@@ -1,0 +1,44 @@
+package skiplist
+
+import (
+	"fmt"
+
+	"github.com/redglass/redglass/arena"
+)
+
+// Check walks the whole list, and returns the first broken invariant.
+func (l List) Check() error {
+	// open holds, for each level, the last link seen and where it starts.
+	var open path
+	prev := l.node(l.head)
+	for i := range prev.levels() {
+		open.links[i] = &prev.levels()[i]
+	}
+	position, height := uint32(0), 1
+	for open.links[0].forward != arena.Nil {
+		n := l.node(open.links[0].forward)
+		position++
+		if position > 1 && !n.place().followsNode(prev) {
+			return fmt.Errorf("%q comes after %q", n.Member(), prev.Member())
+		}
+		if n.tower().backward != prev.Ref() {
+			return fmt.Errorf("%q does not link back to the node before it", n.Member())
+		}
+		for i := range n.levels() {
+			if want := (level{n.Ref(), position - open.positions[i]}); *open.links[i] != want {
+				return fmt.Errorf("the link to %q at level %d is %+v, not %+v", n.Member(), i, *open.links[i], want)
+			}
+			open.links[i], open.positions[i] = &n.levels()[i], position
+		}
+		prev, height = n, max(height, n.Height())
+	}
+	for i, link := range open.links[:height] {
+		if want := (level{arena.Nil, position - open.positions[i]}); *link != want {
+			return fmt.Errorf("the last link at level %d is %+v, not %+v", i, *link, want)
+		}
+	}
+	if want := (header{l.head, prev.Ref(), position, uint32(height)}); *l.header != want {
+		return fmt.Errorf("the header is %+v, not %+v", *l.header, want)
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package skiplist
+
+import "github.com/redglass/redglass/arena"
+
+// A Prefetcher brings what many searches will read into the CPU's cache.
+//
+// In a list of a million nodes, a search waits for main memory a dozen times,
+// each wait behind the last. The Prefetcher rehearses the searches side by
+// side: each asks for its next node and lets the others have a turn, so that
+// they all wait at once. It changes no list. The zero value is ready to use.
+type Prefetcher struct {
+	rehearsals []rehearsal
+	waiting    []*rehearsal
+}
+
+// A rehearsal is a search, stopped at a node that it has asked for.
+type rehearsal struct {
+	l      List
+	bound  Bound
+	byRank bool
+	toGo   int // when byRank: the positions still to advance
+	beyond int // nodes to fetch once the search has ended; negative for backwards
+
+	at        arena.Ref
+	level     int
+	link      level // from at, at that level
+	overshoot arena.Ref
+}
+
+// worthRehearsing is the length from which a list is unlikely to be in the
+// cache already, or is deep enough for the waits to outweigh the rehearsal.
+const worthRehearsing = 64
+
+// AddBound rehearses the search for a bound, and then a walk over the given
+// number of nodes: forwards, or backwards if it is negative.
+func (p *Prefetcher) AddBound(l List, b Bound, beyond int) {
+	p.add(rehearsal{l: l, bound: b, beyond: beyond})
+}
+
+// AddNode rehearses the search for a node.
+func (p *Prefetcher) AddNode(l List, n Node, beyond int) { p.AddBound(l, *n.place(), beyond) }
+
+// AddRank rehearses the search for the place before a rank.
+func (p *Prefetcher) AddRank(l List, rank, beyond int) {
+	p.add(rehearsal{l: l, byRank: true, toGo: rank, beyond: beyond})
+}
+
+func (p *Prefetcher) add(r rehearsal) {
+	if r.l.Len() >= worthRehearsing {
+		r.at, r.level = r.l.head, int(r.l.height)
+		p.rehearsals = append(p.rehearsals, r)
+	}
+}
+
+// Run takes every rehearsal to its end, and forgets them.
+func (p *Prefetcher) Run() {
+	p.waiting = p.waiting[:0]
+	for i := range p.rehearsals {
+		p.waiting = append(p.waiting, &p.rehearsals[i])
+	}
+	for waiting := p.waiting; len(waiting) > 0; {
+		still := waiting[:0]
+		for _, r := range waiting {
+			if r.level >= 0 && r.search() || r.walk() {
+				still = append(still, r)
+			}
+		}
+		waiting = still
+	}
+	p.rehearsals = p.rehearsals[:0]
+}
+
+// search goes on until it needs another node, and reports whether it does.
+func (r *rehearsal) search() bool {
+	if r.link.forward != arena.Nil {
+		if r.byRank || r.bound.followsNode(r.l.node(r.link.forward)) {
+			r.at, r.toGo = r.link.forward, r.toGo-int(r.link.span)
+			r.level++ // to stay on this level
+		} else {
+			r.overshoot = r.link.forward
+		}
+	}
+	levels := r.l.node(r.at).levels()
+	for r.level--; r.level >= 0; r.level-- {
+		r.link = levels[r.level]
+		if r.link.forward != r.overshoot && (!r.byRank || int(r.link.span) <= r.toGo) {
+			r.l.env.mem.Prefetch(r.link.forward)
+			return true
+		}
+	}
+	return false
+}
+
+// walk asks for the next node beyond the search, and reports whether it did.
+func (r *rehearsal) walk() bool {
+	switch n := r.l.node(r.at); {
+	case r.beyond > 0:
+		r.at, r.beyond = n.levels()[0].forward, r.beyond-1
+	case r.beyond < 0:
+		r.at, r.beyond = n.tower().backward, r.beyond+1
+	default:
+		return false
+	}
+	r.l.env.mem.Prefetch(r.at)
+	return r.at != arena.Nil
+}

@@ -1,0 +1,113 @@
+package skiplist
+
+import (
+	"bytes"
+
+	"github.com/redglass/redglass/arena"
+)
+
+// A Bound is a place between two neighbours in the order: just before all that
+// equal it or, with After, just after them.
+type Bound struct {
+	By     Order
+	After  bool
+	Score  float64
+	Member []byte
+}
+
+// An Order says what a Bound is compared with.
+type Order uint8
+
+// The orders.
+const (
+	ByScoreThenMember Order = iota // the order of the list itself
+	ByScore
+	ByMember // agrees with the list only when all scores are equal
+)
+
+// Follows reports whether the bound lies after the given member and score.
+func (b *Bound) Follows(score float64, member []byte) bool {
+	if b.ScoreDecides(score) {
+		return score < b.Score
+	}
+	if b.By == ByScore {
+		return b.After
+	}
+	order := bytes.Compare(member, b.Member)
+	return order < 0 || order == 0 && b.After
+}
+
+// ScoreDecides reports whether Follows needs nothing but the score.
+func (b *Bound) ScoreDecides(score float64) bool { return score != b.Score && b.By != ByMember }
+
+func (b *Bound) followsNode(n Node) bool {
+	if score := n.Score(); b.ScoreDecides(score) {
+		return score < b.Score
+	}
+	return b.Follows(n.Score(), n.Member())
+}
+
+// A path is where a search dropped from each level: the links that cross the
+// place it was looking for. Redis calls the arrays update and rank.
+type path struct {
+	links     [maxHeight]*level
+	positions [maxHeight]uint32 // of the nodes that those links start from
+	last      arena.Ref         // the node where it ended, which may be the head
+}
+
+// search finds the path to a bound.
+func (l List) search(b *Bound, p *path) {
+	p.last = l.head
+	levels, position := l.node(l.head).levels(), uint32(0)
+	overshoot := arena.Nil // known to be past the bound: no need to look again
+	for i := int(l.height) - 1; i >= 0; i-- {
+		for levels[i].forward != overshoot {
+			next := l.node(levels[i].forward)
+			if !b.followsNode(next) {
+				overshoot = next.Ref()
+				break
+			}
+			position += levels[i].span
+			p.last, levels = next.Ref(), next.levels()
+		}
+		p.links[i], p.positions[i] = &levels[i], position
+	}
+}
+
+// searchRank finds the path to the place just before the node of a rank. The
+// spans alone show the way.
+func (l List) searchRank(rank int, p *path) {
+	p.last = l.head
+	levels, position := l.node(l.head).levels(), uint32(0)
+	for i := int(l.height) - 1; i >= 0; i-- {
+		for levels[i].forward != arena.Nil && int(position+levels[i].span) <= rank {
+			position += levels[i].span
+			p.last = levels[i].forward
+			levels = l.node(p.last).levels()
+		}
+		p.links[i], p.positions[i] = &levels[i], position
+	}
+}
+
+// CountBefore is the number of nodes before a bound.
+func (l List) CountBefore(b *Bound) int {
+	var p path
+	l.search(b, &p)
+	return int(p.positions[0])
+}
+
+// Rank is the number of nodes before n.
+func (l List) Rank(n Node) int { return l.CountBefore(n.place()) }
+
+// ByRank is the node of a rank, which must be from 0 to Len-1.
+func (l List) ByRank(rank int) Node {
+	switch rank {
+	case 0:
+		return l.Next(l.node(l.head))
+	case l.Len() - 1:
+		return l.node(l.tail)
+	}
+	var p path
+	l.searchRank(rank, &p)
+	return l.node(p.links[0].forward)
+}

@@ -1,0 +1,191 @@
+// Package skiplist keeps members in order of score, and can tell any member's
+// rank. It is the ordered half of a large sorted set, and follows zskiplist in
+// t_zset.c of Redis 6.2, which follows William Pugh's "Skip Lists: A
+// Probabilistic Alternative to Balanced Trees" (1990).
+//
+// # Levels
+//
+// Level 0 is a sorted linked list of all the nodes. A quarter of them, chosen by
+// chance, are also linked at level 1; a quarter of those at level 2; and so on.
+// A search starts at the top of the head node, goes forward for as long as that
+// does not overshoot, and then drops a level. It takes O(log n) steps.
+//
+// # Spans
+//
+// Each link records its *span*: how many nodes it advances by.
+//
+//	level 2   head ------------4-----------> D -------2------|
+//	level 1   head -----2----> B -----2----> D -------2------|
+//	level 0   head -1-> A -1-> B -1-> C -1-> D -1-> E -1-> F |
+//	position    0       1      2      3      4      5      6
+//
+// Adding up the spans along a search gives the position where it ends: the way
+// to E is 4 + 1. A link with nothing ahead spans the nodes that remain. A
+// node's *rank* is the number of nodes before it, one less than its position.
+//
+// A new node cuts the links that it reaches into two, and the links that pass
+// over it grow by one. Here X, two levels high, goes in after C:
+//
+//	level 2   head ---------------5---------------> D    passes over: 4 + 1
+//	level 1   head -----2----> B -----2----> X -1-> D    cut: 2 + 1 becomes 2 and 1
+//	level 0   head -1-> A -1-> B -1-> C -1-> X -1-> D
+//
+// # Where we depart from Redis
+//
+//   - A node is laid out as a dict entry, whose key is the member. A sorted set
+//     links the same allocation into its dict and its skip list.
+//   - There are 16 levels, not 32: enough for the 2³² nodes that can exist.
+//   - Every kind of range is first turned into ranks, through a Bound.
+package skiplist
+
+import (
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/dict"
+)
+
+const maxHeight = 16
+
+// An Env is what all the skip lists of one owner share.
+type Env struct {
+	mem    *arena.Arena
+	random *rand.Rand
+}
+
+// NewEnv returns an Env that draws the heights of nodes from random.
+func NewEnv(mem *arena.Arena, random *rand.Rand) *Env { return &Env{mem, random} }
+
+// randomHeight is 1 three times in four, 2 three times in sixteen, and so on:
+// each two zero bits in a row win another level.
+func (env *Env) randomHeight() int {
+	return min(1+bits.TrailingZeros32(env.random.Uint32())/2, maxHeight)
+}
+
+// A List is a handle on a skip list: copies of it are the same list.
+type List struct {
+	env *Env
+	*header
+}
+
+type header struct {
+	head   arena.Ref // a node of full height that holds no member
+	tail   arena.Ref // the last node, or the head
+	length uint32
+	height uint32 // of the highest node, and at least 1
+}
+
+// New allocates an empty list.
+func (env *Env) New() arena.Ref {
+	ref, h := arena.Make[header](env.mem)
+	head := env.newNode(0, nil, maxHeight).Ref()
+	*h = header{head: head, tail: head, height: 1}
+	return ref
+}
+
+// At returns the list that New allocated at ref.
+func (env *Env) At(ref arena.Ref) List { return List{env, arena.At[header](env.mem, ref)} }
+
+// Free frees the list at ref, but not its nodes. They belong to the caller,
+// whose dict can free them without waiting for one link after another.
+func (env *Env) Free(ref arena.Ref) {
+	env.mem.Free(env.At(ref).head)
+	env.mem.Free(ref)
+}
+
+// Len is the number of nodes.
+func (l List) Len() int { return int(l.length) }
+
+func (l List) node(ref arena.Ref) Node { return Node{dict.EntryAt(l.env.mem, ref)} }
+
+// Insert adds a member, which must not be in the list.
+func (l List) Insert(score float64, member []byte) Node {
+	n := l.env.newNode(score, member, l.env.randomHeight())
+	l.link(n)
+	return n
+}
+
+func (l List) link(n Node) {
+	var p path
+	l.search(n.place(), &p)
+	levels := n.levels()
+	for ; int(l.height) < len(levels); l.height++ {
+		top := &l.node(l.head).levels()[l.height]
+		*top = level{span: l.length}
+		p.links[l.height], p.positions[l.height] = top, 0
+	}
+
+	for i := range levels {
+		cut, skipped := p.links[i], p.positions[0]-p.positions[i]
+		levels[i] = level{forward: cut.forward, span: cut.span - skipped}
+		*cut = level{forward: n.Ref(), span: skipped + 1}
+	}
+	for _, over := range p.links[len(levels):l.height] {
+		over.span++
+	}
+	n.tower().backward = p.last
+	*l.backwardOf(levels[0].forward) = n.Ref()
+	l.length++
+}
+
+// backwardOf is the link back from a node, or from past the last one.
+func (l List) backwardOf(ref arena.Ref) *arena.Ref {
+	if ref == arena.Nil {
+		return &l.tail
+	}
+	return &l.node(ref).tower().backward
+}
+
+// Unlink takes a node out of the list, without freeing it.
+func (l List) Unlink(n Node) {
+	var p path
+	l.search(n.place(), &p)
+	l.unlink(n, &p)
+}
+
+// UnlinkRange takes out count nodes, from the one of the given rank on, and
+// hands each to unlinked, which may free it.
+func (l List) UnlinkRange(rank, count int, unlinked func(Node)) {
+	var p path
+	l.searchRank(rank, &p)
+	for range count {
+		n := l.node(p.links[0].forward)
+		l.unlink(n, &p)
+		unlinked(n)
+	}
+}
+
+// unlink takes out n, which p leads to. Afterwards p leads to the next node.
+func (l List) unlink(n Node, p *path) {
+	levels := n.levels()
+	for i, out := range levels {
+		*p.links[i] = level{forward: out.forward, span: p.links[i].span + out.span - 1}
+	}
+	for _, over := range p.links[len(levels):l.height] {
+		over.span--
+	}
+	*l.backwardOf(levels[0].forward) = n.tower().backward
+	for top := l.node(l.head).levels(); l.height > 1 && top[l.height-1].forward == arena.Nil; {
+		l.height--
+	}
+	l.length--
+}
+
+// SetScore gives a node a new score, and moves it if it must.
+func (l List) SetScore(n Node, score float64) {
+	prev, next := n.tower().backward, n.levels()[0].forward
+	if (prev == l.head || l.node(prev).Score() < score) && (next == arena.Nil || score < l.node(next).Score()) {
+		n.tower().score = score
+		return
+	}
+	l.Unlink(n)
+	n.tower().score = score
+	l.link(n)
+}
+
+// Next is the node after n, which must not be the last.
+func (l List) Next(n Node) Node { return l.node(n.levels()[0].forward) }
+
+// Prev is the node before n, which must not be the first.
+func (l List) Prev(n Node) Node { return l.node(n.tower().backward) }

@@ -1,0 +1,146 @@
+// Package ziplist is a list of strings packed into one run of bytes, with no
+// pointers. It holds small hashes and sorted sets, and the pieces of every
+// list. The bytes are those of ziplist.c in Redis 6.2.
+//
+// # Format
+//
+//	+---------+--------+-------+-------+-----+-------+-----+
+//	| zlbytes | zltail | zllen | entry | ... | entry | end |
+//	|    4    |   4    |   2   |       |     |       | FF  |
+//	+---------+--------+-------+-------+-----+-------+-----+
+//
+// zlbytes is the size of the whole, zltail the offset of the last entry and
+// zllen the number of entries, all little-endian. An entry is
+//
+//	+---------+----------+---------+
+//	| prevlen | encoding | content |
+//	+---------+----------+---------+
+//
+// The encoding gives the entry's own size, which leads to the next entry.
+// prevlen is the size of the entry before, which leads back. See entry.go.
+//
+// The list "hi", "7", "300" is these 21 bytes:
+//
+//	15 00 00 00   zlbytes 21
+//	10 00 00 00   zltail 16
+//	03 00         zllen 3
+//	00 02 68 69   nothing before it; a string of 2 bytes; "hi"
+//	04 F8         4 bytes before it; the integer 7, inside the encoding
+//	02 C0 2C 01   2 bytes before it; a 16-bit integer; 300
+//	FF            end
+//
+// # Cost
+//
+// Finding an entry means walking to it, and a change moves all the bytes after
+// it. For a few hundred entries in a few cache lines that is no slower than a
+// hash table, and much smaller. A change can also *cascade*: see edit.go.
+package ziplist
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+
+	"github.com/redglass/redglass/scalar"
+)
+
+// A Ziplist is the bytes of a ziplist, for reading. A Stored changes one.
+type Ziplist []byte
+
+// A Pos is the offset of an entry, or of the end marker.
+type Pos int
+
+const (
+	zlbytesAt = 0
+	zltailAt  = 4
+	zllenAt   = 8
+	endMarker = 0xFF
+
+	// First is where the first entry is, or the end of an empty ziplist.
+	First Pos = 10
+	// EmptySize is the size in bytes of a ziplist with no entries.
+	EmptySize = int(First) + 1
+
+	unknownLen = math.MaxUint16 // in zllen: too many to say, so count them
+)
+
+// End is the position after the last entry.
+func (z Ziplist) End() Pos { return Pos(len(z) - 1) }
+
+// Last is the position of the last entry, or End if there is none.
+func (z Ziplist) Last() Pos { return Pos(binary.LittleEndian.Uint32(z[zltailAt:])) }
+
+// Len is the number of entries.
+func (z Ziplist) Len() int {
+	if n := z.zllen(); n != unknownLen {
+		return n
+	}
+	return z.count()
+}
+
+func (z Ziplist) zllen() int { return int(binary.LittleEndian.Uint16(z[zllenAt:])) }
+
+func (z Ziplist) count() (n int) {
+	for p := First; p != z.End(); p = z.Next(p) {
+		n++
+	}
+	return n
+}
+
+// Prev is the position before p, which may be End but not First.
+func (z Ziplist) Prev(p Pos) Pos {
+	if p == z.End() {
+		return z.Last()
+	}
+	return p - Pos(z.prevlen(p))
+}
+
+// Index is the position of entry i, counting from 0, or End if i is Len. It
+// walks from the nearer end.
+func (z Ziplist) Index(i int) Pos {
+	if n := z.zllen(); i > n/2 && n != unknownLen {
+		p := z.End()
+		for range n - i {
+			p = z.Prev(p)
+		}
+		return p
+	}
+	return z.Skip(First, i)
+}
+
+// Skip is the position n entries after p.
+func (z Ziplist) Skip(p Pos, n int) Pos {
+	for range n {
+		p = z.Next(p)
+	}
+	return p
+}
+
+// FindKey treats the ziplist as pairs, and returns the position of the first
+// pair whose first entry is key.
+func (z Ziplist) FindKey(key []byte) (Pos, bool) {
+	if n, isInt := scalar.ParseInt(key); isInt {
+		return z.findInt(n)
+	}
+	for p := First; p != z.End(); {
+		encoding, content, next := z.locate(p)
+		// Keys often share a prefix, so the last byte is the quickest to differ.
+		if int(next-content) == len(key) && encoding < firstIntEncoding &&
+			(len(key) == 0 || z[next-1] == key[len(key)-1]) && bytes.Equal(z[content:next], key) {
+			return p, true
+		}
+		p = z.Next(next)
+	}
+	return 0, false
+}
+
+func (z Ziplist) findInt(key int64) (Pos, bool) {
+	for p := First; p != z.End(); {
+		encoding, content, next := z.locate(p)
+		if encoding >= firstIntEncoding && decodeInt(encoding, z[content:next]) == key {
+			return p, true
+		}
+		p = z.Next(next)
+	}
+	return 0, false
+}
