@@ -29,21 +29,19 @@ const (
 // A draw gives each variable a value for one request.
 type draw [len(variableLetters)]uint32
 
-// newDraw returns draw number seq of the sequence that seed names. It is a pure
-// function, so a removal can find the draw of an addition made long before.
-func newDraw(seed, seq uint64, keys uint32) draw {
+// set makes d draw number seq of the sequence that seed names. Nothing else
+// decides it, so a removal can find the draw of an addition made long before.
+func (d *draw) set(seed, seq uint64, keys uint32) {
 	bits := mix(seed<<40 + seq)
 	high, low := bits>>32, bits&(1<<32-1)
 	key := uint32(high * uint64(keys) >> 32)
-	return draw{
-		varKey:     key,
-		varOther:   uint32(low * uint64(keys) >> 32),
-		varIndex:   min(key, keys-smallSize),
-		varElement: uint32(low % smallSize),
-		varRandom:  uint32(low * 99_999_999 >> 32), // leaves room for {r+1}
-		varNew:     maxKeys + uint32(seq*stride%maxKeys),
-		varCount:   keys,
-	}
+	d[varKey] = key
+	d[varOther] = uint32(low * uint64(keys) >> 32)
+	d[varIndex] = min(key, keys-smallSize)
+	d[varElement] = uint32(low % smallSize)
+	d[varRandom] = uint32(low * 100_000_000 >> 32)
+	d[varNew] = maxKeys + uint32(seq*stride%maxKeys)
+	d[varCount] = keys
 }
 
 // mix is SplitMix64 (Steele, Lea and Flood, 2014), which turns a counter into

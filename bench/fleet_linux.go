@@ -98,15 +98,15 @@ func (s *server) check(ctx context.Context, exchanges string, keys uint32) error
 	return s.load.finish(ctx, transcript(parseExchanges(exchanges), keys))
 }
 
-// cpu returns the time that all the server's threads have run, in user mode and
-// in the kernel.
-func (s *server) cpu() (time.Duration, error) {
+// clocks returns the CPU time of the server and of this process: all threads, in
+// user mode and in the kernel.
+func (s *server) clocks() (server, load time.Duration, err error) {
 	// The clock of a running process lags by up to a tick, so let it fall asleep.
 	time.Sleep(200 * time.Microsecond)
 	clock := int32(^s.process.PID<<3 | 2) // as clock_getcpuclockid(3) computes it
-	var t unix.Timespec
-	err := unix.ClockGettime(clock, &t)
-	return time.Duration(t.Nano()), err
+	var theirs, own unix.Timespec
+	err = errors.Join(unix.ClockGettime(clock, &theirs), unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &own))
+	return time.Duration(theirs.Nano()), time.Duration(own.Nano()), err
 }
 
 // rss returns the server's resident bytes. The figure in smaps_rollup is counted

@@ -37,7 +37,7 @@ type generator struct {
 
 	inFlight  int           // batches
 	answered  int           // requests, ever
-	busy      time.Duration // spent on other things than empty polls, ever
+	busy      time.Duration // spent outside empty polls, ever
 	lastHeard time.Time
 }
 
@@ -61,7 +61,7 @@ func dial(addr string) (*generator, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &generator{epoll: epoll, events: make([]unix.EpollEvent, connections), in: make([]byte, 1<<20)}
+	g := &generator{epoll: epoll, events: make([]unix.EpollEvent, connections), in: make([]byte, 16<<20)}
 	for range connections {
 		if err := g.connect(to); err != nil {
 			g.close()
@@ -76,7 +76,8 @@ func (g *generator) connect(to netip.AddrPort) error {
 	if err != nil {
 		return err
 	}
-	event := unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(len(g.conns))}
+	// Edge-triggered, as one read takes all that has come.
+	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(len(g.conns))}
 	g.conns = append(g.conns, conn{fd: fd})
 	// If the connection fails after this, the first write says so.
 	err = unix.Connect(fd, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())})
@@ -85,6 +86,8 @@ func (g *generator) connect(to netip.AddrPort) error {
 	}
 	return errors.Join(
 		unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1),
+		// The cheapest congestion control, and one that every kernel has.
+		unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno"),
 		unix.EpollCtl(g.epoll, unix.EPOLL_CTL_ADD, fd, &event))
 }
 
@@ -195,15 +198,14 @@ func (g *generator) stillWaiting(ctx context.Context, now time.Time) error {
 // receive reads once from a readable connection, and checks the replies.
 func (g *generator) receive(c *conn) error {
 	kept := copy(g.in, c.partial)
-	if kept == len(g.in) {
-		return fmt.Errorf("a reply is longer than %d bytes", len(g.in))
-	}
 	n, err := unix.Read(c.fd, g.in[kept:])
-	if err != nil {
+	switch {
+	case err != nil:
 		return fmt.Errorf("receiving: %w", err)
-	}
-	if n == 0 {
+	case n == 0:
 		return errors.New("the server closed a connection")
+	case kept+n == len(g.in):
+		return fmt.Errorf("the replies to one batch exceed %d bytes", len(g.in))
 	}
 	in := g.in[:kept+n]
 	for len(in) > 0 {

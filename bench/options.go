@@ -18,7 +18,8 @@ const (
 	allSections = "speed,memory,growth,redis-benchmark"
 
 	// With fewer keys, the pushes of a row would swamp its small lists.
-	minKeys = 10_000
+	minKeys  = 10_000
+	maxDepth = 1024
 )
 
 // options say what a run includes.
@@ -59,8 +60,8 @@ func parseOptions(args []string) (options, error) {
 	}
 	for text := range strings.SplitSeq(*depths, ",") {
 		depth, err := strconv.Atoi(text)
-		if err != nil || depth < 1 {
-			return o, fmt.Errorf("-depths: %q is not a positive number", text)
+		if err != nil || depth < 1 || depth > maxDepth {
+			return o, fmt.Errorf("-depths: %q is not a number from 1 to %d", text, maxDepth)
 		}
 		o.depths = append(o.depths, depth)
 	}

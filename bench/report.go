@@ -8,11 +8,16 @@ import (
 	"strings"
 )
 
+// saturated is the share of the time, in percent, from which a server counts as
+// what limits a run.
+const saturated = 90
+
 // A report prints results as Markdown, and gathers the targets for its summary.
 type report struct {
 	options
 	out     io.Writer
 	tables  int // printed so far
+	idle    int // speed results in which a server was not kept busy
 	targets [][]string
 }
 
@@ -36,9 +41,13 @@ func (r *report) speed(depth int, results []speedResult) {
 		rates, cpu := result.medians(sample.thousandsPerSecond), result.medians(sample.serverNanos)
 		ratio, cpuRatio := r.ratio(rates, slices.Max), 1/r.ratio(cpu, slices.Min)
 		ratios, cpuRatios = append(ratios, ratio), append(cpuRatios, cpuRatio)
+		busy := result.medians(sample.serverBusyPercent)
+		if slices.Min(busy) < saturated {
+			r.idle++
+		}
 		lines = append(lines, slices.Concat([]string{result.title}, whole(rates), []string{
 			times(ratio), slashed(cpu), times(cpuRatio),
-			slashed(result.medians(sample.loadNanos)), slashed(result.medians(sample.serverBusyPercent)),
+			slashed(result.medians(sample.loadNanos)), slashed(busy),
 		}))
 	}
 	r.table(fmt.Sprintf("Pipeline %d", depth),
@@ -106,6 +115,9 @@ func (r *report) crossCheck(results []crossCheckResult) {
 func (r *report) summary() {
 	r.table("Targets", "Ratios to the better peer, over the work that this run included.",
 		[]string{"Work", "Target", "Measured", "Verdict"}, r.targets)
+	if r.idle > 0 {
+		fmt.Fprintf(r.out, "\nRows in which a server was under %d%% busy: %d. The load generator or another process set their pace, so see their ratio by CPU.\n", saturated, r.idle)
+	}
 }
 
 func (r *report) atLeast(work string, ratio, goal float64) {

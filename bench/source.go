@@ -37,7 +37,8 @@ func transcript(list []*exchange, keys uint32) source {
 		if conn > 0 || done == draws*len(list) {
 			return false
 		}
-		*r = request{list[done%len(list)], newDraw(0, uint64(done/len(list)), keys)}
+		r.exchange = list[done%len(list)]
+		r.draw.set(0, uint64(done/len(list)), keys)
 		done++
 		return true
 	}
@@ -89,6 +90,7 @@ func (w *workload) catchUp(conn int, r *request) bool {
 }
 
 func (w *workload) take(r *request, e *exchange, conn int, count *uint64) {
-	r.exchange, r.draw = e, newDraw(w.seed, *count*connections+uint64(conn), w.keys)
+	r.exchange = e
+	r.draw.set(w.seed, *count*connections+uint64(conn), w.keys)
 	*count++
 }

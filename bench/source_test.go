@@ -24,7 +24,8 @@ func TestLoaderAddsEachItemOnceAndScattered(t *testing.T) {
 func TestDrawsSpreadEvenly(t *testing.T) {
 	var tenths, elements [10]int
 	for seq := range uint64(100_000) {
-		d := newDraw(1, seq, 1_000_000)
+		var d draw
+		d.set(1, seq, 1_000_000)
 		tenths[d[varKey]/100_000]++
 		elements[d[varElement]]++
 	}

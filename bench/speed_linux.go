@@ -91,7 +91,7 @@ func (s *server) measure(ctx context.Context, src source, depth int, d time.Dura
 	if err := g.runFor(ctx, src, depth, warmUp); err != nil {
 		return sample{}, err
 	}
-	cpuBefore, err := s.cpu()
+	serverBefore, loadBefore, err := s.clocks()
 	if err != nil {
 		return sample{}, err
 	}
@@ -100,6 +100,8 @@ func (s *server) measure(ctx context.Context, src source, depth int, d time.Dura
 		return sample{}, err
 	}
 	elapsed := time.Since(start)
-	cpuAfter, err := s.cpu()
-	return sample{g.answered - answered, elapsed, cpuAfter - cpuBefore, g.busy - busy}, err
+	serverAfter, loadAfter, err := s.clocks()
+	// The generator polls all the time, so only a share of its CPU is work.
+	work := float64(loadAfter-loadBefore) * float64(g.busy-busy) / float64(elapsed)
+	return sample{g.answered - answered, elapsed, serverAfter - serverBefore, time.Duration(work)}, err
 }
