@@ -21,7 +21,7 @@
 //	05 72 65 64 69 73 20   000 00101       6 bytes as they are   "redis "
 //	e0 08 05               111 00000 8 5   17 bytes from 6 back  "redis redis redis"
 //	00 3a                  000 00000       1 byte as it is       ":"
-//	40 06                  010 00000 6     4 bytes from 7 back   " red"
+//	40 12                  010 00000 18    4 bytes from 19 back  " red"
 //
 // # Compressing
 //
