@@ -1,0 +1,230 @@
+package keyspace
+
+import (
+	"iter"
+
+	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/dict"
+	"github.com/redglass/redglass/value"
+)
+
+// A DB is one numbered database.
+type DB struct {
+	ks *Keyspace
+	id int
+	contents
+}
+
+// contents is the part of a database that SWAPDB moves.
+//
+// Nothing outside this package sees that the keys are one dict. A cursor has 32
+// bits to spare above the dict's own, and the index of volatile keys holds
+// entries wherever they are, so the keys can be spread over many.
+type contents struct {
+	keysRef  arena.Ref
+	keys     dict.Dict
+	volatile index
+	avgTTL   int64 // milliseconds; an estimate, from sampling
+}
+
+func (ks *Keyspace) newContents() contents {
+	ref := ks.Values.Dicts.New()
+	return contents{keysRef: ref, keys: ks.Values.Dicts.At(ref), volatile: index{mem: ks.Values.Mem}}
+}
+
+func (db *DB) free() {
+	db.ks.Values.Dicts.Free(db.keysRef, func(e dict.Entry) { db.ks.Values.Free(Key{e}.Object()) })
+	db.volatile.free()
+}
+
+// ID is the database's number.
+func (db *DB) ID() int { return db.id }
+
+// Len is the number of keys, with those that have expired unnoticed.
+func (db *DB) Len() int { return db.keys.Len() }
+
+// Volatile is the number of keys with a deadline, and an estimate of their mean
+// time to live in milliseconds.
+func (db *DB) Volatile() (count int, avgTTL int64) { return db.volatile.len, db.avgTTL }
+
+// Flush removes every key.
+func (db *DB) Flush() {
+	db.ks.Stats.Changes += int64(db.Len())
+	db.free()
+	db.contents = db.ks.newContents()
+}
+
+// Changed records that a key has been created, changed or removed.
+func (db *DB) Changed(name []byte, event Event) {
+	db.ks.Stats.Changes++
+	if db.ks.OnChange != nil {
+		db.ks.OnChange(db, name, event)
+	}
+}
+
+// A Purpose is why a key is looked for.
+type Purpose uint8
+
+// The purposes.
+const (
+	ToRead    Purpose = iota // a use of the key, and a hit or a miss
+	ToWrite                  // a use of the key
+	ToInspect                // a hit or a miss, as for TYPE and TTL
+)
+
+// Find returns the key of that name, unless there is none or it has expired.
+func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
+	e, found := db.keys.Find(name)
+	k := Key{e}
+	if found && db.expired(k) {
+		db.expire(k)
+		found = false
+	}
+	switch {
+	case purpose == ToWrite:
+	case found:
+		db.ks.Stats.Hits++
+	default:
+		db.ks.Stats.Misses++
+	}
+	if found && purpose != ToInspect {
+		value.Object(e.Value()).SetAccess(db.ks.lruClock)
+	}
+	return k, found
+}
+
+// Set makes a key hold a draft, in place of anything that it held. The deadline
+// may be NoDeadline or KeepDeadline.
+func (db *DB) Set(name []byte, draft value.Object, deadline int64) Key {
+	e, added := db.keys.Add(name, entrySize(draft, deadline))
+	k := Key{e}
+	switch {
+	case added:
+		return db.fill(k, draft, max(deadline, NoDeadline), noPlace)
+	case db.expired(k):
+		db.expire(k)
+		return db.Set(name, draft, deadline)
+	}
+	return db.Replace(k, draft, deadline)
+}
+
+// Replace is Set for a key that has been found.
+func (db *DB) Replace(k Key, draft value.Object, deadline int64) Key {
+	if deadline == KeepDeadline {
+		deadline = k.Deadline()
+	}
+	db.ks.Values.Free(k.Object())
+	k, place := db.refit(k, entrySize(draft, deadline), deadline)
+	return db.fill(k, draft, deadline, place)
+}
+
+// SetDeadline gives a key a deadline, or with NoDeadline takes it away.
+func (db *DB) SetDeadline(k Key, deadline int64) Key {
+	k, place := db.refit(k, entrySize(k.Object(), deadline), deadline)
+	db.schedule(k, deadline, place)
+	return k
+}
+
+func entrySize(o value.Object, deadline int64) int {
+	if deadline >= 0 {
+		return len(o) + expirySize
+	}
+	return len(o)
+}
+
+// refit resizes k's entry. It returns k's place in the index, if it has one and
+// is to keep it.
+func (db *DB) refit(k Key, size int, deadline int64) (_ Key, place int) {
+	switch place = noPlace; {
+	case !k.volatile():
+	case deadline == NoDeadline:
+		db.volatile.remove(k)
+	default:
+		place = k.place()
+	}
+	resized := Key{db.keys.Resize(k.entry, size)}
+	if place != noPlace && resized.entry.Ref() != k.entry.Ref() {
+		*db.volatile.slot(place) = resized.entry.Ref()
+	}
+	return resized, place
+}
+
+func (db *DB) fill(k Key, draft value.Object, deadline int64, place int) Key {
+	o := value.Object(k.entry.Value())
+	copy(o, draft)
+	o.SetAccess(db.ks.lruClock)
+	db.schedule(k, deadline, place)
+	return k
+}
+
+// schedule writes the deadline into an entry that has the right size for it.
+func (db *DB) schedule(k Key, deadline int64, place int) {
+	value.Object(k.entry.Value()).SetVolatile(deadline != NoDeadline)
+	if deadline == NoDeadline {
+		return
+	}
+	if place == noPlace {
+		place = db.volatile.add(k)
+	}
+	k.setDeadline(deadline)
+	k.setPlace(place)
+}
+
+// Remove removes a key and frees its value.
+func (db *DB) Remove(k Key) {
+	db.ks.Values.Free(k.Object())
+	db.removeEntry(k)
+}
+
+func (db *DB) removeEntry(k Key) {
+	if k.volatile() {
+		db.volatile.remove(k)
+	}
+	db.keys.Delete(k.Name())
+}
+
+// Move hands a key's value and deadline to another key, of any database, and
+// removes the first.
+func (db *DB) Move(k Key, to *DB, name []byte) {
+	to.Set(name, k.Object(), k.Deadline())
+	db.removeEntry(k)
+}
+
+// All yields every key that has not expired. Meanwhile no key may change.
+func (db *DB) All() iter.Seq[Key] {
+	return func(yield func(Key) bool) {
+		for e := range db.keys.All() {
+			if k := (Key{e}); !db.expired(k) && !yield(k) {
+				return
+			}
+		}
+	}
+}
+
+// Scan is dict.Scan over the keys. It removes the expired ones that it meets.
+func (db *DB) Scan(cursor uint32, visit func(Key)) uint32 {
+	var expired []Key
+	cursor = db.keys.Scan(cursor, func(e dict.Entry) {
+		if k := (Key{e}); db.expired(k) {
+			expired = append(expired, k)
+		} else {
+			visit(k)
+		}
+	})
+	for _, k := range expired {
+		db.expire(k)
+	}
+	return cursor
+}
+
+// Random returns a key at random, if there is any.
+func (db *DB) Random() (Key, bool) {
+	for db.Len() > 0 {
+		k := Key{db.keys.Random()}
+		if !db.expired(k) {
+			return k, true
+		}
+		db.expire(k)
+	}
+	return Key{}, false
+}

@@ -1,0 +1,102 @@
+package keyspace
+
+import "github.com/redglass/redglass/arena"
+
+func (db *DB) expired(k Key) bool { return k.volatile() && k.Deadline() < db.ks.now }
+
+// expire removes a key whose deadline has passed.
+func (db *DB) expire(k Key) {
+	db.ks.Stats.Expired++
+	db.Changed(k.Name(), "expired") // first, while there is still a name to give
+	db.Remove(k)
+}
+
+// These are Redis's figures for an active-expire-effort of 1, and what each
+// further step of effort adds.
+const (
+	keysPerSample, keysPerEffort          = 20, 5
+	toleratedPercent, percentLessByEffort = 10, 1
+
+	maxEffort     = 10
+	maxSampleSize = keysPerSample + (maxEffort-1)*keysPerEffort
+)
+
+// ExpireSome removes expired keys that nobody has asked for. It is Redis's
+// activeExpireCycle.
+//
+// Checking every volatile key would take too long, so it checks a random sample
+// of each database. If more than a tenth of the sample had expired, many more
+// are likely to have, and it samples again. So the work follows the need, and
+// about a tenth of the volatile keys at most are dead weight.
+//
+// It reports whether it had to stop because timeLeft returned false. The next
+// call then starts with the next database, so that none is starved.
+func (ks *Keyspace) ExpireSome(effort int, timeLeft func() bool) (more bool) {
+	size := keysPerSample + (effort-1)*keysPerEffort
+	tolerated := toleratedPercent - (effort-1)*percentLessByEffort
+	for range ks.dbs {
+		ks.nextToSample = (ks.nextToSample + 1) % len(ks.dbs)
+		db := ks.dbs[ks.nextToSample]
+		for db.volatile.len > 0 {
+			sampled, expired := db.expireSample(size)
+			if !timeLeft() {
+				return true
+			}
+			if expired*100 <= sampled*tolerated {
+				break
+			}
+		}
+		if db.volatile.len == 0 {
+			db.avgTTL = 0
+		}
+	}
+	return false
+}
+
+func (db *DB) expireSample(size int) (sampled, expired int) {
+	var room [maxSampleSize]int
+	places := db.sample(room[:min(size, db.volatile.len)])
+	var ttlSum float64
+	for _, place := range places {
+		if place >= db.volatile.len { // the index has shrunk since
+			continue
+		}
+		sampled++
+		if k := db.volatile.key(place); db.expired(k) {
+			db.expire(k)
+			expired++
+		} else {
+			ttlSum += float64(k.Deadline() - db.ks.now)
+		}
+	}
+	if sampled > expired {
+		mean := int64(min(ttlSum/float64(sampled-expired), 1<<62))
+		if db.avgTTL == 0 {
+			db.avgTTL = mean
+		}
+		db.avgTTL += (mean - db.avgTTL) / 50 // each sample counts for 2%
+	}
+	return sampled, expired
+}
+
+// sample fills places with places in the index: all there are, or else random
+// ones. It prefetches their keys, and the chains that the expired must leave.
+func (db *DB) sample(places []int) []int {
+	for i := range places {
+		if places[i] = len(places) - 1 - i; len(places) < db.volatile.len {
+			places[i] = db.ks.Values.Random.IntN(db.volatile.len)
+		}
+		arena.PrefetchAt(db.volatile.slot(places[i]))
+	}
+	for _, place := range places {
+		db.ks.Values.Mem.Prefetch(*db.volatile.slot(place))
+	}
+	for _, place := range places {
+		if k := db.volatile.key(place); db.expired(k) {
+			db.ks.doomed.Add(db.keys, k.Name())
+		}
+	}
+	db.ks.doomed.Run()
+	db.ks.doomed.Reset()
+	return places
+}

@@ -1,0 +1,116 @@
+// Package keyspace is the databases: which keys exist, what they hold and when
+// they expire. Redis's counterparts are db.c and expire.c.
+//
+// # Keys
+//
+// A database is a dict. Each entry's value is a value.Object, and after it, for
+// a *volatile* key (one with a TTL), the key's *deadline*. See key.go.
+//
+// # Expiry
+//
+// No timer fires when a deadline passes. A key is removed when a command next
+// looks for it, or when the cron comes across it in a random sample. Either way
+// no command ever sees it. See expire.go.
+//
+// # Changes
+//
+// Whatever changes a key calls DB.Changed afterwards, and so does expiry. That
+// is the one place where the rest of the server learns of it.
+//
+// # Time
+//
+// The package never reads a clock. Its owner calls SetNow before each batch of
+// commands, so no key can expire halfway through one.
+package keyspace
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/redglass/redglass/dict"
+	"github.com/redglass/redglass/value"
+)
+
+// A Keyspace is all the databases.
+type Keyspace struct {
+	Values *value.Store
+	Stats  Stats
+
+	// OnChange, unless nil, is told of every change to a key.
+	OnChange func(db *DB, name []byte, event Event)
+
+	count int
+	byID  map[int]*DB // those that have been used
+	dbs   []*DB       // the same, in order
+
+	now      int64  // Unix milliseconds
+	lruClock uint32 // seconds, modulo 2²⁴
+
+	nextToSample int // index in dbs
+	doomed       dict.Prefetcher
+}
+
+// Stats are the keyspace's counters in INFO.
+type Stats struct {
+	Hits, Misses int64 // lookups for reading
+	Expired      int64
+	Changes      int64
+}
+
+// An Event says what happened to a key, by the name that Redis's keyspace
+// notifications give it: "set", "lpush", "del", "expired".
+type Event string
+
+// New returns count empty databases.
+func New(values *value.Store, count int) *Keyspace {
+	return &Keyspace{Values: values, count: count, byID: map[int]*DB{}}
+}
+
+// SetNow sets the time, in Unix milliseconds.
+func (ks *Keyspace) SetNow(now int64) { ks.now, ks.lruClock = now, uint32(now/1000)&lruClockMask }
+
+// Now is the time last set.
+func (ks *Keyspace) Now() int64 { return ks.now }
+
+// DB returns the database of that number, if there is one. It is made on first
+// use, so a large setting for their number costs nothing.
+func (ks *Keyspace) DB(id int) (*DB, bool) {
+	if id < 0 || id >= ks.count {
+		return nil, false
+	}
+	if ks.byID[id] == nil {
+		ks.byID[id] = &DB{ks: ks, id: id, contents: ks.newContents()}
+		ks.dbs = slices.SortedFunc(maps.Values(ks.byID), func(a, b *DB) int { return a.id - b.id })
+	}
+	return ks.byID[id], true
+}
+
+// DBs returns the databases that have been used, in order.
+func (ks *Keyspace) DBs() []*DB { return ks.dbs }
+
+// Swap exchanges the keys of two databases.
+func (ks *Keyspace) Swap(a, b *DB) {
+	a.contents, b.contents = b.contents, a.contents
+	ks.Stats.Changes++
+}
+
+// Rehash spends time on databases whose dicts are being resized, until timeLeft
+// returns false.
+func (ks *Keyspace) Rehash(timeLeft func() bool) {
+	const bucketsPerCheck = 100
+	for _, db := range ks.dbs {
+		for db.keys.Rehash(bucketsPerCheck) {
+			if !timeLeft() {
+				return
+			}
+		}
+	}
+}
+
+// Close frees everything.
+func (ks *Keyspace) Close() {
+	for _, db := range ks.dbs {
+		db.free()
+	}
+	ks.byID, ks.dbs = nil, nil
+}

@@ -1,0 +1,219 @@
+// Package resp is Redis's wire format: a Reader for requests and a Writer for
+// replies. It knows nothing of sockets.
+//
+// A request is an array of *bulk strings*, each with its length in front. This
+// is GET cat:
+//
+//	*2\r\n   $3\r\nGET\r\n   $3\r\ncat\r\n
+//
+// Anything that does not start with * is an *inline* request: one line, as
+// typed into telnet. A client may send many requests without waiting for the
+// replies, which is a *pipeline*, and the network may cut them at any byte.
+//
+// A reply's first byte gives its type. RESP3, which a client asks for with
+// HELLO 3, adds maps, sets, doubles and a single kind of null; RESP2 spells
+// those as arrays and strings. The Writer hides the difference.
+//
+// Redis's counterparts are processMultibulkBuffer, processInlineBuffer and the
+// addReply functions in networking.c.
+package resp
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/redglass/redglass/scalar"
+)
+
+// A ProtocolError is input that is not a request. Nothing after it can be read.
+type ProtocolError string
+
+func (e ProtocolError) Error() string { return "Protocol error: " + string(e) }
+
+// Limits are what a Reader lets through.
+type Limits struct {
+	MaxBulkLen int
+	// Unauthenticated limits requests to what AUTH and HELLO need, so that a
+	// stranger cannot make the server hold much.
+	Unauthenticated bool
+}
+
+const (
+	maxLineLen             = 64 << 10 // bytes, of an inline request or a length
+	unauthenticatedArgs    = 10
+	unauthenticatedBulkLen = 16 << 10
+)
+
+// A Reader cuts one client's input into requests. The zero value is ready.
+//
+// Arguments are not copied: they are slices of the input, and valid until Keep.
+// Only input that is left over is copied, so memory follows the bytes that have
+// arrived and never a length that is merely claimed.
+type Reader struct {
+	input    []byte // either the slice last fed, or the Reader's own buffer
+	borrowed bool   // whether it is the former
+	spare    []byte // the Reader's own buffer, while it is not the input
+	pos      int    // where the next request starts
+
+	// How far the request at pos has been found whole and sound, so that a long
+	// one is not searched again from its start whenever more of it arrives.
+	checked  int
+	argsLeft int
+}
+
+// Feed adds input. The Reader may go on borrowing b until Keep.
+func (r *Reader) Feed(b []byte) {
+	if r.borrowed {
+		r.Keep()
+	}
+	if len(r.input) == 0 {
+		r.spare, r.input, r.borrowed = r.input, b, true
+		return
+	}
+	if size := len(r.input) + len(b); size > cap(r.input) {
+		r.input = append(make([]byte, 0, 2*size), r.input...) // append alone grows too timidly
+	}
+	r.input = append(r.input, b...)
+}
+
+// Keep copies the input that has not been read, and lets go of the rest.
+func (r *Reader) Keep() {
+	switch unread := r.input[r.pos:]; {
+	case r.borrowed:
+		r.input, r.spare, r.borrowed, r.pos = append(r.spare, unread...), nil, false, 0
+	case r.pos >= len(unread): // not sooner, or a long backlog would be moved over and over
+		r.input, r.pos = append(r.input[:0], unread...), 0
+	}
+}
+
+// Shrink gives up the Reader's buffer if it is mostly empty. Call it after Keep.
+func (r *Reader) Shrink() {
+	if r.Buffered() <= cap(r.input)/4 {
+		r.input, r.pos = append([]byte(nil), r.input[r.pos:]...), 0
+	}
+}
+
+// Buffered is the number of bytes that have been fed but not read.
+func (r *Reader) Buffered() int { return len(r.input) - r.pos }
+
+// Capacity is the size of the Reader's own buffer.
+func (r *Reader) Capacity() int {
+	if r.borrowed {
+		return cap(r.spare)
+	}
+	return cap(r.input)
+}
+
+// Unread steps back to when Buffered was n, which must be since Feed and Keep.
+func (r *Reader) Unread(n int) { r.pos, r.checked, r.argsLeft = len(r.input)-n, 0, 0 }
+
+// Next appends the next request's arguments to args. It appends none if there
+// is no whole request yet.
+func (r *Reader) Next(args [][]byte, limits Limits) ([][]byte, error) {
+	for r.pos < len(r.input) {
+		var (
+			all [][]byte
+			end int
+			err error
+		)
+		if request := r.input[r.pos:]; request[0] == '*' {
+			all, end, err = r.array(request, args, limits)
+		} else {
+			all, end, err = r.inline(request, args)
+		}
+		if end == incomplete {
+			return args, err
+		}
+		r.pos, r.checked, r.argsLeft = r.pos+end, 0, 0
+		if len(all) > len(args) { // an empty request is passed over
+			return all, nil
+		}
+	}
+	return args, nil
+}
+
+// incomplete is the end of something that has not all arrived, or is an error.
+const incomplete = 0
+
+func (r *Reader) inline(request []byte, args [][]byte) (_ [][]byte, end int, _ error) {
+	newline := bytes.IndexByte(request[r.checked:], '\n')
+	if newline < 0 {
+		if r.checked = len(request); len(request) > maxLineLen {
+			return nil, incomplete, ProtocolError("too big inline request")
+		}
+		return nil, incomplete, nil
+	}
+	newline += r.checked
+	words, ok := SplitArgs(bytes.TrimSuffix(request[:newline], []byte("\r")))
+	if !ok {
+		return nil, incomplete, ProtocolError("unbalanced quotes in request")
+	}
+	return append(args, words...), newline + 1, nil
+}
+
+func (r *Reader) array(request []byte, args [][]byte, limits Limits) (_ [][]byte, end int, _ error) {
+	if r.checked > 0 {
+		// Look for the end first, and collect the arguments only once it has come.
+		if _, end, err := r.bulks(request, r.checked, r.argsLeft, args, limits); end == incomplete {
+			return nil, incomplete, err
+		}
+	}
+	count, pos, valid := length(request, 0)
+	switch {
+	case pos == incomplete && len(request) > maxLineLen:
+		return nil, incomplete, ProtocolError("too big mbulk count string")
+	case pos == incomplete:
+		return nil, incomplete, nil
+	case !valid || count > math.MaxInt32:
+		return nil, incomplete, ProtocolError("invalid multibulk length")
+	case count > unauthenticatedArgs && limits.Unauthenticated:
+		return nil, incomplete, ProtocolError("unauthenticated multibulk length")
+	}
+	return r.bulks(request, pos, count, args, limits)
+}
+
+// bulks reads count bulk strings, from pos on.
+func (r *Reader) bulks(request []byte, pos, count int, args [][]byte, limits Limits) (_ [][]byte, end int, err error) {
+	for ; count > 0; count-- {
+		size, start, valid := length(request, pos)
+		switch {
+		case start == incomplete:
+			if len(request)-pos > maxLineLen {
+				err = ProtocolError("too big bulk count string")
+			}
+		case request[pos] != '$':
+			err = ProtocolError("expected '$', got '" + string(request[pos:pos+1]) + "'")
+		case !valid || size < 0 || size > limits.MaxBulkLen:
+			err = ProtocolError("invalid bulk length")
+		case size > unauthenticatedBulkLen && limits.Unauthenticated:
+			err = ProtocolError("unauthenticated bulk length")
+		case size <= len(request)-start-len("\r\n"):
+			args = append(args, request[start:start+size:start+size])
+			pos = start + size + len("\r\n")
+			continue
+		}
+		r.checked, r.argsLeft = pos, count
+		return nil, incomplete, err
+	}
+	return args, pos, nil
+}
+
+// length reads a line such as "$12\r\n" at pos, and returns where it ends. Like
+// Redis, it takes the byte after \r on trust.
+func length(b []byte, pos int) (n, end int, valid bool) {
+	line := b[pos:]
+	if len(line) >= 5 && line[1]-'1' < 9 { // nearly all lengths have one digit or two
+		if line[2] == '\r' {
+			return int(line[1] - '0'), pos + 4, true
+		}
+		if line[2]-'0' <= 9 && line[3] == '\r' {
+			return int(line[1]-'0')*10 + int(line[2]-'0'), pos + 5, true
+		}
+	}
+	cr := bytes.IndexByte(line, '\r')
+	if cr < 0 || cr+2 > len(line) {
+		return 0, incomplete, false
+	}
+	number, valid := scalar.ParseInt(line[min(1, cr):cr])
+	return int(number), pos + cr + 2, valid
+}

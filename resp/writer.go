@@ -1,0 +1,214 @@
+package resp
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/redcon"
+
+	"github.com/redglass/redglass/scalar"
+)
+
+// A Writer appends replies to a buffer. The zero value writes RESP2.
+type Writer struct {
+	RESP3 bool
+
+	// Admit, unless nil, is asked before the buffer grows to hold size bytes. If
+	// it refuses, the Writer has *overflowed*, and drops all it is given.
+	Admit func(size int) bool
+
+	buf        []byte
+	overflowed bool
+}
+
+// Swap gives the Writer a buffer to append to, and returns the one it had.
+func (w *Writer) Swap(buf []byte) (written []byte) {
+	written, w.buf, w.overflowed = w.buf, buf, false
+	return written
+}
+
+// Len is the number of bytes written.
+func (w *Writer) Len() int { return len(w.buf) }
+
+// Overflowed reports whether anything has been dropped.
+func (w *Writer) Overflowed() bool { return w.overflowed }
+
+// Truncate takes back all that was written since Len was n.
+func (w *Writer) Truncate(n int) { w.buf, w.overflowed = w.buf[:n], false }
+
+// framing is the most bytes that a type, a length and their line ends take.
+const framing = 1 + scalar.MaxIntLen + 2 + 2
+
+// Reserve makes room for a reply with n bytes of content, and reports whether
+// it was admitted.
+func (w *Writer) Reserve(n int) bool { return n+framing <= cap(w.buf)-len(w.buf) || w.grow(n) }
+
+func (w *Writer) grow(n int) bool {
+	if w.overflowed || w.Admit != nil && !w.Admit(len(w.buf)+n) {
+		w.buf, w.overflowed = slices.Clip(w.buf), true // so that every write comes here
+		return false
+	}
+	w.buf = append(make([]byte, 0, 2*len(w.buf)+n+framing), w.buf...)
+	return true
+}
+
+func (w *Writer) literal(s string) {
+	if w.Reserve(len(s)) {
+		w.buf = append(w.buf, s...)
+	}
+}
+
+// header writes a type and a number.
+func (w *Writer) header(kind byte, n int64) {
+	if w.Reserve(0) {
+		w.buf = appendHeader(w.buf, kind, n)
+	}
+}
+
+// appendHeader is on the path of every element of every reply. Most numbers
+// there are short, and for those it is worth passing strconv by.
+func appendHeader(b []byte, kind byte, n int64) []byte {
+	switch {
+	case uint64(n) < 10:
+		return append(b, kind, '0'+byte(n), '\r', '\n')
+	case uint64(n) < 100:
+		return append(b, kind, '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n')
+	}
+	return append(strconv.AppendInt(append(b, kind), n, 10), '\r', '\n')
+}
+
+// OK writes the status OK.
+func (w *Writer) OK() { w.literal("+OK\r\n") }
+
+// Status writes a line of text. Line breaks in it become spaces.
+func (w *Writer) Status(s string) {
+	if w.Reserve(len(s)) {
+		w.buf = redcon.AppendString(w.buf, s)
+	}
+}
+
+// Error writes an error, whose text starts with its code, such as ERR. Line
+// breaks in it become spaces, so that a client's words cannot pose as a reply.
+func (w *Writer) Error(s string) {
+	if w.Reserve(len(s)) {
+		w.buf = redcon.AppendError(w.buf, s)
+	}
+}
+
+// Int writes an integer.
+func (w *Writer) Int(n int) { w.header(':', int64(n)) }
+
+// Int64 writes an integer.
+func (w *Writer) Int64(n int64) { w.header(':', n) }
+
+// Bool writes 1 or 0: even in RESP3, Redis's commands answer with integers.
+func (w *Writer) Bool(b bool) {
+	if b {
+		w.Int(1)
+	} else {
+		w.Int(0)
+	}
+}
+
+// Bulk writes a string of any bytes.
+func (w *Writer) Bulk(b []byte) {
+	if w.Reserve(len(b)) {
+		w.buf = append(append(appendHeader(w.buf, '$', int64(len(b))), b...), '\r', '\n')
+	}
+}
+
+// BulkString is Bulk for a Go string.
+func (w *Writer) BulkString(s string) { w.Bulk([]byte(s)) }
+
+// Value writes v as a bulk string.
+func (w *Writer) Value(v scalar.Value) {
+	if v.IsText() {
+		w.Bulk(v.Text())
+	} else {
+		w.Bulk(v.Bytes(new(scalar.Digits)))
+	}
+}
+
+// Double writes a score.
+func (w *Writer) Double(v scalar.Value) {
+	if !w.RESP3 {
+		w.Value(v)
+	} else if text := v.Bytes(new(scalar.Digits)); w.Reserve(len(text)) {
+		w.buf = append(append(append(w.buf, ','), text...), '\r', '\n')
+	}
+}
+
+// Verbatim writes text that is meant to be shown to a person as it is.
+func (w *Writer) Verbatim(text string) {
+	if !w.RESP3 {
+		w.BulkString(text)
+		return
+	}
+	w.header('=', int64(len("txt:")+len(text)))
+	w.literal("txt:" + text + "\r\n")
+}
+
+// Null writes that a string is missing.
+func (w *Writer) Null() { w.null("$-1\r\n") }
+
+// NullArray writes that an array is missing.
+func (w *Writer) NullArray() { w.null("*-1\r\n") }
+
+func (w *Writer) null(resp2 string) {
+	if w.RESP3 {
+		w.literal("_\r\n")
+	} else {
+		w.literal(resp2)
+	}
+}
+
+// Array announces n elements.
+func (w *Writer) Array(n int) { w.header('*', int64(n)) }
+
+// Set announces n elements that are in no order.
+func (w *Writer) Set(n int) {
+	if w.RESP3 {
+		w.header('~', int64(n))
+	} else {
+		w.Array(n)
+	}
+}
+
+// Map announces n keys, each followed by its value.
+func (w *Writer) Map(n int) {
+	if w.RESP3 {
+		w.header('%', int64(n))
+	} else {
+		w.Array(2 * n)
+	}
+}
+
+// Pairs announces n pairs, each of which starts with a call to Pair. RESP3 nests
+// them, and RESP2 lays them end to end.
+func (w *Writer) Pairs(n int) {
+	if w.RESP3 {
+		w.Array(n)
+	} else {
+		w.Array(2 * n)
+	}
+}
+
+// Pair starts one of the pairs that Pairs announced.
+func (w *Writer) Pair() {
+	if w.RESP3 {
+		w.Array(2)
+	}
+}
+
+// Counted writes elements whose number is not known until they are written, and
+// then puts their announcement, such as Array, in front of them.
+func (w *Writer) Counted(announce func(*Writer, int), elements func() int) {
+	start := len(w.buf)
+	n := elements()
+	end := len(w.buf)
+	announce(w, n)
+	var room [framing]byte
+	announcement := room[:copy(room[:], w.buf[end:])]
+	copy(w.buf[start+len(announcement):], w.buf[start:end])
+	copy(w.buf[start:], announcement)
+}

@@ -1,0 +1,28 @@
+package value
+
+import "github.com/redglass/redglass/scalar"
+
+// A Set is a handle on a set. It is an intset while all its members are
+// integers and there are few of them. As a hashtable it is a dict whose keys
+// are the members and whose values are empty.
+type Set struct{ Collection }
+
+// Set opens a set.
+func (s *Store) Set(o Object) Set { return Set{s.Collection(o)} }
+
+// Add adds a member, and reports whether it is new.
+func (s Set) Add(member scalar.Value) (added bool) {
+	if s.Compact() {
+		if n, isInt := member.Int(); isInt {
+			if s.Len() < min(s.store.Limits.SetIntsetEntries, maxCompactSize/8) {
+				return s.intset().Add(n)
+			}
+			if _, found := s.intset().View().Search(n); found {
+				return false
+			}
+		}
+		s.convert(s.store.Mem, Hashtable, s.toHashtable())
+	}
+	_, added = s.dict().Add(member.Bytes(new(scalar.Digits)), 0)
+	return added
+}

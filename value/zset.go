@@ -1,0 +1,212 @@
+package value
+
+import (
+	"iter"
+
+	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/dict"
+	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/skiplist"
+	"github.com/redglass/redglass/ziplist"
+)
+
+// A ZSet is a handle on a sorted set. As a ziplist it is member, score, member,
+// score, in order. In the skiplist encoding each member is one allocation,
+// linked into two structures: a dict, which finds it by name, and a skip list,
+// which finds it by score or by rank.
+type ZSet struct{ Collection }
+
+type halves struct{ dict, list arena.Ref }
+
+// ZSet opens a sorted set.
+func (s *Store) ZSet(o Object) ZSet { return ZSet{s.Collection(o)} }
+
+func (z ZSet) halves() *halves         { return arena.At[halves](z.store.Mem, z.ref) }
+func (z ZSet) skiplist() skiplist.List { return z.store.skiplists.At(z.halves().list) }
+
+// toSkiplist returns a copy of the sorted set in the skiplist encoding.
+func (z ZSet) toSkiplist() arena.Ref {
+	ref, h := arena.Make[halves](z.store.Mem)
+	h.dict, h.list = z.store.Dicts.New(), z.store.skiplists.New()
+	d, list := z.store.Dicts.At(h.dict), z.store.skiplists.At(h.list)
+	for member, score := range z.Range(0, z.Len(), false) {
+		d.Link(list.Insert(Score(score), member.Bytes(new(scalar.Digits))).Entry)
+	}
+	return ref
+}
+
+// Score returns the number in the second half of a sorted set's pair.
+func Score(v scalar.Value) float64 {
+	f, _ := v.Float()
+	return f
+}
+
+// A Place is where Find found a member: a position in the ziplist, or a node.
+// It is valid until the sorted set changes.
+type Place uint32
+
+func (z ZSet) node(p Place) skiplist.Node {
+	return skiplist.Node{Entry: dict.EntryAt(z.store.Mem, arena.Ref(p))}
+}
+
+// Find returns a member's place.
+func (z ZSet) Find(member []byte) (Place, bool) {
+	if z.Compact() {
+		p, found := z.ziplist().View().FindKey(member)
+		return Place(p), found
+	}
+	e, found := z.dict().Find(member)
+	return Place(e.Ref()), found
+}
+
+// ScoreAt returns the score of the member at a place.
+func (z ZSet) ScoreAt(p Place) float64 {
+	if z.Compact() {
+		_, score, _ := readPair(z.ziplist().View(), ziplist.Pos(p))
+		return Score(score)
+	}
+	return z.node(p).Score()
+}
+
+// RankAt returns the number of members before a place.
+func (z ZSet) RankAt(place Place) (rank int) {
+	if !z.Compact() {
+		return z.skiplist().Rank(z.node(place))
+	}
+	list := z.ziplist().View()
+	for p := ziplist.First; p != ziplist.Pos(place); p = list.Skip(p, 2) {
+		rank++
+	}
+	return rank
+}
+
+// Insert adds a member, which must not be in the sorted set.
+func (z ZSet) Insert(member []byte, score float64) {
+	if z.Compact() {
+		limits := &z.store.Limits
+		if z.Len() < limits.ZSetZiplistEntries && len(member) <= limits.ZSetZiplistValue && len(z.ziplist().View())+len(member) < maxCompactSize {
+			z.insertInZiplist(member, score)
+			return
+		}
+		z.convert(z.store.Mem, Skiplist, z.toSkiplist())
+	}
+	z.dict().Link(z.skiplist().Insert(score, member).Entry)
+}
+
+// SetScore changes the score of the member at a place.
+func (z ZSet) SetScore(p Place, member []byte, score float64) {
+	if z.Compact() {
+		z.ziplist().Splice(ziplist.Pos(p), 2)
+		z.insertInZiplist(member, score)
+	} else {
+		z.skiplist().SetScore(z.node(p), score)
+	}
+}
+
+func (z ZSet) insertInZiplist(member []byte, score float64) {
+	p, _ := z.searchZiplist(&skiplist.Bound{Score: score, Member: member})
+	if score == 0 {
+		score = 0 // like Redis, a ziplist drops the sign of -0
+	}
+	packed := scalar.Double(score)
+	if !packed.IsInt() {
+		packed = scalar.Text(packed.Bytes(&z.store.digits))
+	}
+	z.ziplist().Splice(p, 0, scalar.Text(member), packed)
+}
+
+// searchZiplist returns the position of a bound, and the pairs before it.
+func (z ZSet) searchZiplist(b *skiplist.Bound) (p ziplist.Pos, before int) {
+	list := z.ziplist().View()
+	follows := func(p ziplist.Pos) (bool, ziplist.Pos) {
+		packed, next := list.Read(list.Next(p))
+		if score := Score(packed); b.ScoreDecides(score) {
+			return score < b.Score, next
+		}
+		member, _ := list.Read(p)
+		return b.Follows(Score(packed), member.Bytes(new(scalar.Digits))), next
+	}
+	// Scores are often times or counters, and ranges often open: try the end first.
+	if list.End() == ziplist.First {
+		return ziplist.First, 0
+	}
+	if pastLast, end := follows(list.Prev(list.Last())); pastLast {
+		return end, z.Len()
+	}
+	for p = ziplist.First; ; before++ {
+		past, next := follows(p)
+		if !past {
+			return p, before
+		}
+		p = next
+	}
+}
+
+// CountBefore is the number of members before a bound.
+func (z ZSet) CountBefore(b *skiplist.Bound) int {
+	if z.Compact() {
+		_, before := z.searchZiplist(b)
+		return before
+	}
+	return z.skiplist().CountBefore(b)
+}
+
+// Range yields the members of ranks from start up to but not including end, with
+// their scores; in reverse, from the highest of those. Meanwhile the sorted set
+// must not change.
+func (z ZSet) Range(start, end int, reverse bool) iter.Seq2[scalar.Value, scalar.Value] {
+	return func(yield func(member, score scalar.Value) bool) {
+		first := start
+		if reverse {
+			first = end - 1
+		}
+		switch {
+		case start >= end:
+		case z.Compact():
+			z.walkZiplist(first, end-start, reverse, yield)
+		default:
+			z.walkSkiplist(first, end-start, reverse, yield)
+		}
+	}
+}
+
+func (z ZSet) walkZiplist(rank, count int, reverse bool, yield func(member, score scalar.Value) bool) {
+	list := z.ziplist().View()
+	for p := list.Index(2 * rank); ; {
+		member, score, next := readPair(list, p)
+		if count--; !yield(member, score) || count == 0 {
+			return
+		}
+		if reverse {
+			next = list.Prev(list.Prev(p))
+		}
+		p = next
+	}
+}
+
+func (z ZSet) walkSkiplist(rank, count int, reverse bool, yield func(member, score scalar.Value) bool) {
+	list := z.skiplist()
+	for n := list.ByRank(rank); ; {
+		if count--; !yield(scalar.Text(n.Member()), scalar.Double(n.Score())) || count == 0 {
+			return
+		}
+		if reverse {
+			n = list.Prev(n)
+		} else {
+			n = list.Next(n)
+		}
+	}
+}
+
+// RemoveRange removes the members of ranks from start up to but not including
+// end.
+func (z ZSet) RemoveRange(start, end int) {
+	switch {
+	case start >= end:
+	case z.Compact():
+		z.ziplist().Splice(z.ziplist().View().Index(2*start), 2*(end-start))
+	default:
+		d := z.dict()
+		z.skiplist().UnlinkRange(start, end-start, func(n skiplist.Node) { d.Delete(n.Member()) })
+	}
+}
