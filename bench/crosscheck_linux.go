@@ -56,10 +56,10 @@ func (b *bench) runTool(ctx context.Context, tool string, s *server, test string
 	if err != nil {
 		return 0, err
 	}
-	// It runs for a count, not a time. These take a peer about twice -duration.
-	perSecond := 3_200_000.0
+	// It runs for a count, not a time. These take a peer about one -duration.
+	perSecond := 1_500_000.0
 	if depth == 1 {
-		perSecond = 200_000
+		perSecond = 100_000
 	}
 	requests := max(int(perSecond*b.duration.Seconds()), 10*connections*depth)
 	args := fmt.Sprintf("-h %s -p %s -t %s -c %d -P %d -n %d -r %d -d 32 --csv", host, port, test, connections, depth, requests, b.keys)

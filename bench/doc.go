@@ -66,12 +66,13 @@
 //
 // # Latency while growing
 //
-// Every server is offered the same load: 500,000 new keys a second, in batches of
+// Every server is offered the same load: 400,000 new keys a second, in batches of
 // 64 on a fixed timetable, until it holds 20 million. A batch's latency runs from
 // when it was due until its last reply, so a stall counts against all the batches
 // that it delays. Sending as fast as each server answers would give the faster one
 // more work, and let a stall hide behind a few samples. The servers change places
-// every half million keys.
+// every half million keys. The rate is meant to leave the slowest a third of its
+// core; each server's CPU per key is printed so that this can be checked.
 //
 // # redis-benchmark
 //

@@ -46,7 +46,15 @@ func (b *bench) growth(ctx context.Context) error {
 				return err
 			}
 		}
-		b.report.growth(latencies)
+		cpu := make([]float64, len(f))
+		for i, s := range f {
+			total, _, err := s.clocks()
+			if err != nil {
+				return err
+			}
+			cpu[i] = float64(total) / float64(b.growKeys)
+		}
+		b.report.growth(latencies, cpu)
 		return nil
 	})
 }

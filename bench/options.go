@@ -46,7 +46,7 @@ func parseOptions(args []string) (options, error) {
 	depths := flags.String("depths", "64,16,1", "the `list` of pipeline depths in the speed section")
 	keys := flags.Int("keys", 1_000_000, "keys or members in each data set")
 	growKeys := flags.Int("grow-keys", 20_000_000, "keys at the end of the growth section")
-	flags.IntVar(&o.growRate, "grow-rate", 500_000, "new keys offered each second in the growth section")
+	flags.IntVar(&o.growRate, "grow-rate", 400_000, "new keys offered each second in the growth section")
 	flags.IntVar(&o.rounds, "rounds", 3, "timed runs of each row on each server")
 	flags.DurationVar(&o.duration, "duration", 200*time.Millisecond, "length of a timed run")
 	flags.StringVar(&o.program, "server", "", "run the program at this `path` as "+ours+", instead of building it")

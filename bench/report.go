@@ -87,8 +87,9 @@ func (r *report) memory(results []memoryResult) {
 	}
 }
 
-// growth takes each server's latencies in microseconds.
-func (r *report) growth(latencies [][]float64) {
+// growth takes each server's latencies in microseconds, and its CPU time per key
+// in nanoseconds.
+func (r *report) growth(latencies [][]float64, cpu []float64) {
 	at := func(thousandths int) []float64 {
 		return apply(latencies, func(l []float64) float64 { return quantile(l, thousandths) })
 	}
@@ -96,9 +97,9 @@ func (r *report) growth(latencies [][]float64) {
 		return slices.Concat([]string{name}, whole(figures), []string{times(r.ratio(figures, slices.Min))})
 	}
 	r.table("Latency while growing",
-		fmt.Sprintf("Microseconds for a batch of SETs, with %d new keys offered each second. Lower ratios are better.", r.growRate),
+		fmt.Sprintf("Microseconds for a batch of SETs, with %d new keys offered each second: a server keeps up if it spends well under %d ns on a key. Lower ratios are better.", r.growRate, 1_000_000_000/r.growRate),
 		slices.Concat([]string{"Latency"}, r.servers, []string{"Ratio"}),
-		[][]string{line("median", at(500)), line("p99", at(990)), line("p99.9", at(999)), line("worst", at(1000))})
+		[][]string{line("median", at(500)), line("p99", at(990)), line("p99.9", at(999)), line("worst", at(1000)), line("CPU per key, ns", cpu)})
 	r.atMost(fmt.Sprintf("p99.9 latency while growing to %d keys", r.growKeys), r.ratio(at(999), slices.Min), 1)
 }
 

@@ -31,7 +31,7 @@ func ran(title string, requests ...[]int) speedResult {
 }
 
 func TestTargetsAreAgainstTheBetterPeer(t *testing.T) {
-	r := &report{options: options{servers: []string{"a", ours, "b"}, growKeys: 5}, out: new(strings.Builder)}
+	r := &report{options: options{servers: []string{"a", ours, "b"}, growKeys: 5, growRate: 1}, out: new(strings.Builder)}
 	r.speed(64, []speedResult{
 		ran("GET", []int{100}, []int{1, 1800, 9999}, []int{200}),
 		ran("SET", []int{400}, []int{400}, []int{300}),
@@ -40,7 +40,7 @@ func TestTargetsAreAgainstTheBetterPeer(t *testing.T) {
 		{"strings", [][]float64{{90, 30, 70}, {110, 50, 90}}},
 		{"sets", [][]float64{{10, 11, 20}}},
 	})
-	r.growth([][]float64{{1, 40}, {30, 2}, {60}})
+	r.growth([][]float64{{1, 40}, {30, 2}, {60}}, []float64{1, 1, 1})
 	assert.Equal(t, [][]string{
 		{"Pipeline 64, geometric mean of 2 rows (3.00× by CPU)", "≥ 2.00×", "3.00×", "met"},
 		{"Pipeline 64, lowest row (SET)", "≥ 1.20×", "1.00×", "**missed**"},
