@@ -1,0 +1,69 @@
+package differential
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/internal/peer"
+	"github.com/redglass/redglass/internal/servertest"
+)
+
+// A description is the part of COMMAND INFO that clients act on.
+type description struct {
+	Name, Arity             string
+	FirstKey, LastKey, Step string
+	Flags, Categories       []string
+}
+
+func describe(t *testing.T, c *servertest.Client, name string) description {
+	t.Helper()
+	infos := c.Do("COMMAND", "INFO", name).Elems
+	require.Len(t, infos, 1)
+	info := infos[0].Elems
+	require.Len(t, info, 10, "COMMAND INFO %s", name)
+	return description{
+		Name: info[0].String(), Arity: info[1].String(),
+		FirstKey: info[3].String(), LastKey: info[4].String(), Step: info[5].String(),
+		Flags: items(info[2], 1), Categories: items(info[6], 1),
+	}
+}
+
+func commandNames(t *testing.T, c *servertest.Client) []string {
+	t.Helper()
+	names := c.Do("COMMAND", "LIST").Texts()
+	require.Subset(t, names, []string{"get", "object|encoding"})
+	return names
+}
+
+func TestCommandsAreDescribedAsInRedis(t *testing.T) {
+	redis := servertest.Dial(t, "tcp", peer.Redis74.Serve(t))
+	ours := servertest.Epoll.Start(t).Dial(t)
+	for _, name := range commandNames(t, ours) {
+		assert.Equal(t, describe(t, redis, name), describe(t, ours, name), name)
+	}
+}
+
+func TestEveryDataCommandHasAGenerator(t *testing.T) {
+	ours := servertest.Epoll.Start(t).Dial(t)
+	var missing []string
+	for _, name := range commandNames(t, ours) {
+		touchesData := slices.ContainsFunc(describe(t, ours, name).Categories, func(category string) bool {
+			return category == "[+@read]" || category == "[+@write]" || category == "[+@keyspace]"
+		})
+		if touchesData && !slices.ContainsFunc(generators, func(g generator) bool { return g.covers(name) }) {
+			missing = append(missing, name)
+		}
+	}
+	assert.Empty(t, missing, "add these to generators_test.go")
+}
+
+// covers takes a name from COMMAND LIST, such as "get" or "object|freq".
+func (g generator) covers(name string) bool {
+	parent, subcommand, isSubcommand := strings.Cut(strings.ToUpper(name), "|")
+	words := templateToken.FindAllString(g.template, -1)
+	return words[0] == parent && (!isSubcommand || slices.Contains(words[1:], subcommand))
+}
