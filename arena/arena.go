@@ -28,9 +28,10 @@
 //	+------------------+------------+
 //
 // Ref 0x00003002 is slot 2 of page 3. If that page holds 56-byte slots, it
-// starts 112 bytes in. A byte offset of this width would end at 4 GiB. Pages of
-// 32-byte slots reach 128 GiB, and pages of 64 bytes or more at least 256 GiB;
-// the ceiling is about four billion allocations. Full says when it is near.
+// starts 112 bytes in. A byte offset of this width would end at 4 GiB. Page
+// numbers last for 128 GiB of 32-byte slots, and for over 250 GiB of any size
+// from 64 bytes up; the ceiling is about four billion allocations. Full turns
+// true at fifteen sixteenths of that.
 //
 // # Ownership
 //

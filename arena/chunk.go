@@ -55,8 +55,7 @@ func (cs *chunks) take(units int) (run, []byte) {
 		// is 2 MiB resident at the first touch. The first chunk does without,
 		// to keep a nearly empty server small.
 		if c.memory == nil {
-			c.memory = newMapping(chunkSize)
-			c.memory.preferHugePages(i > 0)
+			c.memory = newMapping(chunkSize, i > 0)
 		} else if c.resident == allUnits {
 			c.memory.preferHugePages(i > 0)
 		}

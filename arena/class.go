@@ -23,6 +23,7 @@ const (
 // A class is all the pages of one slot size.
 type class struct {
 	open  pageNumber // first in the list of pages that have a free slot
+	kept  pageNumber // the last that was kept when it emptied, for Trim to look at
 	pages uint32
 }
 

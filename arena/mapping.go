@@ -14,13 +14,14 @@ type mapping struct {
 	huge  bool
 }
 
-func newMapping(size int) *mapping {
+func newMapping(size int, huge bool) *mapping {
 	whole, err := mapMemory(size + hugePageSize)
 	if err != nil {
 		panic(fmt.Sprintf("arena: the system refused %d bytes: %v", size, err))
 	}
 	slack := -uintptr(unsafe.Pointer(&whole[0])) % hugePageSize
-	return &mapping{bytes: whole[slack:][:size], whole: whole}
+	adviseHugePages(whole, huge) // either way: some systems use them unless told not to
+	return &mapping{bytes: whole[slack:][:size], whole: whole, huge: huge}
 }
 
 func (m *mapping) preferHugePages(huge bool) {

@@ -68,9 +68,14 @@ func (a *Arena) Free(r Ref) {
 		a.list(n)
 	}
 	p.live--
+	if p.live > 0 {
+		return
+	}
 	// The class's only open page is kept when it empties, or a key that is set
 	// and deleted by turns would make a page each time. Trim takes it later.
-	if p.live == 0 && (p.prev != noPage || p.next != noPage) {
+	if p.prev == noPage && p.next == noPage {
+		a.classes[p.class].kept = n
+	} else {
 		a.removePage(n)
 	}
 }
@@ -110,7 +115,11 @@ func (a *Arena) addPage(c int) {
 
 func (a *Arena) removePage(n pageNumber) {
 	a.unlist(n)
-	a.classes[a.pages[n].class].pages--
+	c := &a.classes[a.pages[n].class]
+	c.pages--
+	if c.kept == n {
+		c.kept = noPage
+	}
 	a.chunks.giveBack(a.pages[n].run)
 	a.forgetPage(n)
 }
@@ -118,8 +127,8 @@ func (a *Arena) removePage(n pageNumber) {
 // mapPage makes a page for one large allocation. Its size is rounded up like a
 // class's, so that a string that keeps growing is copied ever more rarely.
 func (a *Arena) mapPage(size int) pageNumber {
-	own := newMapping(slotSizeOf(classOf(size)))
-	own.preferHugePages(true)
+	size = slotSizeOf(classOf(size))
+	own := newMapping(size, size%hugePageSize == 0) // a huge page that is partly used is wholly resident
 	return a.numberPage(page{slots: 1, own: own}, own.bytes, len(own.bytes))
 }
 
@@ -150,8 +159,8 @@ func (a *Arena) forgetPage(n pageNumber) {
 // It stops early if timeLeft returns false.
 func (a *Arena) Trim(timeLeft func() bool) {
 	for _, c := range a.classes {
-		if c.open != noPage && a.pages[c.open].live == 0 {
-			a.removePage(c.open)
+		if c.kept != noPage && a.pages[c.kept].live == 0 {
+			a.removePage(c.kept)
 		}
 	}
 	a.chunks.trim(timeLeft)
