@@ -29,6 +29,7 @@
 //   - Links are 4-byte references into an arena, not 8-byte pointers.
 //   - The hash function is Go's hash/maphash, not SipHash. Both take a random
 //     seed, so that nobody can prepare keys that collide.
+//   - A table shrinks by a factor of eight at a time (rehash.go).
 //   - Random is fair by rejection, not by sampling a stretch (random.go).
 //   - Many lookups can wait for memory together (prefetch.go).
 package dict

@@ -17,7 +17,7 @@ import "github.com/redglass/redglass/arena"
 // it again, and a dart that hits such a cell chooses among its entries.
 func (d Dict) Random() Entry {
 	for {
-		d.rehashStep() // so that a table too sparse to hit does not stay so
+		d.Rehash(1) // so that a table too sparse to hit does not stay so
 		t, first := &d.ht[0], max(int(d.rehashidx), 0)
 		columns := t.size() - first
 		if d.Rehashing() {
@@ -27,16 +27,23 @@ func (d Dict) Random() Entry {
 		if column >= t.size() {
 			t, column = &d.ht[1], column-t.size()
 		}
-		rows := gridDepth + 2*d.Len()/d.ht[0].size()
-		if e, hit := d.throwDart(d.buckets(t)[column], rows); hit {
+		if e, hit := d.throwDart(d.buckets(t)[column], d.gridRows()); hit {
 			return e
 		}
 	}
 }
 
-// gridDepth is the depth of the grid for a sparse table. It grows with the load
-// factor, so that about one entry in two hundred is in a chain that is deeper.
-const gridDepth = 4
+// gridRows is the depth of the grid. It grows with the load factor of the
+// smaller table, so that at worst about one entry in two hundred is in a chain
+// that is deeper.
+func (d Dict) gridRows() int {
+	const whenSparse = 4
+	size := d.ht[0].size()
+	if d.Rehashing() {
+		size = min(size, d.ht[1].size())
+	}
+	return whenSparse + 2*d.Len()/size
+}
 
 func (d Dict) throwDart(head arena.Ref, rows int) (chosen Entry, hit bool) {
 	if head == arena.Nil {

@@ -11,6 +11,10 @@ const (
 	growAtWithChild = 5  // load factor, while a child runs
 	shrinkBelow     = 10 // a load factor of one in this many
 
+	// A table shrinks to an eighth and no further, however empty it is. While
+	// its buckets drain, the new table takes every insert and cannot grow.
+	shrinkBy = 8
+
 	// A step gives up after this many empty buckets, so that it is short even
 	// in a table that is nearly empty.
 	maxEmptyVisits = 10
@@ -31,7 +35,7 @@ func (d Dict) growIfCrowded() {
 
 func (d Dict) shrinkIfSparse() {
 	if size := d.ht[0].size(); d.Len()*shrinkBelow < size && size > minBuckets && !d.env.ChildRunning {
-		d.startRehash(d.Len())
+		d.startRehash(size / shrinkBy)
 	}
 }
 
