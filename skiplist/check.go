@@ -18,7 +18,7 @@ func (l List) Check() error {
 	for open.links[0].forward != arena.Nil {
 		n := l.node(open.links[0].forward)
 		position++
-		if position > 1 && !n.place().followsNode(prev) {
+		if position > 1 && !new(n.place()).followsNode(prev) {
 			return fmt.Errorf("%q comes after %q", n.Member(), prev.Member())
 		}
 		if n.tower().backward != prev.Ref() {

@@ -50,4 +50,4 @@ func (n Node) Score() float64 { return n.tower().score }
 func (n Node) Height() int { return len(n.levels()) }
 
 // place is the bound just before the node.
-func (n Node) place() *Bound { return &Bound{Score: n.Score(), Member: n.Member()} }
+func (n Node) place() Bound { return Bound{Score: n.Score(), Member: n.Member()} }

@@ -38,7 +38,7 @@ func (p *Prefetcher) AddBound(l List, b Bound, beyond int) {
 }
 
 // AddNode rehearses the search for a node.
-func (p *Prefetcher) AddNode(l List, n Node, beyond int) { p.AddBound(l, *n.place(), beyond) }
+func (p *Prefetcher) AddNode(l List, n Node, beyond int) { p.AddBound(l, n.place(), beyond) }
 
 // AddRank rehearses the search for the place before a rank.
 func (p *Prefetcher) AddRank(l List, rank, beyond int) {

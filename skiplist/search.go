@@ -97,7 +97,7 @@ func (l List) CountBefore(b *Bound) int {
 }
 
 // Rank is the number of nodes before n.
-func (l List) Rank(n Node) int { return l.CountBefore(n.place()) }
+func (l List) Rank(n Node) int { return l.CountBefore(new(n.place())) }
 
 // ByRank is the node of a rank, which must be from 0 to Len-1.
 func (l List) ByRank(rank int) Node {

@@ -108,7 +108,7 @@ func (l List) Insert(score float64, member []byte) Node {
 
 func (l List) link(n Node) {
 	var p path
-	l.search(n.place(), &p)
+	l.search(new(n.place()), &p)
 	levels := n.levels()
 	for ; int(l.height) < len(levels); l.height++ {
 		top := &l.node(l.head).levels()[l.height]
@@ -140,7 +140,7 @@ func (l List) backwardOf(ref arena.Ref) *arena.Ref {
 // Unlink takes a node out of the list, without freeing it.
 func (l List) Unlink(n Node) {
 	var p path
-	l.search(n.place(), &p)
+	l.search(new(n.place()), &p)
 	l.unlink(n, &p)
 }
 
