@@ -62,7 +62,6 @@ func (l List) Insert(index int, v scalar.Value) {
 		l.insertBetween(n.ref, rest.ref, v)
 		l.mergeWithNext(rest.ref)
 		l.mergeWithNext(n.prev)
-		l.settleEnds()
 	}
 }
 
@@ -110,12 +109,20 @@ func (l List) mergeWithNext(ref arena.Ref) {
 	l.recount(n, int(next.count))
 	l.removeNode(next)
 	l.compressIfInner(n)
+	l.settleEnds()
+}
+
+// mergeAround joins a node that may have shrunk with its neighbours.
+func (l List) mergeAround(n node) {
+	l.mergeWithNext(n.ref)
+	l.mergeWithNext(n.prev)
 }
 
 // Set replaces an element.
 func (l List) Set(index int, v scalar.Value) {
 	if n, offset := l.locate(index); n.count == 1 || l.env.fits(int(n.count), l.plainSize(n)+v.Len()+ziplist.MaxOverhead) {
 		l.splice(n, offset, 1, v)
+		l.mergeAround(n)
 		return
 	}
 	l.DeleteRange(index, 1)
@@ -127,6 +134,17 @@ func (l List) DeleteRange(index, count int) {
 	if count == 0 {
 		return
 	}
+	l.cut(index, count)
+	if 0 < index && index < l.Len() {
+		before, _ := l.locate(index - 1)
+		l.mergeAround(before)
+		after, _ := l.locate(index)
+		l.mergeAround(after)
+	}
+}
+
+// cut is DeleteRange without the merging.
+func (l List) cut(index, count int) {
 	n, offset := l.locate(index)
 	for lostNodes := false; ; offset = 0 {
 		next, here := n.next, min(count, int(n.count)-offset)
@@ -159,9 +177,6 @@ func (l List) Remove(v scalar.Value, limit int, fromTail bool) (removed int) {
 			ref = n.prev
 		}
 		matches := l.countIn(n, v)
-		if matches == 0 {
-			continue
-		}
 		remove, spare := min(matches, limit-removed), 0
 		if fromTail {
 			spare = matches - remove
@@ -171,15 +186,25 @@ func (l List) Remove(v scalar.Value, limit int, fromTail bool) (removed int) {
 			l.removeNode(n)
 			continue
 		}
-		l.removeFrom(n, v, spare, remove)
-		if fromTail { // merge with the neighbour that has been searched
-			l.mergeWithNext(n.ref)
-		} else {
-			l.mergeWithNext(n.prev)
+		if remove > 0 {
+			l.removeFrom(n, v, spare, remove)
 		}
+		l.mergeWithSearched(n, fromTail)
+	}
+	if ref != arena.Nil {
+		l.mergeWithSearched(l.node(ref), fromTail)
 	}
 	l.settleEnds()
 	return removed
+}
+
+// mergeWithSearched joins n with the neighbour that Remove has left behind.
+func (l List) mergeWithSearched(n node, fromTail bool) {
+	if fromTail {
+		l.mergeWithNext(n.ref)
+	} else {
+		l.mergeWithNext(n.prev)
+	}
 }
 
 func (l List) countIn(n node, v scalar.Value) (matches int) {
