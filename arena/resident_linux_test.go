@@ -1,0 +1,51 @@
+package arena
+
+import (
+	"os"
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+)
+
+// inCore asks the kernel how many bytes of a mapping are in memory.
+func inCore(t *testing.T, m *mapping) (size int) {
+	pages := make([]byte, len(m.whole)/os.Getpagesize())
+	_, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&m.whole[0])), uintptr(len(m.whole)), uintptr(unsafe.Pointer(&pages[0])))
+	require.Zero(t, errno)
+	for _, p := range pages {
+		size += int(p&1) * os.Getpagesize()
+	}
+	return size
+}
+
+func TestTheKernelGetsTrimmedMemory(t *testing.T) {
+	a := newArena(t)
+	refs := allocMany(a, 2*chunkSize/fullPageSize, fullPageSize)
+	for _, r := range refs {
+		stamp(a.Bytes(r), 7)
+	}
+	for i, r := range refs {
+		if i%4 != 0 {
+			a.Free(r)
+		}
+	}
+	require.Equal(t, chunkSize, inCore(t, a.chunks.all[1].memory))
+	trimFully(a)
+	for _, c := range a.chunks.all {
+		require.Equal(t, chunkSize/4, inCore(t, c.memory))
+	}
+}
+
+func TestALargeAllocationIsResidentOnlyAsFarAsItsSlot(t *testing.T) {
+	a := newArena(t)
+	for _, size := range []int{maxClassSize * 9 / 8, 4 << 20} {
+		// Several, since a huge page can reach from one mapping into the next.
+		for _, r := range allocMany(a, 4, size) {
+			stamp(a.Bytes(r), 7)
+			require.Equal(t, size, inCore(t, a.pages[r.page()].own))
+		}
+	}
+	require.Zero(t, inCore(t, a.pages[a.AllocZero(4<<20).page()].own), "zeroing touches nothing")
+}
