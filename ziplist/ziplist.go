@@ -117,7 +117,7 @@ func (z Ziplist) Skip(p Pos, n int) Pos {
 }
 
 // FindKey treats the ziplist as pairs, and returns the position of the first
-// pair whose first entry is key.
+// pair whose first entry is key. The number of entries must be even.
 func (z Ziplist) FindKey(key []byte) (Pos, bool) {
 	if n, isInt := scalar.ParseInt(key); isInt {
 		return z.findInt(n)
