@@ -73,7 +73,10 @@ func (v Value) Int() (int64, bool) {
 	if v.IsInt() {
 		return v.n, true
 	}
-	return ParseInt(v.text)
+	if v.IsText() {
+		return ParseInt(v.text)
+	}
+	return ParseInt(v.print(new(Digits)))
 }
 
 // Float returns the score that v spells, in whichever form it is held.

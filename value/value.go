@@ -53,13 +53,14 @@ type Store struct {
 	Random *rand.Rand
 
 	skiplists *skiplist.Env
+	empty     [TypeHash + 1]Object
 	draft     [headerSize + maxEmbstrLen]byte
 	digits    scalar.Digits // a score on its way into a ziplist
 }
 
 // NewStore returns a Store that keeps values in mem.
 func NewStore(mem *arena.Arena, random *rand.Rand, limits Limits) *Store {
-	return &Store{
+	s := &Store{
 		Limits:    limits,
 		Mem:       mem,
 		Dicts:     dict.NewEnv(mem, random),
@@ -67,7 +68,22 @@ func NewStore(mem *arena.Arena, random *rand.Rand, limits Limits) *Store {
 		Random:    random,
 		skiplists: skiplist.NewEnv(mem, random),
 	}
+	for t := TypeList; t <= TypeHash; t++ {
+		s.empty[t] = s.NewEmpty(t).Detach()
+	}
+	return s
 }
+
+// Close frees what the Store itself holds.
+func (s *Store) Close() {
+	for _, o := range s.empty[TypeList:] {
+		s.Free(o)
+	}
+}
+
+// Empty returns an empty list, hash, set or sorted set to stand for a missing
+// key. It is shared: nothing may be added to it.
+func (s *Store) Empty(t Type) Object { return s.empty[t] }
 
 // newDraft returns an Object with a body to fill in. A *draft* is kept in the
 // Store, to spare an allocation: its bytes must be copied to a key, or with

@@ -1,0 +1,103 @@
+// Package command is the command table, and the commands that work on data.
+//
+// A command is declared once, as a Spec beside its handler. Dispatch, COMMAND,
+// the HELP subcommands, prefetching and the manual's list all work from that.
+// There is a file for each family: strings.go, hashes.go, lists.go and so on.
+//
+// # Writing a handler
+//
+// A handler is given a Call. It either writes one reply and returns nil, or
+// writes nothing, changes nothing and returns an error. So it parses all its
+// arguments and checks its keys' types before it writes. When several things
+// are wrong at once, it reports the one that Redis 7.4 reports.
+//
+// A missing key acts as an empty collection, and an empty collection is removed.
+// After a change the handler calls DB.Changed, or Call.shrunk.
+//
+// Arguments are slices of the client's input: a handler copies what it keeps.
+package command
+
+import (
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/resp"
+	"github.com/redglass/redglass/value"
+)
+
+// A Call is one run of a command.
+type Call struct {
+	Spec  *Spec
+	Args  [][]byte // from the command's name on
+	Reply *resp.Writer
+	DB    *keyspace.DB // the client's database, which SELECT changes
+
+	Keyspace   *keyspace.Keyspace
+	Values     *value.Store
+	MaxBulkLen int // proto-max-bulk-len: no command makes a longer string
+
+	scratch [256]byte // for a short-lived copy, to spare an allocation
+}
+
+// find returns the key of that name, which must be missing or of type t.
+func (c *Call) find(name []byte, purpose keyspace.Purpose, t value.Type) (k keyspace.Key, found bool, err error) {
+	k, found = c.DB.Find(name, purpose)
+	if found && k.Object().Type() != t {
+		return k, false, errWrongType
+	}
+	return k, found, nil
+}
+
+// open returns a key's collection. For a missing key, or with an error, it is an
+// empty one that must not be added to.
+func (c *Call) open(name []byte, purpose keyspace.Purpose, t value.Type) (value.Object, error) {
+	k, found, err := c.find(name, purpose, t)
+	if !found {
+		return c.Values.Empty(t), err
+	}
+	return k.Object(), nil
+}
+
+// create is open for a command that is sure to add something. It creates the key
+// if it is missing.
+func (c *Call) create(name []byte, t value.Type) (value.Object, error) {
+	k, found, err := c.find(name, keyspace.ToWrite, t)
+	if err != nil {
+		return c.Values.Empty(t), err
+	}
+	if !found {
+		k = c.DB.Set(name, c.Values.NewEmpty(t), keyspace.NoDeadline)
+	}
+	return k.Object(), nil
+}
+
+// shrunk records that a collection has lost elements, and removes its key if
+// none are left.
+func (c *Call) shrunk(name []byte, event keyspace.Event, left int) {
+	c.DB.Changed(name, event)
+	if left == 0 {
+		c.remove(name)
+	}
+}
+
+// remove removes a key, and reports whether it was there.
+func (c *Call) remove(name []byte) bool {
+	k, found := c.DB.Find(name, keyspace.ToWrite)
+	if found {
+		c.DB.Remove(k)
+		c.DB.Changed(name, "del")
+	}
+	return found
+}
+
+// storeResult ends a command such as SINTERSTORE: it makes the first argument
+// hold a new set or sorted set, and replies with its size.
+func (c *Call) storeResult(result value.Object) {
+	name, size := c.Args[1], c.Values.Collection(result).Len()
+	if size == 0 {
+		c.Values.Free(result)
+		c.remove(name)
+	} else {
+		c.DB.Set(name, result, keyspace.NoDeadline)
+		c.DB.Changed(name, keyspace.Event(c.Spec.Name))
+	}
+	c.Reply.Int(size)
+}

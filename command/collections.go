@@ -1,0 +1,179 @@
+package command
+
+import (
+	"math"
+
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/value"
+)
+
+// These handlers are the same for a hash, a set and a sorted set. Each function
+// returns the handler for one type.
+
+func (c *Call) collection(name []byte, purpose keyspace.Purpose, t value.Type) (value.Collection, error) {
+	o, err := c.open(name, purpose, t)
+	return c.Values.Collection(o), err
+}
+
+// replyValue writes the second half of a pair: a hash's value, or a score.
+func (c *Call) replyValue(t value.Type, v scalar.Value) {
+	if t == value.TypeZSet {
+		c.Reply.Double(v)
+	} else {
+		c.Reply.Value(v)
+	}
+}
+
+// cardinality is HLEN, SCARD and ZCARD.
+func cardinality(t value.Type) func(*Call) error {
+	return func(c *Call) error {
+		from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+		if err == nil {
+			c.Reply.Int(from.Len())
+		}
+		return err
+	}
+}
+
+// An answer is how a command that asks about members replies for one of them.
+type answer func(c *Call, from value.Collection, member []byte)
+
+func answerPresence(c *Call, from value.Collection, member []byte) { c.Reply.Bool(from.Has(member)) }
+
+func answerValue(c *Call, from value.Collection, member []byte) {
+	if v, found := from.Get(member); found {
+		c.replyValue(from.Type(), v)
+	} else {
+		c.Reply.Null()
+	}
+}
+
+// askOne is HGET, HEXISTS, SISMEMBER, ZSCORE and the like.
+func askOne(t value.Type, answer answer) func(*Call) error {
+	return func(c *Call) error {
+		from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+		if err == nil {
+			answer(c, from, c.Args[2])
+		}
+		return err
+	}
+}
+
+// askMany is HMGET, SMISMEMBER and ZMSCORE.
+func askMany(t value.Type, answer answer) func(*Call) error {
+	return func(c *Call) error {
+		from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+		if err != nil {
+			return err
+		}
+		c.Reply.Array(len(c.Args) - 2)
+		for _, member := range c.Args[2:] {
+			answer(c, from, member)
+		}
+		return nil
+	}
+}
+
+// removeMembers is HDEL, SREM and ZREM.
+func removeMembers(t value.Type) func(*Call) error {
+	return func(c *Call) error {
+		from, err := c.collection(c.Args[1], keyspace.ToWrite, t)
+		if err != nil {
+			return err
+		}
+		removed := 0
+		for _, member := range c.Args[2:] {
+			if from.Remove(member) {
+				removed++
+			}
+		}
+		if removed > 0 {
+			c.shrunk(c.Args[1], keyspace.Event(c.Spec.Name), from.Len())
+		}
+		c.Reply.Int(removed)
+		return nil
+	}
+}
+
+// randomMembers is HRANDFIELD, SRANDMEMBER and ZRANDMEMBER. withWord is the option
+// that asks for whole pairs, if the command has one.
+func randomMembers(t value.Type, withWord string) func(*Call) error {
+	return func(c *Call) error {
+		count, pairs, err := parseRandomOptions(c.Args[2:], withWord)
+		if err != nil {
+			return err
+		}
+		from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+		switch {
+		case err != nil:
+			return err
+		case len(c.Args) > 2:
+			c.replyRandom(from, count, pairs)
+		case from.Len() == 0:
+			c.Reply.Null()
+		default:
+			member, _ := from.Random()
+			c.Reply.Value(member)
+		}
+		return nil
+	}
+}
+
+func parseRandomOptions(opts Options, withWord string) (count int, pairs bool, err error) {
+	if withWord == "" && len(opts) > 1 {
+		return 0, false, ErrSyntax
+	}
+	if opts.More() {
+		count, err = parseSignedCount(opts.Next())
+	}
+	switch pairs = opts.Take(withWord, 0); {
+	case err != nil:
+	case opts.More():
+		err = ErrSyntax
+	case pairs && max(count, -count) > math.MaxInt/2:
+		err = Error("ERR value is out of range")
+	}
+	return count, pairs, err
+}
+
+// replyRandom replies with up to count different members, or if count is
+// negative, with -count that may repeat.
+func (c *Call) replyRandom(from value.Collection, count int, pairs bool) {
+	choose := from.Sample
+	if count >= 0 || from.Len() == 0 {
+		count = min(max(count, 0), from.Len())
+	} else {
+		// The data sets no bound on this reply, so see at once if it is too long.
+		const shortest = len("$0\r\n\r\n")
+		if choose, count = from.Draw, -count; !c.Reply.Reserve(min(count, math.MaxInt32) * shortest) {
+			return
+		}
+	}
+	c.announce(count, pairs)
+	for member, v := range choose(count) {
+		if c.replyMember(from.Type(), member, v, pairs); c.Reply.Overflowed() {
+			return
+		}
+	}
+}
+
+// announce starts a reply of n members, alone or as pairs.
+func (c *Call) announce(n int, pairs bool) {
+	if pairs {
+		c.Reply.Pairs(n)
+	} else {
+		c.Reply.Array(n)
+	}
+}
+
+// replyMember writes one of the members that were announced.
+func (c *Call) replyMember(t value.Type, member, v scalar.Value, pairs bool) {
+	if !pairs {
+		c.Reply.Value(member)
+		return
+	}
+	c.Reply.Pair()
+	c.Reply.Value(member)
+	c.replyValue(t, v)
+}

@@ -1,0 +1,83 @@
+package command
+
+import (
+	"math"
+
+	"github.com/redglass/redglass/keyspace"
+)
+
+func databaseCommands() Family {
+	return Family{Group: "server", Categories: CatKeyspace, Specs: []*Spec{
+		{Name: "select", Arity: 2, Flags: Loading | Stale | Fast, Group: "connection", Categories: CatConnection, Run: selectDB,
+			Syntax: "index", Summary: "Change this connection's database."},
+		{Name: "dbsize", Arity: 1, Flags: ReadOnly | Fast, Run: dbsize,
+			Summary: "Count the keys."},
+		{Name: "flushdb", Arity: -1, Flags: Write, Categories: CatDangerous, Run: func(c *Call) error { return c.flush(c.DB) },
+			Syntax: "[ASYNC|SYNC]", Summary: "Remove every key of this database."},
+		{Name: "flushall", Arity: -1, Flags: Write, Categories: CatDangerous, Run: func(c *Call) error { return c.flush(c.Keyspace.DBs()...) },
+			Syntax: "[ASYNC|SYNC]", Summary: "Remove every key of every database."},
+		{Name: "swapdb", Arity: 3, Flags: Write | Fast, Categories: CatDangerous, Run: swapdb,
+			Syntax: "index1 index2", Summary: "Exchange the keys of two databases."},
+	}}
+}
+
+const errNoSuchDB Error = "ERR DB index is out of range"
+
+func parseDBIndex(arg []byte) (int, error) { return parseBetween(arg, math.MinInt32, math.MaxInt32) }
+
+func (c *Call) parseDB(arg []byte) (*keyspace.DB, error) {
+	id, err := parseDBIndex(arg)
+	if err != nil {
+		return nil, err
+	}
+	db, found := c.Keyspace.DB(id)
+	if !found {
+		return nil, errNoSuchDB
+	}
+	return db, nil
+}
+
+func selectDB(c *Call) error {
+	db, err := c.parseDB(c.Args[1])
+	if err == nil {
+		c.DB = db
+		c.Reply.OK()
+	}
+	return err
+}
+
+func dbsize(c *Call) error {
+	c.Reply.Int(c.DB.Len())
+	return nil
+}
+
+func (c *Call) flush(dbs ...*keyspace.DB) error {
+	opts := Options(c.Args[1:])
+	if _ = opts.Take("sync", 0) || opts.Take("async", 0); opts.More() {
+		return ErrSyntax
+	}
+	for _, db := range dbs {
+		db.Flush()
+	}
+	c.Reply.OK()
+	return nil
+}
+
+func swapdb(c *Call) error {
+	first, err := parseDBIndex(c.Args[1])
+	if err != nil {
+		return Error("ERR invalid first DB index")
+	}
+	second, err := parseDBIndex(c.Args[2])
+	if err != nil {
+		return Error("ERR invalid second DB index")
+	}
+	a, aFound := c.Keyspace.DB(first)
+	b, bFound := c.Keyspace.DB(second)
+	if !aFound || !bFound {
+		return errNoSuchDB
+	}
+	c.Keyspace.Swap(a, b)
+	c.Reply.OK()
+	return nil
+}

@@ -1,0 +1,267 @@
+package command
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/redglass/redglass/glob"
+	"github.com/redglass/redglass/resp"
+)
+
+// commandCommands is COMMAND, through which clients read the table.
+func (t *Table) commandCommands() Family {
+	const always = Loading | Stale
+	return Family{Group: "server", Categories: CatConnection, Specs: []*Spec{
+		{Name: "command", Arity: -1, Flags: always, Run: t.info, Summary: "Describe every command.", Subcommands: []*Spec{
+			{Name: "count", Arity: 2, Flags: always, Run: t.count,
+				Summary: "Count the commands."},
+			{Name: "list", Arity: -2, Flags: always, Run: t.list,
+				Syntax: "[FILTERBY <MODULE name|ACLCAT category|PATTERN pattern>]", Summary: "Get the names of commands."},
+			{Name: "info", Arity: -2, Flags: always, Run: t.info,
+				Syntax: "[command...]", Summary: "Get commands' arity, flags and key positions."},
+			{Name: "docs", Arity: -2, Flags: always, Run: t.docs,
+				Syntax: "[command...]", Summary: "Get commands' summaries and syntax."},
+			{Name: "getkeys", Arity: -3, Flags: always, Run: t.getKeys,
+				Syntax: "command [argument...]", Summary: "Pick out the keys of a request."},
+		}},
+	}}
+}
+
+// named returns the commands that the arguments name, such as "get" and
+// "config|get", with nil for an unknown one. No names mean all the commands.
+func (t *Table) named(c *Call) []*Spec {
+	if len(c.Args) <= 2 {
+		return t.specs
+	}
+	specs := make([]*Spec, len(c.Args)-2)
+	for i, arg := range c.Args[2:] {
+		name, sub, hasSub := bytes.Cut(arg, []byte("|"))
+		if specs[i] = t.find(name); specs[i] != nil && hasSub {
+			specs[i] = specs[i].subcommand(sub)
+		}
+	}
+	return specs
+}
+
+func (t *Table) count(c *Call) error {
+	c.Reply.Int(len(t.specs))
+	return nil
+}
+
+func (t *Table) list(c *Call) error {
+	wanted, err := parseFilter(c.Args[2:])
+	if err != nil {
+		return err
+	}
+	c.Reply.Counted((*resp.Writer).Array, func() (n int) {
+		for _, parent := range t.specs {
+			for _, s := range append([]*Spec{parent}, parent.Subcommands...) {
+				if wanted(s) {
+					c.Reply.BulkString(s.Name)
+					n++
+				}
+			}
+		}
+		return n
+	})
+	return nil
+}
+
+func parseFilter(opts Options) (func(*Spec) bool, error) {
+	switch {
+	case !opts.More():
+		return func(*Spec) bool { return true }, nil
+	case len(opts) != 3 || !opts.Take("filterby", 2):
+	case opts.Take("module", 1):
+		return func(*Spec) bool { return false }, nil
+	case opts.Take("pattern", 1):
+		return func(s *Spec) bool { return glob.MatchFold(opts[0], []byte(s.Name)) }, nil
+	case opts.Take("aclcat", 1):
+		i := slices.IndexFunc(strings.Fields(categoryNames), func(name string) bool { return Is(opts[0], name[1:]) })
+		return func(s *Spec) bool { return i >= 0 && s.Categories&(1<<i) != 0 }, nil
+	}
+	return nil, ErrSyntax
+}
+
+func (t *Table) getKeys(c *Call) error {
+	args := c.Args[2:]
+	s := t.resolve(args)
+	switch {
+	case s == nil:
+		return Error("ERR Invalid command specified")
+	case len(s.Keys) == 0:
+		return Error("ERR The command has no key arguments")
+	case !s.accepts(len(args)):
+		return Error("ERR Invalid number of arguments specified for command")
+	}
+	var keys [][]byte
+	for _, k := range s.Keys {
+		first, last := k.positions(args)
+		if last < first {
+			return Error("ERR Invalid arguments specified for command")
+		}
+		for i := first; i <= last; i += k.Step {
+			keys = append(keys, args[i])
+		}
+	}
+	c.Reply.Array(len(keys))
+	for _, name := range keys {
+		c.Reply.Bulk(name)
+	}
+	return nil
+}
+
+func (t *Table) info(c *Call) error {
+	specs := t.named(c)
+	c.Reply.Array(len(specs))
+	for _, s := range specs {
+		if s == nil {
+			c.Reply.Null()
+		} else {
+			s.writeInfo(c.Reply)
+		}
+	}
+	return nil
+}
+
+func (s *Spec) writeInfo(w *resp.Writer) {
+	// Older clients know only one range of keys, which takes in all fixed ones.
+	var first, last, step int
+	for i, k := range s.Keys {
+		if !k.Counted {
+			first, last, step = s.Keys[0].First, s.Keys[i].Last, k.Step
+		}
+	}
+	w.Array(10)
+	w.BulkString(s.Name)
+	w.Int(s.Arity)
+	writeFlags(w, uint32(s.Flags), flagNames)
+	w.Int(first)
+	w.Int(last)
+	w.Int(step)
+	writeFlags(w, uint32(s.Categories), categoryNames)
+	w.Set(0) // tips, for clients of a cluster
+	w.Set(len(s.Keys))
+	for _, k := range s.Keys {
+		k.writeInfo(w)
+	}
+	if s.Subcommands == nil {
+		w.Set(0)
+		return
+	}
+	w.Array(len(s.Subcommands))
+	for _, sub := range s.Subcommands {
+		sub.writeInfo(w)
+	}
+}
+
+// writeFlags writes the name of each bit that is set.
+func writeFlags(w *resp.Writer, flags uint32, names string) {
+	w.Set(bits.OnesCount32(flags))
+	for i, name := range strings.Fields(names) {
+		if flags&(1<<i) != 0 {
+			w.Status(name)
+		}
+	}
+}
+
+func (k KeySpec) writeInfo(w *resp.Writer) {
+	method := func(purpose, kind string, fields []string, values ...int) {
+		w.BulkString(purpose)
+		w.Map(2)
+		w.BulkString("type")
+		w.BulkString(kind)
+		w.BulkString("spec")
+		w.Map(len(fields))
+		for i, field := range fields {
+			w.BulkString(field)
+			w.Int(values[i])
+		}
+	}
+	w.Map(3)
+	w.BulkString("flags")
+	writeFlags(w, uint32(k.Use), keyUseNames)
+	method("begin_search", "index", []string{"index"}, k.First)
+	if k.Counted {
+		method("find_keys", "keynum", []string{"keynumidx", "firstkey", "keystep"}, 0, 1, k.Step)
+		return
+	}
+	if k.Last >= 0 {
+		k.Last -= k.First
+	}
+	method("find_keys", "range", []string{"lastkey", "keystep", "limit"}, k.Last, k.Step, 0)
+}
+
+func (t *Table) docs(c *Call) error {
+	writeDocs(c.Reply, slices.DeleteFunc(slices.Clone(t.named(c)), func(s *Spec) bool { return s == nil }))
+	return nil
+}
+
+func writeDocs(w *resp.Writer, specs []*Spec) {
+	w.Map(len(specs))
+	for _, s := range specs {
+		w.BulkString(s.Name)
+		w.Counted((*resp.Writer).Map, func() int {
+			n := writeField(w, "summary", s.Summary) + writeField(w, "group", s.Group)
+			n += writeArguments(w, parseSyntax(s.Syntax))
+			if s.Subcommands != nil {
+				w.BulkString("subcommands")
+				writeDocs(w, s.Subcommands)
+				n++
+			}
+			return n
+		})
+	}
+}
+
+// writeField writes an entry of a map unless its text is empty, and returns how
+// many it wrote.
+func writeField(w *resp.Writer, name, text string) int {
+	if text == "" {
+		return 0
+	}
+	w.BulkString(name)
+	w.BulkString(text)
+	return 1
+}
+
+// writeArguments is writeField for a list of arguments.
+func writeArguments(w *resp.Writer, arguments []argument) int {
+	if len(arguments) == 0 {
+		return 0
+	}
+	w.BulkString("arguments")
+	w.Array(len(arguments))
+	for _, a := range arguments {
+		w.Counted((*resp.Writer).Map, func() int {
+			n := writeField(w, "name", a.name) + writeField(w, "type", a.kind) + writeField(w, "token", a.token)
+			if a.flags != 0 {
+				w.BulkString("flags")
+				writeFlags(w, a.flags, argumentFlagNames)
+				n++
+			}
+			return n + writeArguments(w, a.parts)
+		})
+	}
+	return 1
+}
+
+// Usage is the command as a person would look it up.
+func (s *Spec) Usage() string {
+	return strings.TrimSpace(strings.ToUpper(strings.ReplaceAll(s.Name, "|", " ")) + " " + s.Syntax)
+}
+
+// helpCommand returns the HELP subcommand of a command that has subcommands.
+func (s *Spec) helpCommand() *Spec {
+	return &Spec{Name: "help", Arity: 2, Flags: Loading | Stale, Summary: "List the subcommands.", Run: func(c *Call) error {
+		c.Reply.Array(1 + 2*len(s.Subcommands))
+		c.Reply.Status(strings.ToUpper(s.Name) + " <subcommand> [<arg> ...], where the subcommand is one of:")
+		for _, sub := range s.Subcommands {
+			c.Reply.Status(sub.Usage()[len(s.Name)+1:])
+			c.Reply.Status("    " + sub.Summary)
+		}
+		return nil
+	}}
+}

@@ -1,0 +1,217 @@
+package command
+
+import (
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/resp"
+	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/value"
+)
+
+func setCommands() Family {
+	const set = value.TypeSet
+	members, stores := hintMembers(1), storing(keysFrom(2, reads))
+	return Family{Group: "set", Categories: catSet, Specs: []*Spec{
+		{Name: "sadd", Arity: -3, Flags: Grows | Fast, Keys: key(inserts), Run: sadd, Hint: members,
+			Syntax: "key member...", Summary: "Add members."},
+		{Name: "srem", Arity: -3, Flags: Write | Fast, Keys: key(deletes), Run: removeMembers(set), Hint: members,
+			Syntax: "key member...", Summary: "Remove members."},
+		{Name: "spop", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: spop,
+			Syntax: "key [count]", Summary: "Take members at random."},
+		{Name: "smove", Arity: 4, Flags: Write | Fast, Keys: twoKeys(takes, inserts), Run: smove,
+			Syntax: "source destination member", Summary: "Move a member from one set to another."},
+
+		{Name: "scard", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: cardinality(set),
+			Syntax: "key", Summary: "Count the members."},
+		{Name: "sismember", Arity: 3, Flags: ReadOnly | Fast, Keys: key(inspects), Run: askOne(set, answerPresence), Hint: members,
+			Syntax: "key member", Summary: "Say whether a string is a member."},
+		{Name: "smismember", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: askMany(set, answerPresence), Hint: members,
+			Syntax: "key member...", Summary: "Say which of several strings are members."},
+		{Name: "smembers", Arity: 2, Flags: ReadOnly, Keys: key(reads), Run: smembers,
+			Syntax: "key", Summary: "Get all the members."},
+		{Name: "srandmember", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: randomMembers(set, ""),
+			Syntax: "key [count]", Summary: "Get members at random."},
+		{Name: "sscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: scanCollection(set),
+			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Go through the members, a few at a time."},
+
+		{Name: "sunion", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: sunion,
+			Syntax: "key...", Summary: "Get the members that are in any of the sets."},
+		{Name: "sinter", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: replySets(intersectSets),
+			Syntax: "key...", Summary: "Get the members that are in all the sets."},
+		{Name: "sdiff", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: replySets((*Call).difference),
+			Syntax: "key...", Summary: "Get the members that are only in the first set."},
+		{Name: "sunionstore", Arity: -3, Flags: Grows, Keys: stores, Run: storeSets(uniteSets),
+			Syntax: "destination key...", Summary: "Store what SUNION would give."},
+		{Name: "sinterstore", Arity: -3, Flags: Grows, Keys: stores, Run: storeSets(intersectSets),
+			Syntax: "destination key...", Summary: "Store what SINTER would give."},
+		{Name: "sdiffstore", Arity: -3, Flags: Grows, Keys: stores, Run: storeSets((*Call).difference),
+			Syntax: "destination key...", Summary: "Store what SDIFF would give."},
+		{Name: "sintercard", Arity: -3, Flags: ReadOnly, Keys: countedKeys(reads), Run: sintercard,
+			Syntax: "numkeys key... [LIMIT limit]", Summary: "Count what SINTER would give."},
+	}}
+}
+
+func sadd(c *Call) error {
+	added, err := c.addMembers(c.Args[1], c.Args[2:])
+	if err == nil {
+		c.Reply.Int(added)
+	}
+	return err
+}
+
+func (c *Call) addMembers(name []byte, members [][]byte) (added int, err error) {
+	o, err := c.create(name, value.TypeSet)
+	if err != nil {
+		return 0, err
+	}
+	for _, member := range members {
+		if c.Values.Set(o).Add(scalar.Text(member)) {
+			added++
+		}
+	}
+	if added > 0 {
+		c.DB.Changed(name, "sadd")
+	}
+	return added, nil
+}
+
+func spop(c *Call) error {
+	if len(c.Args) > 3 {
+		return ErrSyntax
+	}
+	count, counted, err := parsePopCount(c.Args)
+	if err != nil {
+		return err
+	}
+	s, err := c.collection(c.Args[1], keyspace.ToWrite, value.TypeSet)
+	if err != nil {
+		return err
+	}
+	if count = min(count, s.Len()); counted {
+		c.Reply.Set(count)
+	} else if count == 0 {
+		c.Reply.Null()
+	}
+
+	left := s.Len() - count
+	if left == 0 {
+		c.replyMembers(s) // the key goes, and takes them with it
+	}
+	for left > 0 && s.Len() > left {
+		member, _ := s.Random()
+		c.Reply.Value(member)
+		s.Remove(member.Bytes(new(scalar.Digits)))
+	}
+	if count > 0 {
+		c.shrunk(c.Args[1], "spop", left)
+	}
+	return nil
+}
+
+func smove(c *Call) error {
+	source, err := c.collection(c.Args[1], keyspace.ToWrite, value.TypeSet)
+	if err != nil {
+		return err
+	}
+	destination, err := c.collection(c.Args[2], keyspace.ToWrite, value.TypeSet)
+	if err != nil && source.Len() > 0 {
+		return err
+	}
+	found := source.Has(c.Args[3])
+	if found && source != destination {
+		source.Remove(c.Args[3])
+		c.shrunk(c.Args[1], "srem", source.Len())
+		_, _ = c.addMembers(c.Args[2], c.Args[3:]) // its type has been checked
+	}
+	c.Reply.Bool(found)
+	return nil
+}
+
+func (c *Call) replyMembers(s value.Collection) {
+	for member := range s.All() {
+		c.Reply.Value(member)
+	}
+}
+
+func smembers(c *Call) error {
+	s, err := c.collection(c.Args[1], keyspace.ToRead, value.TypeSet)
+	if err == nil {
+		c.Reply.Set(s.Len())
+		c.replyMembers(s)
+	}
+	return err
+}
+
+type setOperation func(c *Call, operands []operand) scoredMembers
+
+func uniteSets(_ *Call, operands []operand) scoredMembers     { return everyMember(operands) }
+func intersectSets(_ *Call, operands []operand) scoredMembers { return intersection(operands, sum) }
+
+func sunion(c *Call) error {
+	operands, err := c.operands(c.Args[1:], value.TypeSet)
+	if err != nil {
+		return err
+	}
+	union := c.collectSet(everyMember(operands))
+	c.Reply.Set(c.Values.Collection(union).Len())
+	c.replyMembers(c.Values.Collection(union))
+	c.Values.Free(union)
+	return nil
+}
+
+// replySets is for an operation that yields no member twice.
+func replySets(operation setOperation) func(*Call) error {
+	return func(c *Call) error {
+		operands, err := c.operands(c.Args[1:], value.TypeSet)
+		if err != nil {
+			return err
+		}
+		c.Reply.Counted((*resp.Writer).Set, func() (n int) {
+			for member := range operation(c, operands) {
+				c.Reply.Value(member)
+				n++
+			}
+			return n
+		})
+		return nil
+	}
+}
+
+func storeSets(operation setOperation) func(*Call) error {
+	return func(c *Call) error {
+		operands, err := c.operands(c.Args[2:], value.TypeSet)
+		if err == nil {
+			c.storeResult(c.collectSet(operation(c, operands)))
+		}
+		return err
+	}
+}
+
+func sintercard(c *Call) error {
+	keys, err := parseAtLeast(c.Args[1], 1, errNumKeys)
+	if err != nil {
+		return err
+	}
+	if keys > len(c.Args)-2 {
+		return Error("ERR Number of keys can't be greater than number of args")
+	}
+	limit, err := parseLimit(c.Args[2+keys:])
+	if err != nil {
+		return err
+	}
+	operands, err := c.operands(c.Args[2:2+keys], value.TypeSet)
+	if err == nil {
+		c.Reply.Int(countIntersection(operands, limit))
+	}
+	return err
+}
+
+// parseLimit reads the options of SINTERCARD and ZINTERCARD.
+func parseLimit(opts Options) (limit int, err error) {
+	for opts.More() && err == nil {
+		if !opts.Take("limit", 1) {
+			return 0, ErrSyntax
+		}
+		limit, err = parseAtLeast(opts.Next(), 0, errLimit)
+	}
+	return limit, err
+}

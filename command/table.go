@@ -1,0 +1,158 @@
+package command
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Table finds a command by its name.
+type Table struct {
+	specs []*Spec // in the order of declaration
+
+	// Every request starts with a lookup here. A Go map would need the name in
+	// lower case first, and the two together take three times as long.
+	buckets [512][]named
+}
+
+type named struct {
+	name string // the Spec's, unless it was renamed
+	spec *Spec
+}
+
+// NewTable returns a table of the data commands, and of the given families:
+// those that work on some other part of the server, and are declared there.
+func NewTable(others ...Family) *Table {
+	t := new(Table)
+	families := []Family{
+		stringCommands(), hashCommands(), listCommands(), setCommands(), zsetCommands(),
+		zrangeCommands(), zalgebraCommands(), keyCommands(), expireCommands(), databaseCommands(),
+		t.commandCommands(),
+	}
+	for _, family := range append(families, others...) {
+		for _, spec := range family.Specs {
+			spec.complete(family)
+			t.specs = append(t.specs, spec)
+			t.add(spec.Name, spec)
+		}
+	}
+	return t
+}
+
+// complete fills in what follows from a declaration.
+func (s *Spec) complete(family Family) {
+	if s.Group == "" {
+		s.Group = family.Group
+	}
+	if s.Run != nil && s.Categories&CatConnection == 0 {
+		s.Categories |= family.Categories
+	}
+	s.Categories |= s.Flags.categories()
+	if slices.ContainsFunc(s.Keys, func(k KeySpec) bool { return k.Counted }) {
+		s.Flags |= movable
+	}
+	if s.Subcommands != nil {
+		s.Subcommands = append(s.Subcommands, s.helpCommand())
+	}
+	for _, sub := range s.Subcommands {
+		sub.Name, sub.Group = s.Name+"|"+sub.Name, s.Group
+		sub.complete(family)
+	}
+}
+
+// bucket hashes what tells most names apart, whatever their letter case.
+func (t *Table) bucket(name []byte) *[]named {
+	hash := len(name)
+	if hash > 0 {
+		hash += int(name[0]&31)*16 + int(name[len(name)/2]&31)*37 + int(name[len(name)-1]&31)*101
+	}
+	return &t.buckets[hash%len(t.buckets)]
+}
+
+func (t *Table) add(name string, spec *Spec) {
+	bucket := t.bucket([]byte(name))
+	*bucket = append(*bucket, named{name, spec})
+}
+
+func (t *Table) find(name []byte) *Spec {
+	for _, n := range *t.bucket(name) {
+		if Is(name, n.name) {
+			return n.spec
+		}
+	}
+	return nil
+}
+
+func (s *Spec) subcommand(name []byte) *Spec {
+	for _, sub := range s.Subcommands {
+		if Is(name, sub.Name[len(s.Name)+1:]) {
+			return sub
+		}
+	}
+	return nil
+}
+
+// Lookup returns the command or subcommand that a request asks for. If there is
+// none, or it takes some other number of arguments, it returns nil, and Refusal
+// says why.
+func (t *Table) Lookup(args [][]byte) *Spec {
+	if spec := t.resolve(args); spec != nil && spec.accepts(len(args)) {
+		return spec
+	}
+	return nil
+}
+
+func (t *Table) resolve(args [][]byte) *Spec {
+	spec := t.find(args[0])
+	if spec != nil && spec.Subcommands != nil && len(args) > 1 {
+		return spec.subcommand(args[1])
+	}
+	return spec
+}
+
+// Refusal is the error for a request that Lookup did not accept.
+func (t *Table) Refusal(args [][]byte) Error {
+	const quoteLen = 128 // bytes of the request that are quoted back
+	quote := func(arg []byte, room int) []byte { return Quote(arg[:min(len(arg), room)]) }
+	if spec := t.resolve(args); spec != nil {
+		return spec.ArityError()
+	}
+	if t.find(args[0]) != nil {
+		return Errorf("unknown subcommand '%s'. Try %s HELP.", quote(args[1], quoteLen), bytes.ToUpper(args[0]))
+	}
+	var rest []byte
+	for i := 1; i < len(args) && len(rest) < quoteLen; i++ {
+		rest = fmt.Appendf(rest, "'%s' ", quote(args[i], quoteLen-len(rest)))
+	}
+	return Errorf("unknown command '%s', with args beginning with: %s", quote(args[0], quoteLen), rest)
+}
+
+// Rename makes a command answer to another name only, or with "" to none.
+func (t *Table) Rename(from, to string) error {
+	spec := t.find([]byte(from))
+	if spec == nil {
+		return fmt.Errorf("there is no command %q to rename", from)
+	}
+	bucket := t.bucket([]byte(from))
+	*bucket = slices.DeleteFunc(*bucket, func(n named) bool { return n.spec == spec })
+	switch {
+	case to == "":
+		t.specs = slices.DeleteFunc(t.specs, func(s *Spec) bool { return s == spec })
+	case t.find([]byte(to)) != nil:
+		return fmt.Errorf("the new name for %q is that of another command", from)
+	default:
+		t.add(strings.Map(lowerASCII, to), spec)
+	}
+	return nil
+}
+
+func lowerASCII(r rune) rune {
+	if 'A' <= r && r <= 'Z' {
+		return r + 'a' - 'A'
+	}
+	return r
+}
+
+// Specs returns the commands, without their subcommands.
+func (t *Table) Specs() []*Spec { return t.specs }

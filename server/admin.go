@@ -1,0 +1,110 @@
+package server
+
+import (
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/scalar"
+)
+
+func (s *Server) adminCommands() command.Family {
+	const admin = always | command.Admin | command.NoScript
+	return command.Family{Group: "server", Specs: []*command.Spec{
+		{Name: "config", Arity: -2, Summary: "Read and change settings.", Subcommands: []*command.Spec{
+			{Name: "get", Arity: -3, Flags: admin, Run: s.configGet,
+				Syntax: "pattern...", Summary: "Get the settings whose names match."},
+			{Name: "set", Arity: -4, Flags: admin, Run: s.configSet,
+				Syntax: "<name value>...", Summary: "Change settings: all of them, or none."},
+			{Name: "resetstat", Arity: 2, Flags: admin, Run: s.resetStats,
+				Summary: "Set INFO's counters to zero."},
+		}},
+		{Name: "info", Arity: -1, Flags: always, Categories: command.CatDangerous, Run: s.info,
+			Syntax: "[section...]", Summary: "Get figures about the server."},
+		{Name: "time", Arity: 1, Flags: always | command.Fast, Run: s.time,
+			Summary: "Get the server's time, as Unix seconds and microseconds."},
+		{Name: "shutdown", Arity: -1, Flags: admin | command.NoMulti | command.AllowBusy, Run: s.shutdown,
+			Syntax: "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stop the server."},
+	}}
+}
+
+func (s *Server) configGet(call *command.Call) error {
+	var patterns []string
+	for _, arg := range call.Args[2:] {
+		patterns = append(patterns, string(arg))
+	}
+	pairs := s.config.Get(patterns...)
+	call.Reply.Map(len(pairs))
+	for _, p := range pairs {
+		call.Reply.BulkString(p.Name)
+		call.Reply.BulkString(p.Value)
+	}
+	return nil
+}
+
+func (s *Server) configSet(call *command.Call) error {
+	if len(call.Args)%2 != 0 {
+		return command.ErrSyntax
+	}
+	var pairs []config.Pair
+	for i := 2; i < len(call.Args); i += 2 {
+		pairs = append(pairs, config.Pair{Name: string(call.Args[i]), Value: string(call.Args[i+1])})
+	}
+	changed, err := s.config.With(pairs...)
+	if err != nil {
+		return command.Errorf("%v", err)
+	}
+	s.configure(changed)
+	call.Reply.OK()
+	return nil
+}
+
+func (s *Server) resetStats(call *command.Call) error {
+	s.stats = stats{}
+	s.keyspace.Stats = keyspace.Stats{Changes: s.keyspace.Stats.Changes}
+	call.Reply.OK()
+	return nil
+}
+
+func (s *Server) time(call *command.Call) error {
+	now := s.Now()
+	call.Reply.Array(2)
+	call.Reply.Value(scalar.Int(now.Unix()))
+	call.Reply.Value(scalar.Int(int64(now.Nanosecond() / 1000)))
+	return nil
+}
+
+func (s *Server) shutdown(call *command.Call) error {
+	var save, noSave, now, force, abort bool
+	for opts := command.Options(call.Args[1:]); opts.More(); {
+		switch {
+		case opts.Take("save", 0):
+			save = true
+		case opts.Take("nosave", 0):
+			noSave = true
+		case opts.Take("now", 0):
+			now = true
+		case opts.Take("force", 0):
+			force = true
+		case opts.Take("abort", 0):
+			abort = true
+		default:
+			return command.ErrSyntax
+		}
+	}
+	switch {
+	case save && noSave || abort && (save || noSave || now || force):
+		return command.ErrSyntax
+	case abort:
+		return command.Error("ERR No shutdown in progress.")
+	case save && !force:
+		return command.Error("ERR Errors trying to SHUTDOWN: this version cannot save its data. Use SHUTDOWN NOSAVE.")
+	}
+	// As in Redis there is no reply: the connection closes. No later command runs,
+	// since its effect would be acknowledged and then lost.
+	s.Log.Info("Stopping at a client's request", "id", s.dispatcher.current.id)
+	for _, c := range s.clients {
+		c.state = closing
+	}
+	s.loop.Stop()
+	return nil
+}

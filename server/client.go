@@ -1,0 +1,216 @@
+package server
+
+import (
+	"net"
+	"time"
+
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/resp"
+	"github.com/redglass/redglass/server/eventloop"
+)
+
+// A client is the server's side of one connection.
+type client struct {
+	server *Server
+	conn   *eventloop.Conn
+	reader resp.Reader
+	reply  resp.Writer // has a buffer only while the client is in a turn
+
+	state      clientState
+	inTurn     bool
+	inputEnded bool
+	output     outputWatch
+
+	db            *keyspace.DB
+	authenticated bool
+	lastCommand   *command.Spec
+
+	id                    int
+	name, libName, libVer string
+	created, lastActive   int64 // Unix milliseconds
+}
+
+type clientState uint8
+
+const (
+	running    clientState = iota
+	yielding               // has had its share of this turn, and goes on in the next
+	backlogged             // waits until it has read its replies
+	closing                // runs nothing more, and is closed once its replies are sent
+	closed
+)
+
+// Accepted makes a client of a new connection.
+func (d *dispatcher) Accepted(conn *eventloop.Conn) eventloop.Client {
+	s := d.server
+	s.readClock()
+	s.lastClientID++
+	c := &client{server: s, conn: conn, id: s.lastClientID, created: s.now(), lastActive: s.now()}
+	c.reply.Admit = c.admitReply
+	c.reset()
+	if refusal := s.refusal(conn); refusal != nil {
+		s.stats.rejectedConnections++
+		c.joinTurn()
+		c.fail(refusal)
+		return c
+	}
+	s.stats.connections++
+	s.clients[c.id] = c
+	conn.KeepAlive(time.Duration(s.config.TCPKeepAlive) * time.Second)
+	return c
+}
+
+const (
+	errMaxClients    command.Error = "ERR max number of clients reached"
+	errProtectedMode command.Error = "DENIED Redis is running in protected mode: no password is set, so only clients on this " +
+		"machine may connect. Set a password with requirepass. Or, if no stranger can reach this port, set protected-mode no."
+)
+
+func (s *Server) refusal(conn *eventloop.Conn) error {
+	tcp, isTCP := conn.RemoteAddr.(*net.TCPAddr)
+	switch {
+	case len(s.clients) >= s.config.MaxClients:
+		return errMaxClients
+	case s.config.ProtectedMode && s.config.RequirePass == "" && isTCP && !tcp.IP.IsLoopback():
+		return errProtectedMode
+	}
+	return nil
+}
+
+// reset puts the client as it was when it connected.
+func (c *client) reset() {
+	c.db, _ = c.server.keyspace.DB(0)
+	c.reply.RESP3, c.name = false, ""
+	c.authenticated = c.server.config.RequirePass == ""
+}
+
+func (c *client) mustAuthenticate() bool {
+	return !c.authenticated && c.server.config.RequirePass != ""
+}
+
+// joinTurn makes sure that the client has a buffer for replies, and that endTurn
+// will be called.
+func (c *client) joinTurn() {
+	if !c.inTurn {
+		c.inTurn = true
+		c.reply.Swap(c.server.loop.Buffer())
+		c.output.checkAt = c.outputAllowance()
+		c.server.dispatcher.inTurn = append(c.server.dispatcher.inTurn, c)
+	}
+}
+
+// Received takes in more of the client's requests.
+func (c *client) Received(data []byte) {
+	c.server.stats.inputBytes += int64(len(data))
+	if c.state < closing {
+		c.joinTurn()
+		c.reader.Feed(data)
+		c.readRequests()
+	}
+}
+
+// maxRequestsPerTurn is more than one read can hold. It matters to a client whose
+// input has piled up while it was backlogged.
+const maxRequestsPerTurn = 20_000
+
+// readRequests adds the whole requests that have arrived to the batch.
+func (c *client) readRequests() {
+	d := &c.server.dispatcher
+	for n := 0; c.state == running; n++ {
+		if n == maxRequestsPerTurn {
+			if d.runBatch(); c.state == running {
+				c.state = yielding
+			}
+			return
+		}
+		more, err := d.readRequest(c)
+		switch {
+		case err != nil && len(d.batch) > 0:
+			// Answer what came before the error, and look again: an AUTH among it
+			// may have raised the limits.
+			d.runBatch()
+		case err != nil:
+			c.server.Log.Debug("Closing a client", "id", c.id, "error", err)
+			c.fail(command.Errorf("%v", err))
+		case !more:
+			return
+		}
+	}
+}
+
+// fail gives the client a last error.
+func (c *client) fail(err error) {
+	c.replyError(err)
+	c.state = closing
+}
+
+func (c *client) replyError(err error) {
+	c.server.stats.errorReplies++
+	c.reply.Error(err.Error())
+}
+
+// endTurn sends the turn's replies, and decides what becomes of the client.
+func (c *client) endTurn() {
+	s := c.server
+	c.inTurn, c.lastActive = false, s.now()
+	c.reader.Keep()
+	s.stats.outputBytes += int64(c.reply.Len())
+	c.conn.Send(c.reply.Swap(nil))
+
+	switch {
+	case c.state == closed:
+	case c.overInputLimit():
+		s.stats.inputLimitDisconnections++
+		c.drop("its unread input passed client-query-buffer-limit")
+	case c.overOutputLimit():
+		c.dropForOutput()
+	case c.state == closing || c.state == running && c.inputEnded:
+		c.state = closing
+		c.conn.CloseWhenSent()
+	case c.state == yielding && c.mustCatchUp():
+		c.state = backlogged
+	case c.state == yielding:
+		c.resumeSoon()
+	}
+}
+
+func (c *client) resumeSoon() {
+	if c.output.resuming {
+		return
+	}
+	c.output.resuming = true
+	c.server.loop.Post(func() {
+		if c.output.resuming = false; c.state == yielding {
+			c.state = running
+			c.joinTurn()
+			c.readRequests()
+		}
+	})
+}
+
+// Drained lets a backlogged client go on.
+func (c *client) Drained() {
+	if c.state == backlogged {
+		c.state = yielding
+		c.resumeSoon()
+	}
+}
+
+// InputEnded lets the client have the replies to all that it sent before it goes.
+func (c *client) InputEnded() {
+	c.inputEnded = true
+	c.joinTurn()
+}
+
+// Closed forgets the client.
+func (c *client) Closed() {
+	c.state = closed
+	delete(c.server.clients, c.id)
+}
+
+// drop closes the connection at once, and logs why.
+func (c *client) drop(reason string) {
+	c.server.Log.Warn("Closing a client: "+reason, "id", c.id, "addr", c.address(c.conn.RemoteAddr), "name", c.name)
+	c.conn.Close()
+}

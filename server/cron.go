@@ -1,0 +1,100 @@
+package server
+
+import "time"
+
+// The cron does the work that no command asks for, hz times a second. It is
+// Redis's serverCron. Each job gets a slice of time so short that clients do not
+// notice it.
+type cron struct {
+	server   *Server
+	ticks    int
+	expiring bool // a further slice of expiry is on its way
+
+	commandsAtLastSecond int64
+}
+
+const (
+	slice = time.Millisecond
+
+	// While many keys are expiring, the loop serves clients for this long between
+	// slices. Expiry so gets a quarter of the time, as in Redis, where it is taken
+	// in one piece of 25 ms.
+	expiryRest = 3 * slice
+)
+
+// timeLeft returns a function that is true until a slice has passed.
+func timeLeft() func() bool {
+	start := time.Now()
+	return func() bool { return time.Since(start) < slice }
+}
+
+func (c *cron) start(s *Server) {
+	c.server = s
+	c.tick()
+}
+
+func (c *cron) tick() {
+	s := c.server
+	s.loop.After(time.Second/time.Duration(s.config.Hz), c.tick)
+	s.readClock()
+	if !c.expiring {
+		c.expire()
+	}
+	if s.config.ActiveRehashing {
+		s.keyspace.Rehash(timeLeft())
+	}
+	s.stats.peakMemory = max(s.stats.peakMemory, s.mem.Used())
+	s.mem.Trim(timeLeft())
+	if c.ticks++; c.ticks >= s.config.Hz {
+		c.ticks = 0
+		c.everySecond()
+	}
+}
+
+func (c *cron) expire() {
+	s := c.server
+	if c.expiring = s.keyspace.ExpireSome(s.config.ActiveExpireEffort, timeLeft()); c.expiring {
+		s.loop.After(expiryRest, func() {
+			s.readClock()
+			c.expire()
+		})
+	}
+}
+
+func (c *cron) everySecond() {
+	s := c.server
+	for _, client := range s.clients {
+		client.checkUp()
+	}
+	s.stats.commandsPerSecond = max(s.stats.commands-c.commandsAtLastSecond, 0)
+	c.commandsAtLastSecond = s.stats.commands
+	if s.stats.commandsPerSecond < idleCommandsPerSecond {
+		s.loop.DropBuffers()
+		s.dispatcher.dropBuffers()
+	}
+}
+
+// Below this rate, buffers that are kept for reuse save nothing worth their memory.
+const idleCommandsPerSecond = 100
+
+// checkUp applies the limits that depend on time, and frees an idle buffer.
+func (c *client) checkUp() {
+	s := c.server
+	if unsent := c.conn.Unsent(); unsent != c.output.lastUnsent {
+		c.output.lastUnsent, c.lastActive = unsent, s.now() // reading a long reply is not idling
+	}
+	switch idle := c.idleSeconds(); {
+	case c.overOutputLimit():
+		c.dropForOutput()
+	case s.config.Timeout > 0 && idle > s.config.Timeout:
+		s.Log.Debug("Closing an idle client", "id", c.id)
+		c.conn.Close()
+	case idle > 0 || c.reader.Capacity() > maxKeptInputBuffer:
+		c.reader.Shrink()
+	}
+}
+
+// maxKeptInputBuffer is the most bytes of empty input buffer that a busy client keeps.
+const maxKeptInputBuffer = 4 << 20
+
+func (c *client) idleSeconds() int { return int(c.server.now()-c.lastActive) / 1000 }

@@ -1,0 +1,147 @@
+package server
+
+import (
+	"github.com/redglass/redglass/command"
+)
+
+// A dispatcher gathers requests into a *batch*, from one client's pipeline or
+// from many clients, prefetches the data of them all, and then runs them in the
+// order in which they came. It is the event loop's Handler.
+type dispatcher struct {
+	server *Server
+	inTurn []*client
+
+	batch      []request
+	args       [][]byte // of all the batch's requests, end to end
+	prefetcher *command.Prefetcher
+
+	current *client // whose command is running
+	call    command.Call
+}
+
+type request struct {
+	client *client
+	args   [][]byte
+	spec   *command.Spec // nil if the table refuses the request
+	left   int           // the client's unread input after this request
+}
+
+const (
+	// maxBatch requests are enough to keep the memory system busy, and few enough
+	// that what was fetched for the first is still in the cache at its turn.
+	maxBatch = 64
+
+	// Less data than this many bytes stays in the CPU's cache without our help.
+	minDataToPrefetch = 1 << 20
+)
+
+func (d *dispatcher) init(s *Server) {
+	d.server = s
+	d.call = command.Call{Keyspace: s.keyspace, Values: s.values}
+	d.dropBuffers()
+}
+
+// dropBuffers lets go of the last requests, which may have been huge.
+func (d *dispatcher) dropBuffers() {
+	d.batch, d.args, d.inTurn, d.current, d.call.Args = nil, nil, nil, nil, nil
+	d.prefetcher = command.NewPrefetcher(d.server.values)
+}
+
+// readRequest adds a client's next request to the batch, if it has a whole one.
+func (d *dispatcher) readRequest(c *client) (more bool, err error) {
+	start := len(d.args)
+	if d.args, err = c.reader.Next(d.args, c.inputLimits()); len(d.args) == start {
+		return false, err
+	}
+	args := d.args[start:]
+	d.batch = append(d.batch, request{c, args, d.server.commands.Lookup(args), c.reader.Buffered()})
+	if len(d.batch) == maxBatch {
+		d.runBatch()
+	}
+	return true, nil
+}
+
+// BeforeWrite runs what is left of the turn's requests, and sends the replies.
+func (d *dispatcher) BeforeWrite() {
+	d.runBatch()
+	for _, c := range d.inTurn {
+		c.endTurn()
+	}
+	d.inTurn = d.inTurn[:0]
+}
+
+func (d *dispatcher) runBatch() {
+	if len(d.batch) == 0 {
+		return
+	}
+	if len(d.args) > 2 && d.server.mem.Used() >= minDataToPrefetch {
+		for i := range d.batch {
+			if r := &d.batch[i]; r.spec != nil {
+				d.prefetcher.Add(r.client.db, r.spec, r.args)
+			}
+		}
+		d.prefetcher.Run()
+	}
+	// One reading serves the batch: all its requests have arrived, and none has
+	// been answered, so each may be said to happen now.
+	d.server.readClock()
+	for i := range d.batch {
+		if r := &d.batch[i]; r.client.state == running {
+			d.run(r)
+		}
+	}
+	d.batch, d.args = d.batch[:0], d.args[:0]
+}
+
+func (d *dispatcher) run(r *request) {
+	c := r.client
+	mark := c.reply.Len()
+	if err := d.execute(r); err != nil {
+		c.replyError(err)
+	}
+	if c.reply.Len() >= c.output.checkAt || c.reply.Overflowed() {
+		c.checkOutput(mark)
+	}
+	if c.state == yielding {
+		c.reader.Unread(r.left) // its later requests in this batch will be read again
+	}
+}
+
+const (
+	errNoAuth    command.Error = "NOAUTH Authentication required."
+	errMaxMemory command.Error = "OOM command not allowed when used memory > 'maxmemory'."
+	errArenaFull command.Error = "OOM command not allowed: the server holds as much data as it can address."
+)
+
+// execute is Redis's processCommand: the checks that every command must pass, and
+// then the command.
+func (d *dispatcher) execute(r *request) error {
+	s, c := d.server, r.client
+	switch {
+	case r.spec == nil:
+		return d.refuse(r)
+	case c.mustAuthenticate() && r.spec.Flags&command.NoAuth == 0:
+		return errNoAuth
+	case r.spec.Flags&command.DenyOOM == 0:
+	case s.config.MaxMemory > 0 && int64(s.mem.Used()) > s.config.MaxMemory:
+		return errMaxMemory
+	case s.mem.Full():
+		return errArenaFull
+	}
+	d.current, c.lastCommand = c, r.spec
+	d.call.Spec, d.call.Args, d.call.Reply, d.call.DB = r.spec, r.args, &c.reply, c.db
+	err := r.spec.Run(&d.call)
+	c.db = d.call.DB
+	s.stats.commands++
+	return err
+}
+
+func (d *dispatcher) refuse(r *request) error {
+	// A web page can make a browser send HTTP to our port, and the lines of its
+	// body would run as inline commands.
+	if command.Is(r.args[0], "post") || command.Is(r.args[0], "host:") {
+		r.client.drop("it speaks HTTP")
+		return nil
+	}
+	return d.server.commands.Refusal(r.args)
+}

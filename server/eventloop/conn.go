@@ -1,0 +1,104 @@
+package eventloop
+
+import (
+	"net"
+	"time"
+)
+
+// A Conn is one connection, and the output that waits to be written to it.
+type Conn struct {
+	LocalAddr, RemoteAddr net.Addr
+
+	loop   *Loop
+	socket socket
+	client Client
+
+	queue  [][]byte // buffers, in order
+	offset int      // bytes of the first that have been written
+	unsent int
+
+	listed        bool // in the loop's toWrite
+	closeWhenSent bool
+	closed        bool
+}
+
+// A socket is a transport's side of a Conn.
+type socket interface {
+	// write writes from the queue without waiting, and sees to it that the rest
+	// follows. It reports its progress through wrote.
+	write()
+	keepAlive(idle time.Duration)
+	close()
+}
+
+// The kernel gives a silent peer up after this many probes, which take as long
+// again as the silence before them.
+const keepAliveProbes = 3
+
+// KeepAlive has the kernel probe the peer once it has been idle for so long.
+func (c *Conn) KeepAlive(idle time.Duration) { c.socket.keepAlive(idle) }
+
+// Send queues output for the end of the turn. The Conn takes over buf, which
+// should come from Loop.Buffer, and may be empty.
+func (c *Conn) Send(buf []byte) {
+	if len(buf) == 0 || c.closed {
+		c.loop.buffers.put(buf)
+		return
+	}
+	c.unsent += len(buf)
+	// For a peer that is slow to read, pack small replies together. The first
+	// buffer is left alone: a transport may be writing it.
+	if last := len(c.queue) - 1; last > 0 && len(buf) <= cap(c.queue[last])-len(c.queue[last]) {
+		c.queue[last] = append(c.queue[last], buf...)
+		c.loop.buffers.put(buf)
+	} else {
+		c.queue = append(c.queue, buf)
+	}
+	if !c.listed {
+		c.listed, c.loop.toWrite = true, append(c.loop.toWrite, c)
+	}
+}
+
+// Unsent is the number of bytes that wait to be written.
+func (c *Conn) Unsent() int { return c.unsent }
+
+// front is the next bytes to write. There must be some.
+func (c *Conn) front() []byte { return c.queue[0][c.offset:] }
+
+// wrote takes n bytes off the front.
+func (c *Conn) wrote(n int) {
+	c.unsent -= n
+	if c.offset += n; c.offset < len(c.queue[0]) {
+		return
+	}
+	c.loop.buffers.put(c.queue[0])
+	c.queue[0], c.offset = nil, 0
+	if len(c.queue) > 1 {
+		c.queue = c.queue[1:]
+		return
+	}
+	c.queue = c.queue[:0]
+	if c.closeWhenSent {
+		c.Close()
+	} else {
+		c.client.Drained()
+	}
+}
+
+// CloseWhenSent closes the connection once its output has been written.
+func (c *Conn) CloseWhenSent() {
+	if c.closeWhenSent = true; c.unsent == 0 {
+		c.Close()
+	}
+}
+
+// Close closes the connection now, and drops its output.
+func (c *Conn) Close() {
+	if c.closed {
+		return
+	}
+	c.closed, c.queue, c.unsent = true, nil, 0
+	c.socket.close()
+	delete(c.loop.conns, c)
+	c.client.Closed()
+}

@@ -1,0 +1,145 @@
+package eventloop
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// epoll is the transport in which the loop's goroutine does its own I/O. The
+// kernel keeps the set of sockets that we watch, and epoll_wait returns those
+// that are ready, at a cost that does not grow with the idle ones. It is level
+// triggered: a socket is reported for as long as it is ready, so we may read a
+// busy one only in part and come back to it.
+type epoll struct {
+	loop   *Loop
+	fd     int
+	wakeFD int // an eventfd, which other goroutines make readable
+
+	watchers  []func(events uint32) // by descriptor
+	listeners []func()              // each closes one
+
+	events  [maxEventsPerTurn]unix.EpollEvent
+	pending []unix.EpollEvent // those that have not been handled yet
+
+	// All the sockets of a turn are read into one buffer, so an idle connection
+	// needs none. When it is full, the turn ends early.
+	input []byte
+}
+
+const (
+	inputSize         = 256 << 10 // bytes
+	maxAcceptsPerTurn = 100
+)
+
+func newNativeTransport(l *Loop) (transport, error) {
+	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("epoll_create1", err)
+	}
+	e := &epoll{loop: l, fd: fd, input: make([]byte, 0, inputSize)}
+	if e.wakeFD, err = unix.Eventfd(0, unix.EFD_NONBLOCK|unix.EFD_CLOEXEC); err != nil {
+		return nil, errors.Join(os.NewSyscallError("eventfd", err), unix.Close(fd))
+	}
+	return e, e.watch(e.wakeFD, func(uint32) {
+		var count [8]byte
+		_, _ = unix.Read(e.wakeFD, count[:]) // only to reset it
+	})
+}
+
+// watch has poll call watcher whenever fd is readable.
+func (e *epoll) watch(fd int, watcher func(events uint32)) error {
+	if fd >= len(e.watchers) {
+		e.watchers = append(e.watchers, make([]func(uint32), fd+1-len(e.watchers))...)
+	}
+	e.watchers[fd] = watcher
+	return e.control(unix.EPOLL_CTL_ADD, fd, unix.EPOLLIN)
+}
+
+func (e *epoll) control(op, fd int, events uint32) error {
+	return os.NewSyscallError("epoll_ctl", unix.EpollCtl(e.fd, op, fd, &unix.EpollEvent{Events: events, Fd: int32(fd)}))
+}
+
+// forget closes a descriptor. Closing alone would leave it in the kernel's set for
+// as long as a forked child had a copy.
+func (e *epoll) forget(fd int) {
+	_ = e.control(unix.EPOLL_CTL_DEL, fd, 0) // fails only if it was never added
+	e.watchers[fd] = nil
+	unix.Close(fd)
+}
+
+func (e *epoll) poll(timeout time.Duration) error {
+	if len(e.pending) == 0 {
+		n, err := e.wait(timeout)
+		if err != nil && !errors.Is(err, unix.EINTR) {
+			return os.NewSyscallError("epoll_wait", err)
+		}
+		e.pending = e.events[:max(n, 0)]
+	}
+	for e.input = e.input[:0]; len(e.pending) > 0 && len(e.input) <= inputSize-readBufferSize; e.pending = e.pending[1:] {
+		// The descriptor may have been closed since, and even reused. Then it is
+		// tried for nothing, which does no harm.
+		if event := e.pending[0]; e.watchers[event.Fd] != nil {
+			e.watchers[event.Fd](event.Events)
+		}
+	}
+	return nil
+}
+
+// wait first asks without waiting. That call cannot block, so it can be raw: Go's
+// scheduler is not told of it, and does not set another thread to watch over it.
+func (e *epoll) wait(timeout time.Duration) (int, error) {
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(e.fd), uintptr(unsafe.Pointer(&e.events)), maxEventsPerTurn, 0, 0, 0)
+	if errno == 0 && (n > 0 || timeout == 0) {
+		return int(n), nil
+	}
+	return unix.EpollWait(e.fd, e.events[:], int((timeout+time.Millisecond-1)/time.Millisecond))
+}
+
+func (e *epoll) wake() {
+	_, _ = unix.Write(e.wakeFD, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // fails only if it is as awake as can be
+}
+
+func (e *epoll) close() {
+	for _, closeListener := range e.listeners {
+		closeListener()
+	}
+	unix.Close(e.wakeFD)
+	unix.Close(e.fd)
+}
+
+// listen accepts from the listener's descriptor behind its back. The net package
+// has made it non-blocking, and never accepts from it unless it is asked to.
+func (e *epoll) listen(listener net.Listener) error {
+	e.listeners = append(e.listeners, func() { listener.Close() })
+	fd, err := descriptorOf(listener)
+	if err != nil {
+		return fmt.Errorf("listening on %v: %w", listener.Addr(), err)
+	}
+	return e.watch(fd, func(uint32) { e.accept(fd) })
+}
+
+func (e *epoll) accept(listener int) {
+	for range maxAcceptsPerTurn {
+		fd, peer, err := unix.Accept4(listener, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+		if err == nil {
+			err = e.open(fd, peer)
+		}
+		switch {
+		case err == nil || errors.Is(err, unix.ECONNABORTED):
+		case errors.Is(err, unix.EAGAIN):
+			return
+		default:
+			e.loop.acceptFailed(err)
+			// Changing what a watched descriptor is watched for cannot fail.
+			_ = e.control(unix.EPOLL_CTL_MOD, listener, 0)
+			e.loop.After(acceptPause, func() { _ = e.control(unix.EPOLL_CTL_MOD, listener, unix.EPOLLIN) })
+			return
+		}
+	}
+}

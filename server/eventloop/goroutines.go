@@ -1,0 +1,184 @@
+package eventloop
+
+import (
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+)
+
+// goroutines is the transport that works on any system and with any net.Conn.
+// Each listener and each connection has a goroutine that waits on it, and output
+// is written by another. They hand the loop functions to call.
+type goroutines struct {
+	loop      *Loop
+	listeners []net.Listener
+	events    chan func()
+	woken     chan struct{}
+	timeout   *time.Timer
+	lenders   []*goSocket // those whose read buffers this turn is using
+
+	done    chan struct{}
+	running sync.WaitGroup
+}
+
+const (
+	maxEventsPerTurn = 256
+	readBufferSize   = 16 << 10
+)
+
+func newGoroutines(l *Loop) *goroutines {
+	return &goroutines{
+		loop:    l,
+		events:  make(chan func(), maxEventsPerTurn),
+		woken:   make(chan struct{}, 1),
+		timeout: time.NewTimer(0),
+		done:    make(chan struct{}),
+	}
+}
+
+// report has the loop call event, unless it is closing.
+func (g *goroutines) report(event func()) {
+	select {
+	case g.events <- event:
+	case <-g.done:
+	}
+}
+
+func (g *goroutines) poll(timeout time.Duration) error {
+	for _, s := range g.lenders {
+		s.returned <- struct{}{}
+	}
+	g.lenders = g.lenders[:0]
+
+	if len(g.events) == 0 {
+		g.timeout.Reset(timeout)
+		select {
+		case event := <-g.events:
+			event()
+		case <-g.woken:
+		case <-g.timeout.C:
+		}
+	}
+	for range len(g.events) {
+		(<-g.events)()
+	}
+	return nil
+}
+
+func (g *goroutines) wake() {
+	select {
+	case g.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (g *goroutines) close() {
+	close(g.done)
+	for _, listener := range g.listeners {
+		listener.Close()
+	}
+	g.running.Wait()
+}
+
+func (g *goroutines) listen(listener net.Listener) error {
+	g.listeners = append(g.listeners, listener)
+	g.running.Go(func() {
+		for {
+			conn, err := listener.Accept()
+			switch {
+			case err == nil:
+				g.running.Go(func() { g.serve(conn) })
+			case errors.Is(err, net.ErrClosed):
+				return
+			default:
+				g.loop.acceptFailed(err)
+				time.Sleep(acceptPause)
+			}
+		}
+	})
+	return nil
+}
+
+type goSocket struct {
+	*Conn
+	g        *goroutines
+	conn     net.Conn
+	returned chan struct{} // the loop has finished with the read buffer, or with nothing yet
+	writing  bool
+}
+
+// serve is a connection's goroutine. It lends its buffer to the loop, and reads
+// again when that comes back; so no client has more than one read in a turn.
+func (g *goroutines) serve(conn net.Conn) {
+	s := &goSocket{g: g, conn: conn, returned: make(chan struct{}, 1)}
+	s.Conn = &Conn{LocalAddr: conn.LocalAddr(), RemoteAddr: conn.RemoteAddr(), socket: s}
+	if !s.lend(func() { g.loop.accept(s.Conn) }) {
+		conn.Close()
+		return
+	}
+	var (
+		buf = make([]byte, readBufferSize)
+		n   int
+		err error
+	)
+	deliver := func() {
+		if n > 0 && !s.closed {
+			s.client.Received(buf[:n])
+		}
+		switch {
+		case err == nil || s.closed:
+		case errors.Is(err, io.EOF):
+			s.client.InputEnded()
+		default:
+			s.Close()
+		}
+	}
+	for more := true; more; more = s.lend(deliver) && err == nil {
+		n, err = conn.Read(buf)
+	}
+}
+
+// lend has the loop call event, and waits for the end of that turn. It returns
+// false if the loop is closing.
+func (s *goSocket) lend(event func()) bool {
+	s.g.report(func() {
+		s.g.lenders = append(s.g.lenders, s)
+		event()
+	})
+	select {
+	case <-s.returned:
+		return true
+	case <-s.g.done:
+		return false
+	}
+}
+
+func (s *goSocket) write() {
+	if s.writing || s.unsent == 0 {
+		return
+	}
+	s.writing = true
+	buf := s.front()
+	s.g.running.Go(func() {
+		n, err := s.conn.Write(buf)
+		s.g.report(func() {
+			if s.writing = false; err != nil || s.closed {
+				s.Close()
+				return
+			}
+			s.wrote(n)
+			s.write()
+		})
+	})
+}
+
+func (s *goSocket) keepAlive(idle time.Duration) {
+	if tcp, ok := s.conn.(*net.TCPConn); ok {
+		// If the system refuses, the connection still works.
+		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: idle / keepAliveProbes, Count: keepAliveProbes})
+	}
+}
+
+func (s *goSocket) close() { s.conn.Close() }

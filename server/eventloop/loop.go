@@ -1,0 +1,184 @@
+// Package eventloop lets one goroutine serve many connections. It is Redis's
+// ae.c, and knows nothing of commands.
+//
+// # A turn
+//
+// The loop sleeps until there is something to do, and then takes one *turn*:
+//
+//	wait     for a socket, a letter, or the next timer
+//	read     each ready socket, once     Client.Received
+//	mail     from other goroutines       the functions given to Post
+//	execute  what was read               Handler.BeforeWrite
+//	write    each connection's replies
+//	timers   that are due                the functions given to After
+//
+// All of these run on the goroutine that called Run, one after another, so what
+// they share needs no lock. Only Post and Stop may be called from elsewhere.
+//
+// # Transports
+//
+// A *transport* does the waiting, reading and writing. With epoll, on Linux, the
+// loop's goroutine does all that itself (epoll_linux.go). The other transport
+// gives each connection goroutines of its own, and leaves the loop only to
+// execute, like the I/O threads of Redis 6 (goroutines.go).
+package eventloop
+
+import (
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+)
+
+// A Handler is the program that a Loop runs.
+type Handler interface {
+	// Accepted returns the Client that will hear about a new connection.
+	Accepted(*Conn) Client
+	// BeforeWrite ends the reading part of a turn. Received's data is valid until
+	// it returns.
+	BeforeWrite()
+}
+
+// A Client hears what happens on one connection.
+type Client interface {
+	// Received delivers input, at most once in a turn.
+	Received(data []byte)
+	// InputEnded says that the peer will send no more. It may still be reading.
+	InputEnded()
+	// Drained says that all that was given to Send has been written.
+	Drained()
+	// Closed is the last call.
+	Closed()
+}
+
+type transport interface {
+	// listen takes over a listener.
+	listen(net.Listener) error
+	// poll waits for events no longer than timeout, and delivers them. The data
+	// that it delivers is its own again at the next call.
+	poll(timeout time.Duration) error
+	// wake ends the wait in poll. Any goroutine may call it, until close.
+	wake()
+	close()
+}
+
+// A Loop is an event loop.
+type Loop struct {
+	handler   Handler
+	transport transport
+	log       *slog.Logger
+
+	conns    map[*Conn]struct{}
+	toWrite  []*Conn
+	buffers  bufferPool
+	timers   timers
+	stopping bool
+
+	mailbox struct {
+		sync.Mutex
+		letters []func()
+		closed  bool
+	}
+}
+
+// New returns a Loop. It uses epoll where there is one, unless it is threaded.
+func New(handler Handler, threaded bool, log *slog.Logger) (l *Loop, err error) {
+	l = &Loop{handler: handler, log: log, conns: map[*Conn]struct{}{}}
+	if threaded {
+		l.transport = newGoroutines(l)
+	} else {
+		l.transport, err = newNativeTransport(l)
+	}
+	return l, err
+}
+
+// Transport is the name of the transport in use.
+func (l *Loop) Transport() string {
+	if _, threaded := l.transport.(*goroutines); threaded {
+		return "goroutines"
+	}
+	return "epoll"
+}
+
+// Listen accepts connections from a listener, which the Loop closes in the end.
+func (l *Loop) Listen(listener net.Listener) error { return l.transport.listen(listener) }
+
+// Run takes turns until Stop, and then closes the Loop.
+func (l *Loop) Run() error {
+	defer l.Close()
+	for !l.stopping {
+		timeout := l.timers.untilNext()
+		if len(l.toWrite) > 0 {
+			timeout = 0
+		}
+		if err := l.transport.poll(timeout); err != nil {
+			return err
+		}
+		l.readMail()
+		l.handler.BeforeWrite()
+		l.write()
+		l.timers.runDue()
+	}
+	return nil
+}
+
+// Post has the loop's goroutine call f, in this turn or the next.
+func (l *Loop) Post(f func()) {
+	m := &l.mailbox
+	m.Lock()
+	defer m.Unlock()
+	if m.closed {
+		return
+	}
+	if m.letters = append(m.letters, f); len(m.letters) == 1 {
+		l.transport.wake()
+	}
+}
+
+func (l *Loop) readMail() {
+	m := &l.mailbox
+	m.Lock()
+	letters := m.letters
+	m.letters = nil
+	m.Unlock()
+	for _, f := range letters {
+		f()
+	}
+}
+
+// Stop makes Run return at the end of a turn.
+func (l *Loop) Stop() { l.Post(func() { l.stopping = true }) }
+
+func (l *Loop) accept(c *Conn) {
+	c.loop = l
+	l.conns[c] = struct{}{}
+	c.client = l.handler.Accepted(c)
+}
+
+// acceptPause is how long a listener rests after an error. Trying again at once,
+// with no descriptor to spare, would only fail again.
+const acceptPause = 100 * time.Millisecond
+
+func (l *Loop) acceptFailed(err error) { l.log.Warn("cannot accept a connection", "error", err) }
+
+func (l *Loop) write() {
+	for i := 0; i < len(l.toWrite); i++ { // a Client may send more meanwhile
+		c := l.toWrite[i]
+		l.toWrite[i], c.listed = nil, false
+		if !c.closed {
+			c.socket.write()
+		}
+	}
+	l.toWrite = l.toWrite[:0]
+}
+
+// Close closes every connection and listener. It is for a Loop that will not Run.
+func (l *Loop) Close() {
+	l.mailbox.Lock()
+	l.mailbox.closed = true
+	l.mailbox.Unlock()
+	for c := range l.conns {
+		c.Close()
+	}
+	l.transport.close()
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package eventloop
+
+func newNativeTransport(l *Loop) (transport, error) { return newGoroutines(l), nil }

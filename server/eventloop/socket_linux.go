@@ -1,0 +1,143 @@
+package eventloop
+
+import (
+	"errors"
+	"net"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// An epollSocket is a connection of the epoll transport.
+type epollSocket struct {
+	Conn
+	e        *epoll
+	fd       int
+	watching uint32 // EPOLLIN until the input ends, and EPOLLOUT while output waits
+}
+
+func (e *epoll) open(fd int, peer unix.Sockaddr) error {
+	s := &epollSocket{e: e, fd: fd, watching: unix.EPOLLIN}
+	local, err := unix.Getsockname(fd)
+	if err = errors.Join(e.watch(fd, s.ready), err); err != nil {
+		e.forget(fd)
+		return err
+	}
+	s.Conn = Conn{LocalAddr: netAddr(local), RemoteAddr: netAddr(peer), socket: s}
+	s.setOption(unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) // replies are sent whole, so Nagle could only delay them
+	e.loop.accept(&s.Conn)
+	return nil
+}
+
+func (s *epollSocket) ready(events uint32) {
+	const broken = unix.EPOLLERR | unix.EPOLLHUP // always reported; the next call says why
+	if events&(unix.EPOLLOUT|broken) != 0 && s.unsent > 0 {
+		s.write()
+	}
+	switch {
+	case s.closed || events&(unix.EPOLLIN|broken) == 0:
+	case s.watching&unix.EPOLLIN != 0:
+		s.read()
+	case events&broken != 0:
+		s.Close()
+	}
+}
+
+func (s *epollSocket) read() {
+	input := s.e.input
+	switch n, errno := s.transfer(unix.SYS_RECVFROM, input[len(input):cap(input)]); {
+	case errno == unix.EAGAIN:
+	case errno != 0:
+		s.Close()
+	case n == 0:
+		s.watchFor(s.watching &^ unix.EPOLLIN)
+		s.client.InputEnded()
+	default:
+		s.e.input = input[:len(input)+n]
+		s.client.Received(s.e.input[len(input):len(s.e.input):len(s.e.input)])
+	}
+}
+
+// maxWritePerTurn, in bytes, keeps a fast reader of a long reply from holding up
+// the other clients.
+const maxWritePerTurn = 1 << 20
+
+func (s *epollSocket) write() {
+	for budget := maxWritePerTurn; s.unsent > 0 && budget > 0; {
+		buf := s.front()
+		n, errno := s.transfer(unix.SYS_SENDTO, buf)
+		if errno == unix.EAGAIN {
+			break
+		}
+		if errno != 0 {
+			s.Close()
+			return
+		}
+		s.wrote(n)
+		if budget -= n; n < len(buf) {
+			break // the kernel's buffer is full
+		}
+	}
+	if s.unsent > 0 {
+		s.watchFor(s.watching | unix.EPOLLOUT)
+	} else {
+		s.watchFor(s.watching &^ unix.EPOLLOUT)
+	}
+}
+
+// transfer receives or sends. The socket never blocks, so the call can be raw.
+// These two calls go straight to the socket, where read and write would first
+// pass through the checks that files need.
+func (s *epollSocket) transfer(call uintptr, buf []byte) (int, syscall.Errno) {
+	n, _, errno := unix.RawSyscall6(call, uintptr(s.fd), uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)), unix.MSG_NOSIGNAL, 0, 0)
+	return int(n), errno
+}
+
+func (s *epollSocket) watchFor(events uint32) {
+	if events != s.watching && !s.closed {
+		s.watching = events
+		_ = s.e.control(unix.EPOLL_CTL_MOD, s.fd, events) // cannot fail for a watched descriptor
+	}
+}
+
+func (s *epollSocket) keepAlive(idle time.Duration) {
+	if seconds := min(int(idle/time.Second), 32767); seconds > 0 { // the most that Linux takes
+		s.setOption(unix.SOL_SOCKET, unix.SO_KEEPALIVE, 1)
+		s.setOption(unix.IPPROTO_TCP, unix.TCP_KEEPIDLE, seconds)
+		s.setOption(unix.IPPROTO_TCP, unix.TCP_KEEPINTVL, max(seconds/keepAliveProbes, 1))
+		s.setOption(unix.IPPROTO_TCP, unix.TCP_KEEPCNT, keepAliveProbes)
+	}
+}
+
+// setOption ignores a refusal: a Unix socket has no TCP options, and needs none.
+func (s *epollSocket) setOption(level, option, value int) {
+	_ = unix.SetsockoptInt(s.fd, level, option, value)
+}
+
+func (s *epollSocket) close() { s.e.forget(s.fd) }
+
+func netAddr(address unix.Sockaddr) net.Addr {
+	switch a := address.(type) {
+	case *unix.SockaddrInet4:
+		return &net.TCPAddr{IP: a.Addr[:], Port: a.Port}
+	case *unix.SockaddrInet6:
+		return &net.TCPAddr{IP: a.Addr[:], Port: a.Port}
+	case *unix.SockaddrUnix:
+		return &net.UnixAddr{Net: "unix", Name: a.Name}
+	}
+	return nil
+}
+
+func descriptorOf(listener net.Listener) (fd int, err error) {
+	conn, ok := listener.(syscall.Conn)
+	if !ok {
+		return 0, errors.New("it has no descriptor for epoll to watch")
+	}
+	raw, err := conn.SyscallConn()
+	if err == nil {
+		err = raw.Control(func(descriptor uintptr) { fd = int(descriptor) })
+	}
+	return fd, err
+}

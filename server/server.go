@@ -1,0 +1,165 @@
+// Package server joins the parts into a server. The event loop brings it bytes;
+// it cuts them into requests (client.go), runs those in batches (dispatch.go),
+// and ten times a second does the work that nobody asks for (cron.go). Its
+// counterparts are server.c and networking.c.
+//
+// Everything here runs on the event loop's goroutine, which owns all the data.
+// The commands that are about the server itself, and not about data, are
+// declared here too: connection.go, clientcmd.go, admin.go and info.go.
+package server
+
+import (
+	"cmp"
+	"context"
+	cryptorand "crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"os"
+	"time"
+
+	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/server/eventloop"
+	"github.com/redglass/redglass/value"
+)
+
+const (
+	// Version is the version of Redglass.
+	Version = "0.1.0"
+	// RedisVersion is the version of Redis whose behaviour it follows.
+	RedisVersion = "7.4.0"
+)
+
+// Options are what a Server takes from outside. Any may be left zero.
+type Options struct {
+	Log      *slog.Logger
+	LogLevel *slog.LevelVar   // follows the loglevel setting
+	Now      func() time.Time // the wall clock
+}
+
+// A Server serves one keyspace.
+type Server struct {
+	Options
+	config    *config.Config
+	loop      *eventloop.Loop
+	addresses []net.Addr
+
+	mem      *arena.Arena
+	values   *value.Store
+	keyspace *keyspace.Keyspace
+	commands *command.Table
+
+	clients      map[int]*client // by id
+	lastClientID int
+	dispatcher   dispatcher
+	cron         cron
+
+	runID   string
+	started time.Time
+	stats   stats
+}
+
+// New returns a Server that takes over the listeners. Run starts it.
+func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, error) {
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	opts.LogLevel = cmp.Or(opts.LogLevel, new(slog.LevelVar))
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	s := &Server{Options: opts, mem: arena.New(), clients: map[int]*client{}, runID: newRunID(), started: opts.Now()}
+	s.values = value.NewStore(s.mem, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), value.Limits{})
+	s.keyspace = keyspace.New(s.values, cfg.Databases)
+	s.dispatcher.init(s)
+	s.configure(cfg)
+	s.readClock()
+
+	s.commands = command.NewTable(s.connectionCommands(), s.clientCommands(), s.adminCommands())
+	err := s.renameCommands()
+	if err == nil {
+		err = s.openLoop(listeners)
+	}
+	if err != nil {
+		closeAll(listeners)
+		s.mem.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) renameCommands() error {
+	for _, r := range s.config.RenamedCommands {
+		if err := s.commands.Rename(r.From, r.To); err != nil {
+			return fmt.Errorf("rename-command: %w", err)
+		}
+	}
+	return nil
+}
+
+func (s *Server) openLoop(listeners []net.Listener) (err error) {
+	if s.loop, err = eventloop.New(&s.dispatcher, s.config.IOThreads > 1, s.Log); err != nil {
+		return err
+	}
+	for _, l := range listeners {
+		if err := s.loop.Listen(l); err != nil {
+			s.loop.Close()
+			return err
+		}
+		s.addresses = append(s.addresses, l.Addr())
+	}
+	return nil
+}
+
+func newRunID() string {
+	var id [20]byte
+	_, _ = cryptorand.Read(id[:]) // it never fails
+	return hex.EncodeToString(id[:])
+}
+
+// configure puts settings into effect. Most are simply read where they apply;
+// these belong to parts that know nothing of the Config.
+func (s *Server) configure(cfg *config.Config) {
+	s.config = cfg
+	s.LogLevel.Set(cfg.SlogLevel())
+	s.values.Limits = value.Limits{
+		HashZiplistEntries: cfg.HashMaxZiplistEntries,
+		HashZiplistValue:   cfg.HashMaxZiplistValue,
+		ZSetZiplistEntries: cfg.ZSetMaxZiplistEntries,
+		ZSetZiplistValue:   cfg.ZSetMaxZiplistValue,
+		SetIntsetEntries:   cfg.SetMaxIntsetEntries,
+	}
+	s.values.Lists.Fill, s.values.Lists.Depth = cfg.ListMaxZiplistSize, cfg.ListCompressDepth
+	s.dispatcher.call.MaxBulkLen = int(min(cfg.ProtoMaxBulkLen, value.MaxStringLen))
+}
+
+// readClock sets the time that commands and the cron go by.
+func (s *Server) readClock() { s.keyspace.SetNow(s.Now().UnixMilli()) }
+
+// now is that time, in Unix milliseconds.
+func (s *Server) now() int64 { return s.keyspace.Now() }
+
+// Run serves until ctx ends or a client sends SHUTDOWN.
+func (s *Server) Run(ctx context.Context) error {
+	defer context.AfterFunc(ctx, s.loop.Stop)()
+	s.cron.start(s)
+	s.Log.Info("Ready to accept connections", "on", s.addresses, "version", Version, "pid", os.Getpid())
+	err := s.loop.Run()
+	s.Log.Info("Stopped")
+	return err
+}
+
+// Close frees the data, after Run has returned. A process that is about to exit
+// need not. It returns an error if any memory has leaked.
+func (s *Server) Close() error {
+	defer s.mem.Close()
+	s.keyspace.Close()
+	s.values.Close()
+	if leaked := s.mem.Used(); leaked != 0 {
+		return fmt.Errorf("%d bytes of the arena were never freed", leaked)
+	}
+	return nil
+}
