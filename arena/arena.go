@@ -84,6 +84,10 @@ type extent struct {
 	slotSize uintptr
 }
 
+func (e extent) slot(r Ref) unsafe.Pointer {
+	return unsafe.Add(e.base, uintptr(r%slotsPerPage)*e.slotSize)
+}
+
 // New returns an arena that has mapped nothing yet.
 func New() *Arena {
 	return &Arena{extents: make([]extent, 1), pages: make([]page, 1)}
@@ -144,7 +148,7 @@ func (a *Arena) Bytes(r Ref) []byte {
 		a.mustBeLive(r)
 	}
 	e := a.extents[r.page()]
-	return unsafe.Slice((*byte)(unsafe.Add(e.base, uintptr(r.slot())*e.slotSize)), e.slotSize)
+	return slice[byte](e.slot(r), e.slotSize)
 }
 
 // Used is the number of bytes in all allocated slots.

@@ -14,7 +14,7 @@ const prefetchLimit = 512
 func (a *Arena) Prefetch(r Ref) {
 	if r != Nil {
 		e := a.extents[r.page()]
-		prefetch(unsafe.Add(e.base, uintptr(r.slot())*e.slotSize), min(e.slotSize, prefetchLimit))
+		prefetch(e.slot(r), min(e.slotSize, prefetchLimit))
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/redglass/redglass/value"
 )
 
-// These handlers are the same for a hash, a set and a sorted set. Each function
-// returns the handler for one type.
+// These handlers are the same for a hash, a set and a sorted set, and are told
+// which type their command is for.
 
 func (c *Call) collection(name []byte, purpose keyspace.Purpose, t value.Type) (value.Collection, error) {
 	o, err := c.open(name, purpose, t)
@@ -26,14 +26,12 @@ func (c *Call) replyValue(t value.Type, v scalar.Value) {
 }
 
 // cardinality is HLEN, SCARD and ZCARD.
-func cardinality(t value.Type) func(*Call) error {
-	return func(c *Call) error {
-		from, err := c.collection(c.Args[1], keyspace.ToRead, t)
-		if err == nil {
-			c.Reply.Int(from.Len())
-		}
-		return err
+func cardinality(c *Call, t value.Type) error {
+	from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+	if err == nil {
+		c.Reply.Int(from.Len())
 	}
+	return err
 }
 
 // An answer is how a command that asks about members replies for one of them.
@@ -50,74 +48,66 @@ func answerValue(c *Call, from value.Collection, member []byte) {
 }
 
 // askOne is HGET, HEXISTS, SISMEMBER, ZSCORE and the like.
-func askOne(t value.Type, answer answer) func(*Call) error {
-	return func(c *Call) error {
-		from, err := c.collection(c.Args[1], keyspace.ToRead, t)
-		if err == nil {
-			answer(c, from, c.Args[2])
-		}
-		return err
+func askOne(c *Call, t value.Type, answer answer) error {
+	from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+	if err == nil {
+		answer(c, from, c.Args[2])
 	}
+	return err
 }
 
 // askMany is HMGET, SMISMEMBER and ZMSCORE.
-func askMany(t value.Type, answer answer) func(*Call) error {
-	return func(c *Call) error {
-		from, err := c.collection(c.Args[1], keyspace.ToRead, t)
-		if err != nil {
-			return err
-		}
-		c.Reply.Array(len(c.Args) - 2)
-		for _, member := range c.Args[2:] {
-			answer(c, from, member)
-		}
-		return nil
+func askMany(c *Call, t value.Type, answer answer) error {
+	from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+	if err != nil {
+		return err
 	}
+	c.Reply.Array(len(c.Args) - 2)
+	for _, member := range c.Args[2:] {
+		answer(c, from, member)
+	}
+	return nil
 }
 
 // removeMembers is HDEL, SREM and ZREM.
-func removeMembers(t value.Type) func(*Call) error {
-	return func(c *Call) error {
-		from, err := c.collection(c.Args[1], keyspace.ToWrite, t)
-		if err != nil {
-			return err
-		}
-		removed := 0
-		for _, member := range c.Args[2:] {
-			if from.Remove(member) {
-				removed++
-			}
-		}
-		if removed > 0 {
-			c.shrunk(c.Args[1], keyspace.Event(c.Spec.Name), from.Len())
-		}
-		c.Reply.Int(removed)
-		return nil
+func removeMembers(c *Call, t value.Type) error {
+	from, err := c.collection(c.Args[1], keyspace.ToWrite, t)
+	if err != nil {
+		return err
 	}
+	removed := 0
+	for _, member := range c.Args[2:] {
+		if from.Remove(member) {
+			removed++
+		}
+	}
+	if removed > 0 {
+		c.shrunk(c.Args[1], keyspace.Event(c.Spec.Name), from.Len())
+	}
+	c.Reply.Int(removed)
+	return nil
 }
 
 // randomMembers is HRANDFIELD, SRANDMEMBER and ZRANDMEMBER. withWord is the option
 // that asks for whole pairs, if the command has one.
-func randomMembers(t value.Type, withWord string) func(*Call) error {
-	return func(c *Call) error {
-		count, pairs, err := parseRandomOptions(c.Args[2:], withWord)
-		if err != nil {
-			return err
-		}
-		from, err := c.collection(c.Args[1], keyspace.ToRead, t)
-		switch {
-		case err != nil:
-			return err
-		case len(c.Args) > 2:
-			c.replyRandom(from, count, pairs)
-		case from.Len() == 0:
-			c.Reply.Null()
-		default:
-			member, _ := from.Random()
-			c.Reply.Value(member)
-		}
-		return nil
+func randomMembers(c *Call, t value.Type, withWord string) error {
+	count, pairs, err := parseRandomOptions(c.Args[2:], withWord)
+	if err != nil {
+		return err
 	}
+	from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+	switch {
+	case err != nil:
+		return err
+	case len(c.Args) > 2:
+		c.replyRandom(from, count, pairs)
+	case from.Len() == 0:
+		c.Reply.Null()
+	default:
+		member, _ := from.Random()
+		c.Reply.Value(member)
+	}
+	return nil
 }
 
 func parseRandomOptions(opts Options, withWord string) (count int, pairs bool, err error) {

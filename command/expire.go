@@ -9,24 +9,24 @@ import (
 func expireCommands() Family {
 	const conditions = " [NX|XX|GT|LT]"
 	return Family{Group: "generic", Categories: CatKeyspace, Specs: []*Spec{
-		{Name: "expire", Arity: -3, Flags: Write | Fast, Keys: key(updates), Run: expire(inSeconds),
+		{Name: "expire", Arity: -3, Flags: Write | Fast, Keys: key(updates), Run: with(expire, inSeconds),
 			Syntax: "key seconds" + conditions, Summary: "Make a key expire in some seconds."},
-		{Name: "pexpire", Arity: -3, Flags: Write | Fast, Keys: key(updates), Run: expire(inMilliseconds),
+		{Name: "pexpire", Arity: -3, Flags: Write | Fast, Keys: key(updates), Run: with(expire, inMilliseconds),
 			Syntax: "key milliseconds" + conditions, Summary: "Make a key expire in some milliseconds."},
-		{Name: "expireat", Arity: -3, Flags: Write | Fast, Keys: key(updates), Run: expire(atSecond),
+		{Name: "expireat", Arity: -3, Flags: Write | Fast, Keys: key(updates), Run: with(expire, atSecond),
 			Syntax: "key unix-time-seconds" + conditions, Summary: "Make a key expire at a time."},
-		{Name: "pexpireat", Arity: -3, Flags: Write | Fast, Keys: key(updates), Run: expire(atMillisecond),
+		{Name: "pexpireat", Arity: -3, Flags: Write | Fast, Keys: key(updates), Run: with(expire, atMillisecond),
 			Syntax: "key unix-time-milliseconds" + conditions, Summary: "Make a key expire at a time in milliseconds."},
 		{Name: "persist", Arity: 2, Flags: Write | Fast, Keys: key(updates), Run: persist,
 			Syntax: "key", Summary: "Take away a key's deadline."},
 
-		{Name: "ttl", Arity: 2, Flags: ReadOnly | Fast, Keys: key(reads), Run: ttl(inSeconds),
+		{Name: "ttl", Arity: 2, Flags: ReadOnly | Fast, Keys: key(reads), Run: with(ttl, inSeconds),
 			Syntax: "key", Summary: "Get the seconds that a key has left."},
-		{Name: "pttl", Arity: 2, Flags: ReadOnly | Fast, Keys: key(reads), Run: ttl(inMilliseconds),
+		{Name: "pttl", Arity: 2, Flags: ReadOnly | Fast, Keys: key(reads), Run: with(ttl, inMilliseconds),
 			Syntax: "key", Summary: "Get the milliseconds that a key has left."},
-		{Name: "expiretime", Arity: 2, Flags: ReadOnly | Fast, Keys: key(reads), Run: ttl(atSecond),
+		{Name: "expiretime", Arity: 2, Flags: ReadOnly | Fast, Keys: key(reads), Run: with(ttl, atSecond),
 			Syntax: "key", Summary: "Get a key's deadline."},
-		{Name: "pexpiretime", Arity: 2, Flags: ReadOnly | Fast, Keys: key(reads), Run: ttl(atMillisecond),
+		{Name: "pexpiretime", Arity: 2, Flags: ReadOnly | Fast, Keys: key(reads), Run: with(ttl, atMillisecond),
 			Syntax: "key", Summary: "Get a key's deadline in milliseconds."},
 	}}
 }
@@ -59,7 +59,7 @@ func (c *Call) parseDeadline(arg []byte, form timeForm) (int64, error) {
 		return 0, err
 	}
 	unit, origin := form.scale(c.Keyspace.Now())
-	if int64(n) < math.MinInt64/unit || int64(n) > (math.MaxInt64-origin)/unit {
+	if unit > 1 && (n < math.MinInt64/1000 || n > math.MaxInt64/1000) || int64(n)*unit > math.MaxInt64-origin {
 		return 0, c.Spec.expireTimeError()
 	}
 	return origin + int64(n)*unit, nil
@@ -120,24 +120,22 @@ func (e expireConditions) allow(old, deadline int64) bool {
 	return !e.ifNone && (!e.ifLater || deadline > old) && (!e.ifSooner || deadline < old)
 }
 
-func expire(form timeForm) func(*Call) error {
-	return func(c *Call) error {
-		conditions, err := parseExpireConditions(c.Args[3:])
-		if err != nil {
-			return err
-		}
-		deadline, err := c.parseDeadline(c.Args[2], form)
-		if err != nil {
-			return err
-		}
-		k, found := c.DB.Find(c.Args[1], keyspace.ToWrite)
-		allowed := found && conditions.allow(k.Deadline(), deadline)
-		if allowed {
-			c.expireAt(k, deadline)
-		}
-		c.Reply.Bool(allowed)
-		return nil
+func expire(c *Call, form timeForm) error {
+	conditions, err := parseExpireConditions(c.Args[3:])
+	if err != nil {
+		return err
 	}
+	deadline, err := c.parseDeadline(c.Args[2], form)
+	if err != nil {
+		return err
+	}
+	k, found := c.DB.Find(c.Args[1], keyspace.ToWrite)
+	allowed := found && conditions.allow(k.Deadline(), deadline)
+	if allowed {
+		c.expireAt(k, deadline)
+	}
+	c.Reply.Bool(allowed)
+	return nil
 }
 
 func persist(c *Call) error {
@@ -146,17 +144,15 @@ func persist(c *Call) error {
 	return nil
 }
 
-func ttl(form timeForm) func(*Call) error {
-	return func(c *Call) error {
-		switch k, found := c.DB.Find(c.Args[1], keyspace.ToInspect); {
-		case !found:
-			c.Reply.Int(-2)
-		case k.Deadline() == keyspace.NoDeadline:
-			c.Reply.Int(-1)
-		default:
-			unit, origin := form.scale(c.Keyspace.Now())
-			c.Reply.Int64(int64((uint64(k.Deadline()-origin) + uint64(unit/2)) / uint64(unit)))
-		}
-		return nil
+func ttl(c *Call, form timeForm) error {
+	switch k, found := c.DB.Find(c.Args[1], keyspace.ToInspect); {
+	case !found:
+		c.Reply.Int(-2)
+	case k.Deadline() == keyspace.NoDeadline:
+		c.Reply.Int(-1)
+	default:
+		unit, origin := form.scale(c.Keyspace.Now())
+		c.Reply.Int64(int64((uint64(k.Deadline()-origin) + uint64(unit/2)) / uint64(unit)))
 	}
+	return nil
 }

@@ -20,28 +20,28 @@ func hashCommands() Family {
 			Syntax: "key field increment", Summary: "Add to the integer in a field."},
 		{Name: "hincrbyfloat", Arity: 4, Flags: Grows | Fast, Keys: key(modifies), Run: hincrbyfloat, Hint: pairs,
 			Syntax: "key field increment", Summary: "Add to the floating-point number in a field."},
-		{Name: "hdel", Arity: -3, Flags: Write | Fast, Keys: key(deletes), Run: removeMembers(hash), Hint: fields,
+		{Name: "hdel", Arity: -3, Flags: Write | Fast, Keys: key(deletes), Run: with(removeMembers, hash), Hint: fields,
 			Syntax: "key field...", Summary: "Remove fields."},
 
-		{Name: "hget", Arity: 3, Flags: ReadOnly | Fast, Keys: key(reads), Run: askOne(hash, answerValue), Hint: fields,
+		{Name: "hget", Arity: 3, Flags: ReadOnly | Fast, Keys: key(reads), Run: with2(askOne, hash, answerValue), Hint: fields,
 			Syntax: "key field", Summary: "Get a field's value."},
-		{Name: "hmget", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: askMany(hash, answerValue), Hint: fields,
+		{Name: "hmget", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: with2(askMany, hash, answerValue), Hint: fields,
 			Syntax: "key field...", Summary: "Get the values of several fields."},
-		{Name: "hexists", Arity: 3, Flags: ReadOnly | Fast, Keys: key(inspects), Run: askOne(hash, answerPresence), Hint: fields,
+		{Name: "hexists", Arity: 3, Flags: ReadOnly | Fast, Keys: key(inspects), Run: with2(askOne, hash, answerPresence), Hint: fields,
 			Syntax: "key field", Summary: "Say whether a field exists."},
-		{Name: "hstrlen", Arity: 3, Flags: ReadOnly | Fast, Keys: key(inspects), Run: askOne(hash, answerLength), Hint: fields,
+		{Name: "hstrlen", Arity: 3, Flags: ReadOnly | Fast, Keys: key(inspects), Run: with2(askOne, hash, answerLength), Hint: fields,
 			Syntax: "key field", Summary: "Get the length of a field's value."},
-		{Name: "hlen", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: cardinality(hash),
+		{Name: "hlen", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: with(cardinality, hash),
 			Syntax: "key", Summary: "Count the fields."},
-		{Name: "hgetall", Arity: 2, Flags: ReadOnly, Keys: key(reads), Run: wholeHash(true, true),
+		{Name: "hgetall", Arity: 2, Flags: ReadOnly, Keys: key(reads), Run: with2(wholeHash, true, true),
 			Syntax: "key", Summary: "Get all the fields with their values."},
-		{Name: "hkeys", Arity: 2, Flags: ReadOnly, Keys: key(reads), Run: wholeHash(true, false),
+		{Name: "hkeys", Arity: 2, Flags: ReadOnly, Keys: key(reads), Run: with2(wholeHash, true, false),
 			Syntax: "key", Summary: "Get all the fields."},
-		{Name: "hvals", Arity: 2, Flags: ReadOnly, Keys: key(reads), Run: wholeHash(false, true),
+		{Name: "hvals", Arity: 2, Flags: ReadOnly, Keys: key(reads), Run: with2(wholeHash, false, true),
 			Syntax: "key", Summary: "Get all the values."},
-		{Name: "hrandfield", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: randomMembers(hash, "withvalues"),
+		{Name: "hrandfield", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: with2(randomMembers, hash, "withvalues"),
 			Syntax: "key [count [WITHVALUES]]", Summary: "Get fields at random."},
-		{Name: "hscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: scanCollection(hash),
+		{Name: "hscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, hash),
 			Syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", Summary: "Go through the fields, a few at a time."},
 	}}
 }
@@ -160,25 +160,23 @@ func answerLength(c *Call, from value.Collection, field []byte) {
 	}
 }
 
-func wholeHash(fields, values bool) func(*Call) error {
-	return func(c *Call) error {
-		h, err := c.collection(c.Args[1], keyspace.ToRead, value.TypeHash)
-		if err != nil {
-			return err
-		}
-		if fields && values {
-			c.Reply.Map(h.Len())
-		} else {
-			c.Reply.Array(h.Len())
-		}
-		for field, v := range h.All() {
-			if fields {
-				c.Reply.Value(field)
-			}
-			if values {
-				c.Reply.Value(v)
-			}
-		}
-		return nil
+func wholeHash(c *Call, fields, values bool) error {
+	h, err := c.collection(c.Args[1], keyspace.ToRead, value.TypeHash)
+	if err != nil {
+		return err
 	}
+	if fields && values {
+		c.Reply.Map(h.Len())
+	} else {
+		c.Reply.Array(h.Len())
+	}
+	for field, v := range h.All() {
+		if fields {
+			c.Reply.Value(field)
+		}
+		if values {
+			c.Reply.Value(v)
+		}
+	}
+	return nil
 }

@@ -14,9 +14,9 @@ func keyCommands() Family {
 			Syntax: "key...", Summary: "Remove keys."},
 		{Name: "unlink", Arity: -2, Flags: Write | Fast, Keys: allKeys(removes), Run: del,
 			Syntax: "key...", Summary: "Remove keys, as DEL does."},
-		{Name: "exists", Arity: -2, Flags: ReadOnly | Fast, Keys: allKeys(inspects), Run: countKeys(keyspace.ToInspect),
+		{Name: "exists", Arity: -2, Flags: ReadOnly | Fast, Keys: allKeys(inspects), Run: with(countKeys, keyspace.ToInspect),
 			Syntax: "key...", Summary: "Count the keys that exist."},
-		{Name: "touch", Arity: -2, Flags: ReadOnly | Fast, Keys: allKeys(inspects), Run: countKeys(keyspace.ToRead),
+		{Name: "touch", Arity: -2, Flags: ReadOnly | Fast, Keys: allKeys(inspects), Run: with(countKeys, keyspace.ToRead),
 			Syntax: "key...", Summary: "Mark keys as just used, and count them."},
 		{Name: "type", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: typeOf,
 			Syntax: "key", Summary: "Get the type of a key's value."},
@@ -38,13 +38,13 @@ func keyCommands() Family {
 			Summary: "Get a key at random."},
 
 		{Name: "object", Arity: -2, Summary: "Look at how a value is kept.", Subcommands: []*Spec{
-			{Name: "encoding", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: object(objectEncoding),
+			{Name: "encoding", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: with(object, objectEncoding),
 				Syntax: "key", Summary: "Get the name of a value's encoding."},
-			{Name: "idletime", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: object(objectIdleTime),
+			{Name: "idletime", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: with(object, objectIdleTime),
 				Syntax: "key", Summary: "Get the seconds since a key was last used."},
-			{Name: "refcount", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: object(objectRefCount),
+			{Name: "refcount", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: with(object, objectRefCount),
 				Syntax: "key", Summary: "Count the keys that share a value: always 1."},
-			{Name: "freq", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: object(objectFreq),
+			{Name: "freq", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: with(object, objectFreq),
 				Syntax: "key", Summary: "Say that the frequency of use is not tracked."},
 		}},
 	}}
@@ -61,17 +61,15 @@ func del(c *Call) error {
 	return nil
 }
 
-func countKeys(purpose keyspace.Purpose) func(*Call) error {
-	return func(c *Call) error {
-		n := 0
-		for _, name := range c.Args[1:] {
-			if _, found := c.DB.Find(name, purpose); found {
-				n++
-			}
+func countKeys(c *Call, purpose keyspace.Purpose) error {
+	n := 0
+	for _, name := range c.Args[1:] {
+		if _, found := c.DB.Find(name, purpose); found {
+			n++
 		}
-		c.Reply.Int(n)
-		return nil
 	}
+	c.Reply.Int(n)
+	return nil
 }
 
 func typeOf(c *Call) error {
@@ -190,15 +188,13 @@ func randomkey(c *Call) error {
 	return nil
 }
 
-func object(describe func(*Call, keyspace.Key) error) func(*Call) error {
-	return func(c *Call) error {
-		k, found := c.DB.Find(c.Args[2], keyspace.ToInspect)
-		if !found {
-			c.Reply.Null()
-			return nil
-		}
-		return describe(c, k)
+func object(c *Call, describe func(*Call, keyspace.Key) error) error {
+	k, found := c.DB.Find(c.Args[2], keyspace.ToInspect)
+	if !found {
+		c.Reply.Null()
+		return nil
 	}
+	return describe(c, k)
 }
 
 func objectEncoding(c *Call, k keyspace.Key) error {

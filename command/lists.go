@@ -13,23 +13,23 @@ import (
 
 func listCommands() Family {
 	return Family{Group: "list", Categories: catList, Specs: []*Spec{
-		{Name: "lpush", Arity: -3, Flags: Grows | Fast, Keys: key(inserts), Run: push(front),
+		{Name: "lpush", Arity: -3, Flags: Grows | Fast, Keys: key(inserts), Run: with(push, front),
 			Syntax: "key element...", Summary: "Add elements at the head."},
-		{Name: "rpush", Arity: -3, Flags: Grows | Fast, Keys: key(inserts), Run: push(back),
+		{Name: "rpush", Arity: -3, Flags: Grows | Fast, Keys: key(inserts), Run: with(push, back),
 			Syntax: "key element...", Summary: "Add elements at the tail."},
-		{Name: "lpushx", Arity: -3, Flags: Grows | Fast, Keys: key(inserts), Run: pushIfPresent(front),
+		{Name: "lpushx", Arity: -3, Flags: Grows | Fast, Keys: key(inserts), Run: with(pushIfPresent, front),
 			Syntax: "key element...", Summary: "Add elements at the head of a list that exists."},
-		{Name: "rpushx", Arity: -3, Flags: Grows | Fast, Keys: key(inserts), Run: pushIfPresent(back),
+		{Name: "rpushx", Arity: -3, Flags: Grows | Fast, Keys: key(inserts), Run: with(pushIfPresent, back),
 			Syntax: "key element...", Summary: "Add elements at the tail of a list that exists."},
-		{Name: "lpop", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: pop(front),
+		{Name: "lpop", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: with(pop, front),
 			Syntax: "key [count]", Summary: "Take elements from the head."},
-		{Name: "rpop", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: pop(back),
+		{Name: "rpop", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: with(pop, back),
 			Syntax: "key [count]", Summary: "Take elements from the tail."},
 		{Name: "lmpop", Arity: -4, Flags: Write, Keys: countedKeys(takes), Run: lmpop,
 			Syntax: "numkeys key... <LEFT|RIGHT> [COUNT count]", Summary: "Take elements from the first list that has any."},
 		{Name: "lmove", Arity: 5, Flags: Grows, Keys: twoKeys(takes, inserts), Run: lmove,
 			Syntax: "source destination <LEFT|RIGHT> <LEFT|RIGHT>", Summary: "Move an element from one list to another."},
-		{Name: "rpoplpush", Arity: 3, Flags: Grows, Keys: twoKeys(takes, inserts), Run: func(c *Call) error { return c.moveElement(back, front) },
+		{Name: "rpoplpush", Arity: 3, Flags: Grows, Keys: twoKeys(takes, inserts), Run: with2((*Call).moveElement, back, front),
 			Syntax: "source destination", Summary: "Move the tail of one list to the head of another."},
 
 		{Name: "llen", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: llen,
@@ -68,26 +68,22 @@ func from(l quicklist.List, e end) iter.Seq[scalar.Value] {
 	}
 }
 
-func push(to end) func(*Call) error {
-	return func(c *Call) error {
-		o, err := c.create(c.Args[1], value.TypeList)
-		if err == nil {
-			c.pushArgs(c.Values.List(o), to)
-		}
-		return err
+func push(c *Call, to end) error {
+	o, err := c.create(c.Args[1], value.TypeList)
+	if err == nil {
+		c.pushArgs(c.Values.List(o), to)
 	}
+	return err
 }
 
-func pushIfPresent(to end) func(*Call) error {
-	return func(c *Call) error {
-		l, err := c.list(c.Args[1], keyspace.ToWrite)
-		if l.Len() > 0 {
-			c.pushArgs(l, to)
-		} else if err == nil {
-			c.Reply.Int(0)
-		}
-		return err
+func pushIfPresent(c *Call, to end) error {
+	l, err := c.list(c.Args[1], keyspace.ToWrite)
+	if l.Len() > 0 {
+		c.pushArgs(l, to)
+	} else if err == nil {
+		c.Reply.Int(0)
 	}
+	return err
 }
 
 func (c *Call) pushArgs(l quicklist.List, to end) {
@@ -98,29 +94,27 @@ func (c *Call) pushArgs(l quicklist.List, to end) {
 	c.Reply.Int(l.Len())
 }
 
-func pop(e end) func(*Call) error {
-	return func(c *Call) error {
-		if len(c.Args) > 3 {
-			return c.Spec.ArityError()
-		}
-		count, counted, err := parsePopCount(c.Args)
-		if err != nil {
-			return err
-		}
-		l, err := c.list(c.Args[1], keyspace.ToWrite)
-		switch count = min(count, l.Len()); {
-		case err != nil:
-			return err
-		case l.Len() == 0 && counted:
-			c.Reply.NullArray()
-		case l.Len() == 0:
-			c.Reply.Null()
-		case counted:
-			c.Reply.Array(count)
-		}
-		c.popElements(c.Args[1], l, e, count)
-		return nil
+func pop(c *Call, e end) error {
+	if len(c.Args) > 3 {
+		return c.Spec.ArityError()
 	}
+	count, counted, err := parsePopCount(c.Args)
+	if err != nil {
+		return err
+	}
+	l, err := c.list(c.Args[1], keyspace.ToWrite)
+	switch count = min(count, l.Len()); {
+	case err != nil:
+		return err
+	case l.Len() == 0 && counted:
+		c.Reply.NullArray()
+	case l.Len() == 0:
+		c.Reply.Null()
+	case counted:
+		c.Reply.Array(count)
+	}
+	c.popElements(c.Args[1], l, e, count)
+	return nil
 }
 
 // popElements writes count elements to the reply, and removes them.

@@ -1,6 +1,8 @@
 package command
 
 import (
+	"bytes"
+
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/value"
 )
@@ -10,14 +12,20 @@ import (
 // knows of it, and a wrong guess costs nothing but time.
 type Prefetcher struct {
 	keys   keyspace.Prefetcher
-	owners []owner // one for each of keys' lookups
 	values *value.Prefetcher
+	uses   []use
+
+	// A pipeline often works on one key, which need be fetched only once.
+	lastDB   *keyspace.DB
+	lastName []byte
+	lookups  int
 }
 
-// An owner is the request that a key is in.
-type owner struct {
-	hint Hint // nil but for the request's first key
-	args [][]byte
+// A use is one key of one request.
+type use struct {
+	lookup int
+	hint   Hint // nil but for the request's first key
+	args   [][]byte
 }
 
 // maxKeys bounds the lookups of one batch. Many more would push the first out of
@@ -29,15 +37,22 @@ func NewPrefetcher(values *value.Store) *Prefetcher {
 	return &Prefetcher{values: values.NewPrefetcher()}
 }
 
-// Add adds a request that Lookup accepted.
+// Add adds a request that Lookup accepted. No data may change until after Run.
 func (p *Prefetcher) Add(db *keyspace.DB, spec *Spec, args [][]byte) {
 	hint := spec.Hint
 	for k := range spec.Keys {
 		first, last := spec.Keys[k].positions(args)
-		for i := first; i <= last && len(p.owners) < maxKeys; i += spec.Keys[k].Step {
-			p.keys.Add(db, args[i])
-			p.owners = append(p.owners, owner{hint, args})
-			hint = nil
+		for i := first; i <= last && len(p.uses) < maxKeys; i += spec.Keys[k].Step {
+			if db != p.lastDB || !bytes.Equal(args[i], p.lastName) {
+				p.keys.Add(db, args[i])
+				p.lastDB, p.lastName = db, args[i]
+				p.lookups++
+			} else if hint == nil {
+				continue
+			}
+			p.uses = append(p.uses, use{})
+			u := &p.uses[len(p.uses)-1]
+			u.lookup, u.hint, u.args, hint = p.lookups-1, hint, args, nil
 		}
 	}
 }
@@ -45,18 +60,18 @@ func (p *Prefetcher) Add(db *keyspace.DB, spec *Spec, args [][]byte) {
 // Run fetches the keys and then their values, and forgets the requests.
 func (p *Prefetcher) Run() {
 	p.keys.Run()
-	for i := range p.owners {
-		if k, found := p.keys.Found(i); found {
+	for i := range p.uses {
+		if k, found := p.keys.Found(p.uses[i].lookup); found {
 			p.values.Add(k.Object(), i)
 		}
 	}
 	p.values.Run(func(i int, in value.Collection) {
-		if o := &p.owners[i]; o.hint != nil {
-			o.hint(p.values, in, o.args)
+		if u := &p.uses[i]; u.hint != nil {
+			u.hint(p.values, in, u.args)
 		}
 	})
 	p.keys.Reset()
-	p.owners = p.owners[:0]
+	p.uses, p.lastDB, p.lookups = p.uses[:0], nil, 0
 }
 
 // hintMembers is the Hint of a command whose arguments after the key are

@@ -31,6 +31,7 @@ type scan struct {
 // parseCursor is as lax as Redis's strtoull. Only the low bits of a cursor pick a
 // bucket, so any number will do.
 func parseCursor(arg []byte) (uint32, error) {
+	arg = Quote(arg)
 	if n, isInt := scalar.ParseInt(arg); isInt && n < 0 {
 		return 0, Error("ERR invalid cursor")
 	}
@@ -106,33 +107,31 @@ func scanKeys(c *Call) (err error) {
 	return nil
 }
 
-func scanCollection(t value.Type) func(*Call) error {
-	return func(c *Call) (err error) {
-		var s scan
-		if s.cursor, err = parseCursor(c.Args[2]); err != nil {
-			return err
-		}
-		from, err := c.collection(c.Args[1], keyspace.ToRead, t)
-		if err != nil {
-			return err
-		}
-		if err = s.parseOptions(c.Spec.Name, c.Args[3:]); err != nil && from.Len() > 0 {
-			return err
-		}
-		visit := func(member, v scalar.Value) {
-			if s.visited++; !s.match.matches(member.Bytes(new(scalar.Digits))) {
-				return
-			}
-			if s.found = append(s.found, member); t != value.TypeSet && !s.noValues {
-				s.found = append(s.found, v)
-			}
-		}
-		if from.Len() == 0 {
-			s.cursor = 0
-		} else {
-			s.run(func(cursor uint32) uint32 { return from.Scan(cursor, visit) })
-		}
-		s.reply(c)
-		return nil
+func scanCollection(c *Call, t value.Type) (err error) {
+	var s scan
+	if s.cursor, err = parseCursor(c.Args[2]); err != nil {
+		return err
 	}
+	from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+	if err != nil {
+		return err
+	}
+	if err = s.parseOptions(c.Spec.Name, c.Args[3:]); err != nil && from.Len() > 0 {
+		return err
+	}
+	visit := func(member, v scalar.Value) {
+		if s.visited++; !s.match.matches(member.Bytes(new(scalar.Digits))) {
+			return
+		}
+		if s.found = append(s.found, member); t != value.TypeSet && !s.noValues {
+			s.found = append(s.found, v)
+		}
+	}
+	if from.Len() == 0 {
+		s.cursor = 0
+	} else {
+		s.run(func(cursor uint32) uint32 { return from.Scan(cursor, visit) })
+	}
+	s.reply(c)
+	return nil
 }

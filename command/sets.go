@@ -13,37 +13,37 @@ func setCommands() Family {
 	return Family{Group: "set", Categories: catSet, Specs: []*Spec{
 		{Name: "sadd", Arity: -3, Flags: Grows | Fast, Keys: key(inserts), Run: sadd, Hint: members,
 			Syntax: "key member...", Summary: "Add members."},
-		{Name: "srem", Arity: -3, Flags: Write | Fast, Keys: key(deletes), Run: removeMembers(set), Hint: members,
+		{Name: "srem", Arity: -3, Flags: Write | Fast, Keys: key(deletes), Run: with(removeMembers, set), Hint: members,
 			Syntax: "key member...", Summary: "Remove members."},
 		{Name: "spop", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: spop,
 			Syntax: "key [count]", Summary: "Take members at random."},
 		{Name: "smove", Arity: 4, Flags: Write | Fast, Keys: twoKeys(takes, inserts), Run: smove,
 			Syntax: "source destination member", Summary: "Move a member from one set to another."},
 
-		{Name: "scard", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: cardinality(set),
+		{Name: "scard", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: with(cardinality, set),
 			Syntax: "key", Summary: "Count the members."},
-		{Name: "sismember", Arity: 3, Flags: ReadOnly | Fast, Keys: key(inspects), Run: askOne(set, answerPresence), Hint: members,
+		{Name: "sismember", Arity: 3, Flags: ReadOnly | Fast, Keys: key(inspects), Run: with2(askOne, set, answerPresence), Hint: members,
 			Syntax: "key member", Summary: "Say whether a string is a member."},
-		{Name: "smismember", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: askMany(set, answerPresence), Hint: members,
+		{Name: "smismember", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: with2(askMany, set, answerPresence), Hint: members,
 			Syntax: "key member...", Summary: "Say which of several strings are members."},
 		{Name: "smembers", Arity: 2, Flags: ReadOnly, Keys: key(reads), Run: smembers,
 			Syntax: "key", Summary: "Get all the members."},
-		{Name: "srandmember", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: randomMembers(set, ""),
+		{Name: "srandmember", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: with2(randomMembers, set, ""),
 			Syntax: "key [count]", Summary: "Get members at random."},
-		{Name: "sscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: scanCollection(set),
+		{Name: "sscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, set),
 			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Go through the members, a few at a time."},
 
 		{Name: "sunion", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: sunion,
 			Syntax: "key...", Summary: "Get the members that are in any of the sets."},
-		{Name: "sinter", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: replySets(intersectSets),
+		{Name: "sinter", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(replySets, intersectSets),
 			Syntax: "key...", Summary: "Get the members that are in all the sets."},
-		{Name: "sdiff", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: replySets((*Call).difference),
+		{Name: "sdiff", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(replySets, (*Call).difference),
 			Syntax: "key...", Summary: "Get the members that are only in the first set."},
-		{Name: "sunionstore", Arity: -3, Flags: Grows, Keys: stores, Run: storeSets(uniteSets),
+		{Name: "sunionstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, uniteSets),
 			Syntax: "destination key...", Summary: "Store what SUNION would give."},
-		{Name: "sinterstore", Arity: -3, Flags: Grows, Keys: stores, Run: storeSets(intersectSets),
+		{Name: "sinterstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, intersectSets),
 			Syntax: "destination key...", Summary: "Store what SINTER would give."},
-		{Name: "sdiffstore", Arity: -3, Flags: Grows, Keys: stores, Run: storeSets((*Call).difference),
+		{Name: "sdiffstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, (*Call).difference),
 			Syntax: "destination key...", Summary: "Store what SDIFF would give."},
 		{Name: "sintercard", Arity: -3, Flags: ReadOnly, Keys: countedKeys(reads), Run: sintercard,
 			Syntax: "numkeys key... [LIMIT limit]", Summary: "Count what SINTER would give."},
@@ -63,12 +63,7 @@ func (c *Call) addMembers(name []byte, members [][]byte) (added int, err error) 
 	if err != nil {
 		return 0, err
 	}
-	for _, member := range members {
-		if c.Values.Set(o).Add(scalar.Text(member)) {
-			added++
-		}
-	}
-	if added > 0 {
+	if added = c.Values.Set(o).AddAll(members); added > 0 {
 		c.DB.Changed(name, "sadd")
 	}
 	return added, nil
@@ -159,31 +154,27 @@ func sunion(c *Call) error {
 }
 
 // replySets is for an operation that yields no member twice.
-func replySets(operation setOperation) func(*Call) error {
-	return func(c *Call) error {
-		operands, err := c.operands(c.Args[1:], value.TypeSet)
-		if err != nil {
-			return err
-		}
-		c.Reply.Counted((*resp.Writer).Set, func() (n int) {
-			for member := range operation(c, operands) {
-				c.Reply.Value(member)
-				n++
-			}
-			return n
-		})
-		return nil
-	}
-}
-
-func storeSets(operation setOperation) func(*Call) error {
-	return func(c *Call) error {
-		operands, err := c.operands(c.Args[2:], value.TypeSet)
-		if err == nil {
-			c.storeResult(c.collectSet(operation(c, operands)))
-		}
+func replySets(c *Call, operation setOperation) error {
+	operands, err := c.operands(c.Args[1:], value.TypeSet)
+	if err != nil {
 		return err
 	}
+	c.Reply.Counted((*resp.Writer).Set, func() (n int) {
+		for member := range operation(c, operands) {
+			c.Reply.Value(member)
+			n++
+		}
+		return n
+	})
+	return nil
+}
+
+func storeSets(c *Call, operation setOperation) error {
+	operands, err := c.operands(c.Args[2:], value.TypeSet)
+	if err == nil {
+		c.storeResult(c.collectSet(operation(c, operands)))
+	}
+	return err
 }
 
 func sintercard(c *Call) error {

@@ -26,6 +26,17 @@ type Spec struct {
 	Subcommands []*Spec
 }
 
+// with makes the handler of one command from a function that serves several, and
+// the setting that tells them apart.
+func with[T any](run func(*Call, T) error, setting T) func(*Call) error {
+	return func(c *Call) error { return run(c, setting) }
+}
+
+// with2 is with for two settings.
+func with2[T, U any](run func(*Call, T, U) error, first T, second U) func(*Call) error {
+	return func(c *Call) error { return run(c, first, second) }
+}
+
 // A Hint tells a Prefetcher what a command will read of the large collection in
 // its first key. The arguments have the right number, but may be nonsense.
 type Hint func(p *value.Prefetcher, in value.Collection, args [][]byte)

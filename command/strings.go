@@ -18,9 +18,9 @@ func stringCommands() Family {
 			Syntax: "key value [NX|XX] [GET] [" + expiry + "|KEEPTTL]", Summary: "Make a key hold a string, whatever it held."},
 		{Name: "setnx", Arity: 3, Flags: Grows | Fast, Keys: key(creates), Run: msetnx,
 			Syntax: "key value", Summary: "Set a key that does not exist."},
-		{Name: "setex", Arity: 4, Flags: Grows, Keys: key(overwrites), Run: setex(inSeconds),
+		{Name: "setex", Arity: 4, Flags: Grows, Keys: key(overwrites), Run: with(setex, inSeconds),
 			Syntax: "key seconds value", Summary: "Set a key, to expire in some seconds."},
-		{Name: "psetex", Arity: 4, Flags: Grows, Keys: key(overwrites), Run: setex(inMilliseconds),
+		{Name: "psetex", Arity: 4, Flags: Grows, Keys: key(overwrites), Run: with(setex, inMilliseconds),
 			Syntax: "key milliseconds value", Summary: "Set a key, to expire in some milliseconds."},
 		{Name: "getset", Arity: 3, Flags: Grows | Fast, Keys: key(modifies), Run: getset,
 			Syntax: "key value", Summary: "Set a key, and get its old string."},
@@ -48,9 +48,9 @@ func stringCommands() Family {
 		{Name: "lcs", Arity: -3, Flags: ReadOnly, Keys: []KeySpec{{Use: reads, First: 1, Last: 2, Step: 1}}, Run: lcs,
 			Syntax: "key1 key2 [LEN] [IDX] [MINMATCHLEN length] [WITHMATCHLEN]", Summary: "Find the longest common subsequence of two strings."},
 
-		{Name: "incr", Arity: 2, Flags: Grows | Fast, Keys: key(modifies), Run: func(c *Call) error { return c.addToString(1) },
+		{Name: "incr", Arity: 2, Flags: Grows | Fast, Keys: key(modifies), Run: with((*Call).addToString, 1),
 			Syntax: "key", Summary: "Add one to an integer."},
-		{Name: "decr", Arity: 2, Flags: Grows | Fast, Keys: key(modifies), Run: func(c *Call) error { return c.addToString(-1) },
+		{Name: "decr", Arity: 2, Flags: Grows | Fast, Keys: key(modifies), Run: with((*Call).addToString, -1),
 			Syntax: "key", Summary: "Take one from an integer."},
 		{Name: "incrby", Arity: 3, Flags: Grows | Fast, Keys: key(modifies), Run: incrby,
 			Syntax: "key increment", Summary: "Add to an integer."},
@@ -104,30 +104,39 @@ type expiryOption struct {
 	time    []byte // nil for KEEPTTL and PERSIST
 }
 
-// take takes the next option if it is about expiry, and does not clash with an
+// take takes the next option, which must be about expiry and not clash with an
 // earlier one. bare is the keyword that has no time after it.
-func (e *expiryOption) take(opts *Options, bare string) bool {
-	allowed := func(keyword string) bool { return e.keyword == "" || e.keyword == keyword }
-	for form, keyword := range [...]string{inSeconds: "ex", inMilliseconds: "px", atSecond: "exat", atMillisecond: "pxat"} {
-		if allowed(keyword) && opts.Take(keyword, 1) {
-			*e = expiryOption{keyword, timeForm(form), opts.Next()}
-			return true
-		}
+func (e *expiryOption) take(opts *Options, bare string) error {
+	keyword, form := "", inSeconds
+	switch {
+	case opts.Take("ex", 1):
+		keyword = "ex"
+	case opts.Take("px", 1):
+		keyword, form = "px", inMilliseconds
+	case opts.Take("exat", 1):
+		keyword, form = "exat", atSecond
+	case opts.Take("pxat", 1):
+		keyword, form = "pxat", atMillisecond
+	case opts.Take(bare, 0):
+		keyword = bare
 	}
-	if allowed(bare) && opts.Take(bare, 0) {
-		e.keyword = bare
-		return true
+	if keyword == "" || e.keyword != "" && e.keyword != keyword {
+		return ErrSyntax
 	}
-	return false
+	if e.keyword, e.form = keyword, form; keyword != bare {
+		e.time = opts.Next()
+	}
+	return nil
 }
 
 // parseExpiry is parseDeadline for SET and its kin, which take only a positive
 // time.
 func (c *Call) parseExpiry(arg []byte, form timeForm) (int64, error) {
-	if n, isInt := scalar.ParseInt(arg); isInt && n <= 0 {
-		return 0, c.Spec.expireTimeError()
+	deadline, err := c.parseDeadline(arg, form)
+	if _, origin := form.scale(c.Keyspace.Now()); err == nil && deadline <= origin {
+		err = c.Spec.expireTimeError()
 	}
-	return c.parseDeadline(arg, form)
+	return deadline, err
 }
 
 type setOptions struct {
@@ -139,7 +148,6 @@ func (c *Call) parseSetOptions() (o setOptions, err error) {
 	var expiry expiryOption
 	for opts := Options(c.Args[3:]); opts.More(); {
 		switch {
-		case expiry.take(&opts, "keepttl"):
 		case !o.ifPresent && opts.Take("nx", 0):
 			o.ifMissing = true
 		case !o.ifMissing && opts.Take("xx", 0):
@@ -147,7 +155,9 @@ func (c *Call) parseSetOptions() (o setOptions, err error) {
 		case opts.Take("get", 0):
 			o.get = true
 		default:
-			return o, ErrSyntax
+			if err := expiry.take(&opts, "keepttl"); err != nil {
+				return o, err
+			}
 		}
 	}
 	switch {
@@ -189,16 +199,14 @@ func set(c *Call) error {
 	return nil
 }
 
-func setex(form timeForm) func(*Call) error {
-	return func(c *Call) error {
-		deadline, err := c.parseExpiry(c.Args[2], form)
-		if err != nil {
-			return err
-		}
-		c.setString(c.Args[1], c.Args[3], deadline)
-		c.Reply.OK()
-		return nil
+func setex(c *Call, form timeForm) error {
+	deadline, err := c.parseExpiry(c.Args[2], form)
+	if err != nil {
+		return err
 	}
+	c.setString(c.Args[1], c.Args[3], deadline)
+	c.Reply.OK()
+	return nil
 }
 
 func getset(c *Call) error {
@@ -221,8 +229,8 @@ func getdel(c *Call) error {
 func getex(c *Call) error {
 	var expiry expiryOption
 	for opts := Options(c.Args[2:]); opts.More(); {
-		if !expiry.take(&opts, "persist") {
-			return ErrSyntax
+		if err := expiry.take(&opts, "persist"); err != nil {
+			return err
 		}
 	}
 	k, found, err := c.find(c.Args[1], keyspace.ToRead, value.TypeString)

@@ -17,8 +17,8 @@ type Table struct {
 }
 
 type named struct {
-	name string // the Spec's, unless it was renamed
-	spec *Spec
+	lower, upper string // the Spec's name, unless it was renamed
+	spec         *Spec
 }
 
 // NewTable returns a table of the data commands, and of the given families:
@@ -63,21 +63,22 @@ func (s *Spec) complete(family Family) {
 
 // bucket hashes what tells most names apart, whatever their letter case.
 func (t *Table) bucket(name []byte) *[]named {
-	hash := len(name)
+	hash := uint(len(name))
 	if hash > 0 {
-		hash += int(name[0]&31)*16 + int(name[len(name)/2]&31)*37 + int(name[len(name)-1]&31)*101
+		hash += uint(name[0]&31)*16 + uint(name[hash/2]&31)*37 + uint(name[hash-1]&31)*101
 	}
-	return &t.buckets[hash%len(t.buckets)]
+	return &t.buckets[hash%uint(len(t.buckets))]
 }
 
 func (t *Table) add(name string, spec *Spec) {
 	bucket := t.bucket([]byte(name))
-	*bucket = append(*bucket, named{name, spec})
+	*bucket = append(*bucket, named{name, strings.ToUpper(name), spec})
 }
 
 func (t *Table) find(name []byte) *Spec {
-	for _, n := range *t.bucket(name) {
-		if Is(name, n.name) {
+	bucket := *t.bucket(name)
+	for i := range bucket {
+		if n := &bucket[i]; string(name) == n.upper || string(name) == n.lower || Is(name, n.lower) {
 			return n.spec
 		}
 	}

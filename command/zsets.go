@@ -15,32 +15,32 @@ func zsetCommands() Family {
 	const zset = value.TypeZSet
 	members := hintMembers(1)
 	return zsetFamily([]*Spec{
-		{Name: "zadd", Arity: -4, Flags: Grows | Fast, Keys: key(updates), Run: zadd(zaddOptions{}), Hint: hintZAdd(zaddOptions{}),
+		{Name: "zadd", Arity: -4, Flags: Grows | Fast, Keys: key(updates), Run: with(zadd, zaddOptions{}), Hint: hintZAdd(zaddOptions{}),
 			Syntax: "key [NX|XX] [GT|LT] [CH] [INCR] <score member>...", Summary: "Add members, or change their scores."},
-		{Name: "zincrby", Arity: 4, Flags: Grows | Fast, Keys: key(modifies), Run: zadd(zaddOptions{incr: true}), Hint: hintZAdd(zaddOptions{incr: true}),
+		{Name: "zincrby", Arity: 4, Flags: Grows | Fast, Keys: key(modifies), Run: with(zadd, zaddOptions{incr: true}), Hint: hintZAdd(zaddOptions{incr: true}),
 			Syntax: "key increment member", Summary: "Add to a member's score."},
-		{Name: "zrem", Arity: -3, Flags: Write | Fast, Keys: key(deletes), Run: removeMembers(zset), Hint: hintPaths(1),
+		{Name: "zrem", Arity: -3, Flags: Write | Fast, Keys: key(deletes), Run: with(removeMembers, zset), Hint: hintPaths(1),
 			Syntax: "key member...", Summary: "Remove members."},
-		{Name: "zpopmin", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: zpop(front),
+		{Name: "zpopmin", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: with(zpop, front),
 			Syntax: "key [count]", Summary: "Take the members with the lowest scores."},
-		{Name: "zpopmax", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: zpop(back),
+		{Name: "zpopmax", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: with(zpop, back),
 			Syntax: "key [count]", Summary: "Take the members with the highest scores."},
 		{Name: "zmpop", Arity: -4, Flags: Write, Keys: countedKeys(takes), Run: zmpop,
 			Syntax: "numkeys key... <MIN|MAX> [COUNT count]", Summary: "Take members from the first sorted set that has any."},
 
-		{Name: "zcard", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: cardinality(zset),
+		{Name: "zcard", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: with(cardinality, zset),
 			Syntax: "key", Summary: "Count the members."},
-		{Name: "zscore", Arity: 3, Flags: ReadOnly | Fast, Keys: key(reads), Run: askOne(zset, answerValue), Hint: members,
+		{Name: "zscore", Arity: 3, Flags: ReadOnly | Fast, Keys: key(reads), Run: with2(askOne, zset, answerValue), Hint: members,
 			Syntax: "key member", Summary: "Get a member's score."},
-		{Name: "zmscore", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: askMany(zset, answerValue), Hint: members,
+		{Name: "zmscore", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: with2(askMany, zset, answerValue), Hint: members,
 			Syntax: "key member...", Summary: "Get the scores of several members."},
-		{Name: "zrank", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: zrank(front), Hint: hintPaths(2),
+		{Name: "zrank", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: with(zrank, front), Hint: hintPaths(2),
 			Syntax: "key member [WITHSCORE]", Summary: "Count the members below a member."},
-		{Name: "zrevrank", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: zrank(back), Hint: hintPaths(2),
+		{Name: "zrevrank", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: with(zrank, back), Hint: hintPaths(2),
 			Syntax: "key member [WITHSCORE]", Summary: "Count the members above a member."},
-		{Name: "zrandmember", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: randomMembers(zset, "withscores"),
+		{Name: "zrandmember", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: with2(randomMembers, zset, "withscores"),
 			Syntax: "key [count [WITHSCORES]]", Summary: "Get members at random."},
-		{Name: "zscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: scanCollection(zset),
+		{Name: "zscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, zset),
 			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Go through the members, a few at a time."},
 	})
 }
@@ -132,34 +132,32 @@ func (o *zaddOptions) apply(z value.ZSet, member []byte, score float64) (float64
 	return score, updated
 }
 
-func zadd(preset zaddOptions) func(*Call) error {
-	return func(c *Call) error {
-		o, scores := preset, make([]float64, 0, 16)
-		pairs, err := o.parse(c.Args[2:])
-		if err != nil {
-			return err
-		}
-		for i := 0; i < len(pairs); i += 2 {
-			score, ok := scalar.ParseFloat(pairs[i])
-			if !ok {
-				return errNotFloat
-			}
-			scores = append(scores, score)
-		}
-		z, err := c.zsetToAddTo(!o.onlyOld)
-		if err != nil {
-			return err
-		}
-
-		var tally [outcomes]int
-		var score float64
-		for i := range scores {
-			var did outcome
-			score, did = o.apply(z, pairs[2*i+1], scores[i])
-			tally[did]++
-		}
-		return c.finishZAdd(&o, &tally, score)
+func zadd(c *Call, preset zaddOptions) error {
+	o, scores := preset, make([]float64, 0, 16)
+	pairs, err := o.parse(c.Args[2:])
+	if err != nil {
+		return err
 	}
+	for i := 0; i < len(pairs); i += 2 {
+		score, ok := scalar.ParseFloat(pairs[i])
+		if !ok {
+			return errNotFloat
+		}
+		scores = append(scores, score)
+	}
+	z, err := c.zsetToAddTo(!o.onlyOld)
+	if err != nil {
+		return err
+	}
+
+	var tally [outcomes]int
+	var score float64
+	for i := range scores {
+		var did outcome
+		score, did = o.apply(z, pairs[2*i+1], scores[i])
+		tally[did]++
+	}
+	return c.finishZAdd(&o, &tally, score)
 }
 
 func (c *Call) zsetToAddTo(create bool) (value.ZSet, error) {
@@ -216,59 +214,55 @@ func hintPaths(step int) Hint {
 	})
 }
 
-func zrank(from end) func(*Call) error {
-	return func(c *Call) error {
-		withScore := len(c.Args) == 4
-		if len(c.Args) > 4 {
-			return c.Spec.ArityError()
-		}
-		if withScore && !Is(c.Args[3], "withscore") {
-			return ErrSyntax
-		}
-		z, err := c.zset(c.Args[1], keyspace.ToRead)
-		if err != nil {
-			return err
-		}
-		place, found := z.Find(c.Args[2])
-		switch {
-		case !found && withScore:
-			c.Reply.NullArray()
-		case !found:
-			c.Reply.Null()
-		case withScore:
-			c.Reply.Array(2)
-			c.Reply.Int(from.count(z.RankAt(place), z.Len()))
-			c.Reply.Double(scalar.Double(z.ScoreAt(place)))
-		default:
-			c.Reply.Int(from.count(z.RankAt(place), z.Len()))
-		}
-		return nil
+func zrank(c *Call, from end) error {
+	withScore := len(c.Args) == 4
+	if len(c.Args) > 4 {
+		return c.Spec.ArityError()
 	}
+	if withScore && !Is(c.Args[3], "withscore") {
+		return ErrSyntax
+	}
+	z, err := c.zset(c.Args[1], keyspace.ToRead)
+	if err != nil {
+		return err
+	}
+	place, found := z.Find(c.Args[2])
+	switch {
+	case !found && withScore:
+		c.Reply.NullArray()
+	case !found:
+		c.Reply.Null()
+	case withScore:
+		c.Reply.Array(2)
+		c.Reply.Int(from.count(z.RankAt(place), z.Len()))
+		c.Reply.Double(scalar.Double(z.ScoreAt(place)))
+	default:
+		c.Reply.Int(from.count(z.RankAt(place), z.Len()))
+	}
+	return nil
 }
 
-func zpop(from end) func(*Call) error {
-	return func(c *Call) error {
-		if len(c.Args) > 3 {
-			return ErrSyntax
-		}
-		count, counted, err := parsePopCount(c.Args)
-		if err != nil {
-			return err
-		}
-		z, err := c.zset(c.Args[1], keyspace.ToWrite)
-		if err != nil {
-			return err
-		}
-		count = min(count, z.Len())
-		nested := counted && c.Reply.RESP3
-		if nested {
-			c.Reply.Array(count)
-		} else {
-			c.Reply.Array(2 * count)
-		}
-		c.popMembers(c.Args[1], z, from, count, nested)
-		return nil
+func zpop(c *Call, from end) error {
+	if len(c.Args) > 3 {
+		return ErrSyntax
 	}
+	count, counted, err := parsePopCount(c.Args)
+	if err != nil {
+		return err
+	}
+	z, err := c.zset(c.Args[1], keyspace.ToWrite)
+	if err != nil {
+		return err
+	}
+	count = min(count, z.Len())
+	nested := counted && c.Reply.RESP3
+	if nested {
+		c.Reply.Array(count)
+	} else {
+		c.Reply.Array(2 * count)
+	}
+	c.popMembers(c.Args[1], z, from, count, nested)
+	return nil
 }
 
 // popMembers writes count members and their scores to the reply, and removes

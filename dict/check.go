@@ -36,7 +36,7 @@ func (d Dict) Check() error {
 				if i == 0 && b < int(d.rehashidx) {
 					return fmt.Errorf("%q is in bucket %d, behind rehashidx %d", e.Key(), b, d.rehashidx)
 				}
-				if found, _, _ := d.seek(d.env.hash(e.Key()), e.Key()); found.ref != e.ref {
+				if link, _ := d.seek(d.env.hash(e.Key()), e.Key()); *link != e.ref {
 					return fmt.Errorf("%q in bucket %d of ht[%d] is misplaced, or there twice", e.Key(), b, i)
 				}
 			}

@@ -38,6 +38,7 @@ import (
 	"bytes"
 	"hash/maphash"
 	"iter"
+	"math/bits"
 	"math/rand/v2"
 
 	"github.com/redglass/redglass/arena"
@@ -88,9 +89,12 @@ const (
 )
 
 // New allocates an empty dict.
-func (env *Env) New() arena.Ref {
+func (env *Env) New() arena.Ref { return env.NewFor(0) }
+
+// NewFor allocates an empty dict that can take so many entries without a rehash.
+func (env *Env) NewFor(entries int) arena.Ref {
 	ref, h := arena.Make[header](env.mem)
-	*h = header{ht: [2]table{env.newTable(minBuckets)}, rehashidx: notRehashing}
+	*h = header{ht: [2]table{env.newTable(entries)}, rehashidx: notRehashing}
 	return ref
 }
 
@@ -113,7 +117,9 @@ func (env *Env) Free(ref arena.Ref, release func(Entry)) {
 	env.mem.Free(ref)
 }
 
-func (env *Env) newTable(size int) table {
+// newTable returns the smallest table that has the given number of buckets.
+func (env *Env) newTable(buckets int) table {
+	size := 1 << bits.Len(uint(min(max(buckets, minBuckets), maxBuckets)-1))
 	return table{buckets: env.mem.AllocZero(size * refSize), sizemask: uint32(size - 1)}
 }
 
@@ -134,7 +140,9 @@ func (d Dict) buckets(t *table) []arena.Ref {
 	return arena.Slice[arena.Ref](d.env.mem.Bytes(t.buckets))
 }
 
-func (d Dict) bucket(t *table, hash uint32) *arena.Ref { return &d.buckets(t)[hash&t.sizemask] }
+func (d Dict) bucket(t *table, hash uint32) *arena.Ref {
+	return arena.Inside[arena.Ref](d.env.mem, t.buckets, uintptr(hash&t.sizemask)*refSize)
+}
 
 // chain yields the entries that hang from a bucket. The caller may free or
 // relink the one that it is given.
@@ -150,26 +158,35 @@ func (d Dict) chain(head arena.Ref) iter.Seq[Entry] {
 	}
 }
 
-// seek finds key's entry, the link that points to it and the table that it is
-// in. The link is nil if there is no such key.
-func (d Dict) seek(hash uint32, key []byte) (Entry, *arena.Ref, *table) {
-	for i := range d.tables() {
-		link := d.bucket(&d.ht[i], hash)
-		for e := range d.chain(*link) {
-			if bytes.Equal(e.Key(), key) {
-				return e, link, &d.ht[i]
-			}
-			link = e.next()
-		}
+// seek finds the link that points to key's entry, and the table that it is in.
+// If there is no such key, the link is the Nil at the end of a chain.
+func (d Dict) seek(hash uint32, key []byte) (*arena.Ref, *table) {
+	link := d.env.seekInChain(d.bucket(&d.ht[0], hash), key)
+	if *link != arena.Nil || !d.Rehashing() {
+		return link, &d.ht[0]
 	}
-	return Entry{}, nil, nil
+	return d.env.seekInChain(d.bucket(&d.ht[1], hash), key), &d.ht[1]
+}
+
+func (env *Env) seekInChain(link *arena.Ref, key []byte) *arena.Ref {
+	for *link != arena.Nil {
+		e := EntryAt(env.mem, *link)
+		if bytes.Equal(e.Key(), key) {
+			break
+		}
+		link = e.next()
+	}
+	return link
 }
 
 // Find returns key's entry.
 func (d Dict) Find(key []byte) (Entry, bool) {
 	d.rehashStep()
-	e, link, _ := d.seek(d.env.hash(key), key)
-	return e, link != nil
+	link, _ := d.seek(d.env.hash(key), key)
+	if *link == arena.Nil {
+		return Entry{}, false
+	}
+	return EntryAt(d.env.mem, *link), true
 }
 
 // Add returns key's entry. If there was none, it makes one with room for a
@@ -177,8 +194,8 @@ func (d Dict) Find(key []byte) (Entry, bool) {
 func (d Dict) Add(key []byte, valueLen int) (e Entry, added bool) {
 	d.rehashStep()
 	hash := d.env.hash(key)
-	if e, link, _ := d.seek(hash, key); link != nil {
-		return e, false
+	if link, _ := d.seek(hash, key); *link != arena.Nil {
+		return EntryAt(d.env.mem, *link), false
 	}
 	e = NewEntry(d.env.mem, key, valueLen)
 	d.insert(hash, e)
@@ -207,10 +224,11 @@ func (d Dict) push(t *table, hash uint32, e Entry) {
 // look at and then free.
 func (d Dict) Unlink(key []byte) (Entry, bool) {
 	d.rehashStep()
-	e, link, t := d.seek(d.env.hash(key), key)
-	if link == nil {
+	link, t := d.seek(d.env.hash(key), key)
+	if *link == arena.Nil {
 		return Entry{}, false
 	}
+	e := EntryAt(d.env.mem, *link)
 	*link = *e.next()
 	t.used--
 	d.shrinkIfSparse()
@@ -234,7 +252,7 @@ func (d Dict) Resize(e Entry, valueLen int) Entry {
 	}
 	resized := NewEntry(d.env.mem, e.Key(), valueLen)
 	copy(resized.Value(), e.Value())
-	_, link, _ := d.seek(d.env.hash(e.Key()), e.Key())
+	link, _ := d.seek(d.env.hash(e.Key()), e.Key())
 	*resized.next(), *link = *e.next(), resized.ref
 	d.env.mem.Free(e.ref)
 	return resized

@@ -61,16 +61,20 @@ func NewEntry(mem *arena.Arena, key []byte, valueLen int) Entry {
 // EntryAt returns the entry that ref points to.
 func EntryAt(mem *arena.Arena, ref arena.Ref) Entry { return Entry{ref, mem.Bytes(ref)} }
 
+// ValueAt returns the value of the entry that ref points to, as a T. It is quicker
+// than Value, for an owner who knows what is there.
+func ValueAt[T any](mem *arena.Arena, ref arena.Ref) *T { return arena.Inside[T](mem, ref, valueAt) }
+
 // Ref points to the entry until it is resized or freed.
 func (e Entry) Ref() arena.Ref { return e.ref }
 
 // Key returns the key, which the caller must not change.
 func (e Entry) Key() []byte {
-	rest, length := e.bytes[valueAt+int(e.bytes[valueLenAt]):], int(e.bytes[keyLenAt])
+	start, length := valueAt+int(e.bytes[valueLenAt]), int(e.bytes[keyLenAt])
 	if length == longKey {
-		return rest[4:][:binary.LittleEndian.Uint32(rest)]
+		start, length = start+4, int(binary.LittleEndian.Uint32(e.bytes[start:]))
 	}
-	return rest[:length]
+	return e.bytes[start : start+length]
 }
 
 // Value returns the value, which the caller may change in place.

@@ -19,7 +19,8 @@ import (
 // It changes no dict. The zero value is ready to use.
 type Prefetcher struct {
 	lookups []lookup
-	waiting []*lookup
+	started int     // how many have gone on from their bucket
+	waiting []int32 // those that have asked for an entry
 }
 
 type lookup struct {
@@ -32,7 +33,12 @@ type lookup struct {
 }
 
 // Reset forgets all lookups.
-func (p *Prefetcher) Reset() { p.lookups = p.lookups[:0] }
+func (p *Prefetcher) Reset() { p.lookups, p.started, p.waiting = p.lookups[:0], 0, p.waiting[:0] }
+
+// bucketLag is how many lookups are added while one waits for its bucket. The CPU
+// can wait for only so many things at once, so it pays to ask early and at an even
+// pace, while the caller is still busy with other work.
+const bucketLag = 4
 
 // Add starts a lookup. They are numbered from 0.
 func (p *Prefetcher) Add(d Dict, key []byte) {
@@ -45,22 +51,30 @@ func (p *Prefetcher) Add(d Dict, key []byte) {
 		arena.PrefetchAt(d.bucket(&d.ht[1], l.hash))
 	}
 	arena.PrefetchAt(l.bucket)
+	if len(p.lookups) > bucketLag {
+		p.startNext()
+	}
 }
 
-// Run takes every lookup to its end.
+func (p *Prefetcher) startNext() {
+	if l := &p.lookups[p.started]; l.follow(*l.bucket) {
+		p.waiting = append(p.waiting, int32(p.started))
+	}
+	p.started++
+}
+
+// Run takes every lookup to its end. No dict may have changed since the first Add.
 func (p *Prefetcher) Run() {
-	p.waiting = p.waiting[:0]
-	for i := range p.lookups {
-		if l := &p.lookups[i]; l.follow(*l.bucket) {
-			p.waiting = append(p.waiting, l)
-		}
+	for p.started < len(p.lookups) {
+		p.startNext()
 	}
 	for waiting := p.waiting; len(waiting) > 0; {
 		still := waiting[:0]
-		for _, l := range waiting {
+		for _, i := range waiting {
+			l := &p.lookups[i]
 			e := EntryAt(l.d.env.mem, l.next)
 			if !bytes.Equal(e.Key(), l.key) && l.follow(*e.next()) {
-				still = append(still, l)
+				still = append(still, i)
 			}
 		}
 		waiting = still

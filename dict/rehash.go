@@ -1,10 +1,6 @@
 package dict
 
-import (
-	"math/bits"
-
-	"github.com/redglass/redglass/arena"
-)
+import "github.com/redglass/redglass/arena"
 
 const (
 	growAt          = 1  // load factor
@@ -39,14 +35,10 @@ func (d Dict) shrinkIfSparse() {
 	}
 }
 
-// startRehash sets up the smallest table that has the given number of buckets.
 func (d Dict) startRehash(buckets int) {
-	if d.Rehashing() {
-		return
+	if !d.Rehashing() {
+		d.ht[1], d.rehashidx = d.env.newTable(buckets), 0
 	}
-	buckets = min(max(buckets, minBuckets), maxBuckets)
-	d.ht[1] = d.env.newTable(1 << bits.Len(uint(buckets-1)))
-	d.rehashidx = 0
 }
 
 // rehashStep is the share of a rehash that each operation pays.

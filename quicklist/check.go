@@ -23,7 +23,7 @@ func (l List) Shape() (nodes []NodeShape) {
 // Check walks the whole list, and returns the first broken invariant. It takes
 // Depth to have stayed as it is.
 func (l List) Check() error {
-	prev, length := arena.Nil, 0
+	prev, length, starts := arena.Nil, 0, map[arena.Ref]int64{}
 	for n := range l.nodes() {
 		z := l.view(n)
 		switch err := z.Check(); {
@@ -36,10 +36,24 @@ func (l List) Check() error {
 		case n.compressed && (l.env.Depth == 0 || !l.isInner(n)):
 			return fmt.Errorf("the node at element %d is compressed, at depth %d", length, l.env.Depth)
 		}
+		starts[n.ref] = int64(length)
 		prev, length = n.ref, length+int(n.count)
 	}
-	if want := (header{l.head, prev, int64(length)}); *l.header != want {
-		return fmt.Errorf("the header is %+v, not %+v", *l.header, want)
+	if l.tail != prev || l.Len() != length {
+		return fmt.Errorf("the header is %+v, but the nodes end at %#x with %d elements", *l.Header, prev, length)
+	}
+	return l.checkSignposts(starts)
+}
+
+func (l List) checkSignposts(starts map[arena.Ref]int64) error {
+	if l.signposts == arena.Nil {
+		return nil
+	}
+	for _, post := range l.posts() {
+		index := post.index + arena.At[signposts](l.env.mem, l.signposts).shift
+		if start, found := starts[post.node]; !found || start != index {
+			return fmt.Errorf("a signpost says that a node starts at element %d, and none does", index)
+		}
 	}
 	return nil
 }

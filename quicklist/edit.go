@@ -42,6 +42,7 @@ func (l List) splice(n node, offset, remove int, values ...scalar.Value) {
 func (l List) recount(n node, change int) {
 	n.count = uint16(int(n.count) + change)
 	l.length += int64(change)
+	l.moveSignposts(n, change)
 }
 
 // Insert adds v so that it has the given index, from 0 to Len.

@@ -37,7 +37,7 @@ func Example_compression() {
 	defer mem.Close()
 	env := quicklist.NewEnv(mem)
 	env.Fill, env.Depth = 4, 1
-	l := env.At(env.New())
+	l := env.At(new(quicklist.Header))
 
 	for _, letter := range "abcdefghijklmn" {
 		l.Insert(l.Len(), text(strings.Repeat(string(letter), 50)))
@@ -56,7 +56,7 @@ func Example_splitAndMerge() {
 	defer mem.Close()
 	env := quicklist.NewEnv(mem)
 	env.Fill = 4
-	l := env.At(env.New())
+	l := env.At(new(quicklist.Header))
 
 	for _, letter := range "abcdefgh" {
 		l.Insert(l.Len(), text(string(letter)))

@@ -16,6 +16,7 @@
 //
 //   - Reading a compressed node unpacks it into a buffer and leaves it as it is.
 //     Redis unpacks it in place and compresses it again afterwards.
+//   - A long list that is often read by index gets signposts (signposts.go).
 //   - A changed setting applies to existing lists too, as they are edited.
 package quicklist
 
@@ -48,12 +49,16 @@ func NewEnv(mem *arena.Arena) *Env { return &Env{Fill: -2, mem: mem} }
 // A List is a handle on a quicklist: copies of it are the same list.
 type List struct {
 	env *Env
-	*header
+	*Header
 }
 
-type header struct {
+// A Header is the root of a list, which its owner keeps wherever suits it and may
+// move. The zero value is an empty list.
+type Header struct {
 	head, tail arena.Ref
 	length     int64
+	signposts  arena.Ref // or Nil; see signposts.go
+	walked     uint32    // nodes, since there were last any signposts
 }
 
 // A node is a handle on one node.
@@ -69,33 +74,24 @@ type nodeFields struct {
 	compressed bool
 }
 
-// New allocates an empty list.
-func (env *Env) New() arena.Ref {
-	ref, _ := arena.Make[header](env.mem)
-	return ref
-}
+// At returns the list that has the given header.
+func (env *Env) At(h *Header) List { return List{env, h} }
 
-// At returns the list that New allocated at ref.
-func (env *Env) At(ref arena.Ref) List { return List{env, arena.At[header](env.mem, ref)} }
-
-// Free frees the list at ref.
-func (env *Env) Free(ref arena.Ref) {
-	for l := env.At(ref); l.head != arena.Nil; {
+// Clear frees all the elements.
+func (l List) Clear() {
+	for l.head != arena.Nil {
 		l.removeNode(l.node(l.head))
 	}
-	env.mem.Free(ref)
 }
 
-// Clone returns a copy of the list at ref.
-func (env *Env) Clone(ref arena.Ref) arena.Ref {
-	cloneRef := env.New()
-	l, clone := env.At(ref), env.At(cloneRef)
+// Clone returns the header of a copy of the list.
+func (l List) Clone() Header {
+	clone := l.env.At(&Header{length: l.length})
 	for n := range l.nodes() {
-		twin := clone.addNode(clone.tail, arena.Nil, env.mem.Clone(n.data))
+		twin := clone.addNode(clone.tail, arena.Nil, l.env.mem.Clone(n.data))
 		twin.count, twin.compressed = n.count, n.compressed
 	}
-	clone.length = l.length
-	return cloneRef
+	return *clone.Header
 }
 
 // Len is the number of elements.
@@ -120,6 +116,7 @@ func (l List) addNode(prev, next, data arena.Ref) node {
 }
 
 func (l List) removeNode(n node) {
+	l.dropSignposts()
 	*l.forwardFrom(n.prev), *l.backwardFrom(n.next) = n.next, n.prev
 	l.length -= int64(n.count)
 	l.env.mem.Free(n.data)
@@ -141,20 +138,30 @@ func (l List) backwardFrom(ref arena.Ref) *arena.Ref {
 }
 
 // locate finds the node that holds an element, and the element's offset in it.
-// It skips whole nodes, from the nearer end. For index Len it returns the end
-// of the last node. The list must not be empty.
+// For index Len it returns the end of the last node. The list must not be empty.
 func (l List) locate(index int) (n node, offset int) {
-	if index <= (l.Len()-1)/2 {
-		for n = l.node(l.head); index >= int(n.count); n = l.node(n.next) {
-			index -= int(n.count)
-		}
+	if n = l.node(l.head); index < int(n.count) {
 		return n, index
 	}
-	fromEnd := l.Len() - index
-	for n = l.node(l.tail); fromEnd > int(n.count); n = l.node(n.prev) {
-		fromEnd -= int(n.count)
+	n = l.node(l.tail)
+	if offset = index - (l.Len() - int(n.count)); offset >= 0 {
+		return n, offset
 	}
-	return n, int(n.count) - fromEnd
+	return l.locateInner(index)
+}
+
+// walk skips whole nodes, forwards or backwards, from one whose first element is
+// offset before the one that is wanted.
+func (l List) walk(n node, offset int) (_ node, _, steps int) {
+	for ; offset < 0; steps++ {
+		n = l.node(n.prev)
+		offset += int(n.count)
+	}
+	for ; offset >= int(n.count); steps++ {
+		offset -= int(n.count)
+		n = l.node(n.next)
+	}
+	return n, offset, steps
 }
 
 // Get returns an element. It is valid until the next use of any list.

@@ -38,7 +38,6 @@ var (
 // A model is a list beside the slice that it must agree with.
 type model struct {
 	env      *quicklist.Env
-	ref      arena.Ref
 	l        quicklist.List
 	want     []string
 	elements *rapid.Generator[string]
@@ -104,9 +103,9 @@ func (m *model) Read(t *rapid.T) {
 }
 
 func (m *model) Clone(*rapid.T) {
-	clone := m.env.Clone(m.ref)
-	m.env.Free(m.ref)
-	m.ref, m.l = clone, m.env.At(clone)
+	clone := m.l.Clone()
+	m.l.Clear()
+	m.l = m.env.At(&clone)
 }
 
 func (m *model) Check(t *rapid.T) {
@@ -128,12 +127,11 @@ func runModel(t *testing.T, elements []string, adjust func(*model, map[string]fu
 		defer mem.Close()
 		m := &model{env: quicklist.NewEnv(mem), elements: rapid.SampledFrom(elements)}
 		m.env.Fill, m.env.Depth = rapid.SampledFrom(fills).Draw(t, "fill"), rapid.SampledFrom(depths).Draw(t, "depth")
-		m.ref = m.env.New()
-		m.l = m.env.At(m.ref)
+		m.l = m.env.At(new(quicklist.Header))
 		actions := rapid.StateMachineActions(m)
 		adjust(m, actions)
 		t.Repeat(actions)
-		m.env.Free(m.ref)
+		m.l.Clear()
 		require.Zero(t, mem.Used())
 	})
 }
@@ -193,7 +191,7 @@ func newList(t *testing.T, fill, depth, length int, element string) (*quicklist.
 	t.Cleanup(mem.Close)
 	env := quicklist.NewEnv(mem)
 	env.Fill, env.Depth = fill, depth
-	l := env.At(env.New())
+	l := env.At(new(quicklist.Header))
 	for i := range length {
 		l.Insert(i, text(element))
 	}

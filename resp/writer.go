@@ -54,31 +54,40 @@ func (w *Writer) grow(n int) bool {
 
 func (w *Writer) literal(s string) {
 	if w.Reserve(len(s)) {
-		w.buf = append(w.buf, s...)
+		w.buf = w.buf[:len(w.buf)+copy(w.room(), s)]
 	}
 }
 
 // header writes a type and a number.
 func (w *Writer) header(kind byte, n int64) {
 	if w.Reserve(0) {
-		w.buf = appendHeader(w.buf, kind, n)
+		w.buf = w.buf[:len(w.buf)+putHeader(w.room(), kind, n)]
 	}
 }
 
-// appendHeader is on the path of every element of every reply. Most numbers
-// there are short, and for those it is worth passing strconv by.
-func appendHeader(b []byte, kind byte, n int64) []byte {
-	switch {
+// room is the part of the buffer that has not been written.
+func (w *Writer) room() []byte { return w.buf[len(w.buf):cap(w.buf)] }
+
+// putHeader is on the path of every element of every reply, so it does not go
+// through redcon and strconv for the short numbers that most have.
+func putHeader(room []byte, kind byte, n int64) (size int) {
+	switch b := (*[5]byte)(room); {
 	case uint64(n) < 10:
-		return append(b, kind, '0'+byte(n), '\r', '\n')
+		b[0], b[1], b[2], b[3] = kind, '0'+byte(n), '\r', '\n'
+		return 4
 	case uint64(n) < 100:
-		return append(b, kind, '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n')
+		b[0], b[1], b[2], b[3], b[4] = kind, '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n'
+		return 5
 	}
-	return append(strconv.AppendInt(append(b, kind), n, 10), '\r', '\n')
+	return len(append(strconv.AppendInt(append(room[:0], kind), n, 10), '\r', '\n'))
 }
 
 // OK writes the status OK.
-func (w *Writer) OK() { w.literal("+OK\r\n") }
+func (w *Writer) OK() {
+	if w.Reserve(0) {
+		w.buf = append(w.buf, "+OK\r\n"...)
+	}
+}
 
 // Status writes a line of text. Line breaks in it become spaces.
 func (w *Writer) Status(s string) {
@@ -113,7 +122,12 @@ func (w *Writer) Bool(b bool) {
 // Bulk writes a string of any bytes.
 func (w *Writer) Bulk(b []byte) {
 	if w.Reserve(len(b)) {
-		w.buf = append(append(appendHeader(w.buf, '$', int64(len(b))), b...), '\r', '\n')
+		room := w.room()
+		start := putHeader(room, '$', int64(len(b)))
+		end := start + len(b)
+		room[end], room[end+1] = '\r', '\n'
+		w.buf = w.buf[:len(w.buf)+end+2]
+		copy(room[start:end], b)
 	}
 }
 

@@ -27,11 +27,10 @@ func ExampleDouble() {
 
 var doubles = rapid.OneOf(
 	rapid.SampledFrom([]float64{
-		0, math.Copysign(0, -1), 1, -1, 1.5, 1 << 53, 1 << 62, -1 << 62, 5e18, 1 << 63, -1 << 63,
+		0, math.Copysign(0, -1), 1, -1, 1.5, 1 << 53, 1 << 62, 1<<62 + 1024, -1 << 62, 5e18, 1 << 63, -1 << 63,
 		math.SmallestNonzeroFloat64, -math.MaxFloat64, math.Inf(1), math.Inf(-1),
 	}),
-	// Between these two, some doubles print as integers, and Int does not see it.
-	rapid.Float64().Filter(func(f float64) bool { return math.Abs(f) <= 1<<62 || math.Abs(f) >= 1<<63 }),
+	rapid.Float64(),
 )
 
 func TestDoubleActsAsItsText(t *testing.T) {

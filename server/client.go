@@ -185,6 +185,7 @@ func (c *client) resumeSoon() {
 			c.state = running
 			c.joinTurn()
 			c.readRequests()
+			c.server.dispatcher.runBatch() // the next letter may change data
 		}
 	})
 }

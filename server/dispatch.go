@@ -29,7 +29,7 @@ type request struct {
 const (
 	// maxBatch requests are enough to keep the memory system busy, and few enough
 	// that what was fetched for the first is still in the cache at its turn.
-	maxBatch = 64
+	maxBatch = 32
 
 	// Less data than this many bytes stays in the CPU's cache without our help.
 	minDataToPrefetch = 1 << 20
@@ -53,8 +53,12 @@ func (d *dispatcher) readRequest(c *client) (more bool, err error) {
 	if d.args, err = c.reader.Next(d.args, c.inputLimits()); len(d.args) == start {
 		return false, err
 	}
-	args := d.args[start:]
-	d.batch = append(d.batch, request{c, args, d.server.commands.Lookup(args), c.reader.Buffered()})
+	d.batch = append(d.batch, request{})
+	r := &d.batch[len(d.batch)-1]
+	r.client, r.args, r.left = c, d.args[start:], c.reader.Buffered()
+	if r.spec = d.server.commands.Lookup(r.args); r.spec != nil && d.server.mem.Used() >= minDataToPrefetch {
+		d.prefetcher.Add(c.db, r.spec, r.args)
+	}
 	if len(d.batch) == maxBatch {
 		d.runBatch()
 	}
@@ -74,14 +78,7 @@ func (d *dispatcher) runBatch() {
 	if len(d.batch) == 0 {
 		return
 	}
-	if len(d.args) > 2 && d.server.mem.Used() >= minDataToPrefetch {
-		for i := range d.batch {
-			if r := &d.batch[i]; r.spec != nil {
-				d.prefetcher.Add(r.client.db, r.spec, r.args)
-			}
-		}
-		d.prefetcher.Run()
-	}
+	d.prefetcher.Run()
 	// One reading serves the batch: all its requests have arrived, and none has
 	// been answered, so each may be said to happen now.
 	d.server.readClock()

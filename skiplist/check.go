@@ -18,10 +18,10 @@ func (l List) Check() error {
 	for open.links[0].forward != arena.Nil {
 		n := l.node(open.links[0].forward)
 		position++
-		if position > 1 && !new(n.place()).followsNode(prev) {
+		if position > 1 && !l.precedes(prev.Ref(), new(n.place())) {
 			return fmt.Errorf("%q comes after %q", n.Member(), prev.Member())
 		}
-		if n.tower().backward != prev.Ref() {
+		if l.tower(n.Ref()).backward != prev.Ref() {
 			return fmt.Errorf("%q does not link back to the node before it", n.Member())
 		}
 		for i := range n.levels() {

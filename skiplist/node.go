@@ -14,10 +14,13 @@ import (
 //	                        level 0                level 1
 type Node struct{ dict.Entry }
 
-// A tower is the part of a node that comes before its levels.
+// A tower is that value. Only as many of its levels exist as the node is high,
+// which a search never needs to ask: it reaches a node by one of them, and goes on
+// from there by that or a lower one.
 type tower struct {
 	score    float64
 	backward arena.Ref // to the node before, or to the head
+	levels   [maxHeight]level
 }
 
 type level struct {
@@ -26,25 +29,26 @@ type level struct {
 }
 
 const (
-	towerSize = 12 // without the padding that Go would add
+	levelsAt  = 12
 	levelSize = 8
 )
 
 func (env *Env) newNode(score float64, member []byte, height int) Node {
-	n := Node{dict.NewEntry(env.mem, member, towerSize+height*levelSize)}
+	n := Node{dict.NewEntry(env.mem, member, levelsAt+height*levelSize)}
 	clear(n.Value())
-	n.tower().score = score
+	*arena.View[float64](n.Value()) = score
 	return n
 }
 
-func (n Node) tower() *tower   { return arena.View[tower](n.Value()) }
-func (n Node) levels() []level { return arena.Slice[level](n.Value()[towerSize:]) }
+func (l List) node(ref arena.Ref) Node    { return Node{dict.EntryAt(l.env.mem, ref)} }
+func (l List) tower(ref arena.Ref) *tower { return dict.ValueAt[tower](l.env.mem, ref) }
+func (n Node) levels() []level            { return arena.Slice[level](n.Value()[levelsAt:]) }
 
 // Member returns the member, which the caller must not change.
 func (n Node) Member() []byte { return n.Key() }
 
 // Score returns the score.
-func (n Node) Score() float64 { return n.tower().score }
+func (n Node) Score() float64 { return *arena.View[float64](n.Value()) }
 
 // Height is the number of levels at which the node is linked.
 func (n Node) Height() int { return len(n.levels()) }

@@ -13,7 +13,7 @@ type Prefetcher struct {
 	waiting    []*rehearsal
 }
 
-// A rehearsal is a search, stopped at a node that it has asked for.
+// A rehearsal is a search, stopped at a link whose node it has asked for.
 type rehearsal struct {
 	l      List
 	bound  Bound
@@ -27,22 +27,27 @@ type rehearsal struct {
 	overshoot arena.Ref
 }
 
-// worthRehearsing is the length from which a list is unlikely to be in the
-// cache already, or is deep enough for the waits to outweigh the rehearsal.
+// worthRehearsing is the length from which a list is deep enough for the waits to
+// outweigh the rehearsal.
 const worthRehearsing = 64
 
 // AddBound rehearses the search for a bound, and then a walk over the given
 // number of nodes: forwards, or backwards if it is negative.
 func (p *Prefetcher) AddBound(l List, b Bound, beyond int) {
-	p.add(rehearsal{l: l, bound: b, beyond: beyond})
+	if _, known := l.countAtEnds(&b); !known {
+		p.add(rehearsal{l: l, bound: b, beyond: beyond})
+	}
 }
 
 // AddNode rehearses the search for a node.
 func (p *Prefetcher) AddNode(l List, n Node, beyond int) { p.AddBound(l, n.place(), beyond) }
 
-// AddRank rehearses the search for the place before a rank.
+// AddRank rehearses the search for the place before a rank. The ends of a list
+// need no search, and are so much used that they are in the cache anyway.
 func (p *Prefetcher) AddRank(l List, rank, beyond int) {
-	p.add(rehearsal{l: l, byRank: true, toGo: rank, beyond: beyond})
+	if rank != 0 && rank != l.Len() {
+		p.add(rehearsal{l: l, byRank: true, toGo: rank, beyond: beyond})
+	}
 }
 
 func (p *Prefetcher) add(r rehearsal) {
@@ -56,12 +61,14 @@ func (p *Prefetcher) add(r rehearsal) {
 func (p *Prefetcher) Run() {
 	p.waiting = p.waiting[:0]
 	for i := range p.rehearsals {
-		p.waiting = append(p.waiting, &p.rehearsals[i])
+		if r := &p.rehearsals[i]; r.descend() {
+			p.waiting = append(p.waiting, r)
+		}
 	}
 	for waiting := p.waiting; len(waiting) > 0; {
 		still := waiting[:0]
 		for _, r := range waiting {
-			if r.level >= 0 && r.search() || r.walk() {
+			if r.level >= 0 && r.step() || r.walk() {
 				still = append(still, r)
 			}
 		}
@@ -70,19 +77,28 @@ func (p *Prefetcher) Run() {
 	p.rehearsals = p.rehearsals[:0]
 }
 
-// search goes on until it needs another node, and reports whether it does.
-func (r *rehearsal) search() bool {
-	if r.link.forward != arena.Nil {
-		if r.byRank || r.bound.followsNode(r.l.node(r.link.forward)) {
-			r.at, r.toGo = r.link.forward, r.toGo-int(r.link.span)
-			r.level++ // to stay on this level
-		} else {
-			r.overshoot = r.link.forward
-		}
+// step looks at the node that was asked for, and goes on until it needs another.
+func (r *rehearsal) step() (waits bool) {
+	l, ref := r.l, r.link.forward
+	score := l.tower(ref).score
+	before := r.byRank || score < r.bound.Score
+	if !r.byRank && !r.bound.ScoreDecides(score) {
+		before = l.precedes(ref, &r.bound)
 	}
-	levels := r.l.node(r.at).levels()
+	if before {
+		r.at, r.toGo = ref, r.toGo-int(r.link.span)
+		r.level++ // to stay on this level
+	} else {
+		r.overshoot = ref
+	}
+	return r.descend()
+}
+
+// descend asks for the first node worth a look, from the level below on down.
+func (r *rehearsal) descend() (waits bool) {
+	at := r.l.tower(r.at)
 	for r.level--; r.level >= 0; r.level-- {
-		r.link = levels[r.level]
+		r.link = at.levels[r.level]
 		if r.link.forward != r.overshoot && (!r.byRank || int(r.link.span) <= r.toGo) {
 			r.l.env.mem.Prefetch(r.link.forward)
 			return true
@@ -93,11 +109,11 @@ func (r *rehearsal) search() bool {
 
 // walk asks for the next node beyond the search, and reports whether it did.
 func (r *rehearsal) walk() bool {
-	switch n := r.l.node(r.at); {
+	switch at := r.l.tower(r.at); {
 	case r.beyond > 0:
-		r.at, r.beyond = n.levels()[0].forward, r.beyond-1
+		r.at, r.beyond = at.levels[0].forward, r.beyond-1
 	case r.beyond < 0:
-		r.at, r.beyond = n.tower().backward, r.beyond+1
+		r.at, r.beyond = at.backward, r.beyond+1
 	default:
 		return false
 	}

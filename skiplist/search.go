@@ -40,11 +40,9 @@ func (b *Bound) Follows(score float64, member []byte) bool {
 // ScoreDecides reports whether Follows needs nothing but the score.
 func (b *Bound) ScoreDecides(score float64) bool { return score != b.Score && b.By != ByMember }
 
-func (b *Bound) followsNode(n Node) bool {
-	if score := n.Score(); b.ScoreDecides(score) {
-		return score < b.Score
-	}
-	return b.Follows(n.Score(), n.Member())
+// precedes reports whether a node lies before a bound.
+func (l List) precedes(ref arena.Ref, b *Bound) bool {
+	return b.Follows(l.tower(ref).score, l.node(ref).Member())
 }
 
 // A path is where a search dropped from each level: the links that cross the
@@ -57,43 +55,56 @@ type path struct {
 
 // search finds the path to a bound.
 func (l List) search(b *Bound, p *path) {
-	p.last = l.head
-	levels, position := l.node(l.head).levels(), uint32(0)
+	ref, at, position := l.head, l.tower(l.head), uint32(0)
 	overshoot := arena.Nil // known to be past the bound: no need to look again
 	for i := int(l.height) - 1; i >= 0; i-- {
-		for levels[i].forward != overshoot {
-			next := l.node(levels[i].forward)
-			if !b.followsNode(next) {
-				overshoot = next.Ref()
+		for link := at.levels[i]; link.forward != overshoot; link = at.levels[i] {
+			next := l.tower(link.forward)
+			before := next.score < b.Score
+			if !b.ScoreDecides(next.score) {
+				before = l.precedes(link.forward, b)
+			}
+			if !before {
+				overshoot = link.forward
 				break
 			}
-			position += levels[i].span
-			p.last, levels = next.Ref(), next.levels()
+			ref, at, position = link.forward, next, position+link.span
 		}
-		p.links[i], p.positions[i] = &levels[i], position
+		p.links[i], p.positions[i] = &at.levels[i], position
 	}
+	p.last = ref
 }
 
 // searchRank finds the path to the place just before the node of a rank. The
 // spans alone show the way.
 func (l List) searchRank(rank int, p *path) {
-	p.last = l.head
-	levels, position := l.node(l.head).levels(), uint32(0)
+	ref, at, position := l.head, l.tower(l.head), uint32(0)
 	for i := int(l.height) - 1; i >= 0; i-- {
-		for levels[i].forward != arena.Nil && int(position+levels[i].span) <= rank {
-			position += levels[i].span
-			p.last = levels[i].forward
-			levels = l.node(p.last).levels()
+		for link := at.levels[i]; link.forward != arena.Nil && int(position+link.span) <= rank; link = at.levels[i] {
+			ref, at, position = link.forward, l.tower(link.forward), position+link.span
 		}
-		p.links[i], p.positions[i] = &levels[i], position
+		p.links[i], p.positions[i] = &at.levels[i], position
 	}
+	p.last = ref
 }
 
 // CountBefore is the number of nodes before a bound.
 func (l List) CountBefore(b *Bound) int {
+	if count, known := l.countAtEnds(b); known {
+		return count
+	}
 	var p path
 	l.search(b, &p)
 	return int(p.positions[0])
+}
+
+// countAtEnds is CountBefore for a bound that is before all the nodes or after
+// them all, as the open end of a range is.
+func (l List) countAtEnds(b *Bound) (count int, known bool) {
+	if l.length == 0 || l.precedes(l.tail, b) {
+		return l.Len(), true
+	}
+	return 0, !l.precedes(l.tower(l.head).levels[0].forward, b)
 }
 
 // Rank is the number of nodes before n.

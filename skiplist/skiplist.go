@@ -43,7 +43,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/redglass/redglass/arena"
-	"github.com/redglass/redglass/dict"
 )
 
 const maxHeight = 16
@@ -97,8 +96,6 @@ func (env *Env) Free(ref arena.Ref) {
 // Len is the number of nodes.
 func (l List) Len() int { return int(l.length) }
 
-func (l List) node(ref arena.Ref) Node { return Node{dict.EntryAt(l.env.mem, ref)} }
-
 // Insert adds a member, which must not be in the list.
 func (l List) Insert(score float64, member []byte) Node {
 	n := l.env.newNode(score, member, l.env.randomHeight())
@@ -111,7 +108,7 @@ func (l List) link(n Node) {
 	l.search(new(n.place()), &p)
 	levels := n.levels()
 	for ; int(l.height) < len(levels); l.height++ {
-		top := &l.node(l.head).levels()[l.height]
+		top := &l.tower(l.head).levels[l.height]
 		*top = level{span: l.length}
 		p.links[l.height], p.positions[l.height] = top, 0
 	}
@@ -124,7 +121,7 @@ func (l List) link(n Node) {
 	for _, over := range p.links[len(levels):l.height] {
 		over.span++
 	}
-	n.tower().backward = p.last
+	l.tower(n.Ref()).backward = p.last
 	*l.backwardOf(levels[0].forward) = n.Ref()
 	l.length++
 }
@@ -134,7 +131,7 @@ func (l List) backwardOf(ref arena.Ref) *arena.Ref {
 	if ref == arena.Nil {
 		return &l.tail
 	}
-	return &l.node(ref).tower().backward
+	return &l.tower(ref).backward
 }
 
 // Unlink takes a node out of the list, without freeing it.
@@ -165,8 +162,8 @@ func (l List) unlink(n Node, p *path) {
 	for _, over := range p.links[len(levels):l.height] {
 		over.span--
 	}
-	*l.backwardOf(levels[0].forward) = n.tower().backward
-	for top := l.node(l.head).levels(); l.height > 1 && top[l.height-1].forward == arena.Nil; {
+	*l.backwardOf(levels[0].forward) = l.tower(n.Ref()).backward
+	for top := &l.tower(l.head).levels; l.height > 1 && top[l.height-1].forward == arena.Nil; {
 		l.height--
 	}
 	l.length--
@@ -174,13 +171,13 @@ func (l List) unlink(n Node, p *path) {
 
 // SetScore gives a node a new score, and moves it if it must.
 func (l List) SetScore(n Node, score float64) {
-	prev, next := n.tower().backward, n.levels()[0].forward
-	if (prev == l.head || l.node(prev).Score() < score) && (next == arena.Nil || score < l.node(next).Score()) {
-		n.tower().score = score
+	prev, next := l.tower(n.Ref()).backward, n.levels()[0].forward
+	if (prev == l.head || l.tower(prev).score < score) && (next == arena.Nil || score < l.tower(next).score) {
+		l.tower(n.Ref()).score = score
 		return
 	}
 	l.Unlink(n)
-	n.tower().score = score
+	l.tower(n.Ref()).score = score
 	l.link(n)
 }
 
@@ -188,4 +185,4 @@ func (l List) SetScore(n Node, score float64) {
 func (l List) Next(n Node) Node { return l.node(n.levels()[0].forward) }
 
 // Prev is the node before n, which must not be the first.
-func (l List) Prev(n Node) Node { return l.node(n.tower().backward) }
+func (l List) Prev(n Node) Node { return l.node(l.tower(n.Ref()).backward) }

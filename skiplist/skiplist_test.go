@@ -228,7 +228,9 @@ func TestRehearsalsEndWhereSearchesDoAndChangeNothing(t *testing.T) {
 				want = refs[end]
 			}
 			p.Run()
-			require.NotEmpty(t, rehearsals)
+			if 0 < rank && rank < length { // the ends need no rehearsal
+				require.Len(t, rehearsals, 3)
+			}
 			for _, r := range rehearsals {
 				require.Equal(t, want, r.at, "rank %d, beyond %d", rank, beyond)
 			}
@@ -241,9 +243,9 @@ func TestRehearsalsEndWhereSearchesDoAndChangeNothing(t *testing.T) {
 
 func TestCheckNoticesDamage(t *testing.T) {
 	for name, damage := range map[string]func(List){
-		"order":    func(l List) { l.ByRank(3).tower().score = 99 },
+		"order":    func(l List) { l.tower(l.ByRank(3).Ref()).score = 99 },
 		"span":     func(l List) { l.ByRank(3).levels()[0].span++ },
-		"backward": func(l List) { l.ByRank(3).tower().backward = l.head },
+		"backward": func(l List) { l.tower(l.ByRank(3).Ref()).backward = l.head },
 		"length":   func(l List) { l.length++ },
 	} {
 		l := filled(t, 10)

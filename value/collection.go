@@ -170,9 +170,10 @@ func (c Collection) Scan(cursor uint32, visit func(member, v scalar.Value)) uint
 	return c.dict().Scan(cursor, func(e dict.Entry) { visit(scalar.Text(e.Key()), c.valueOf(e)) })
 }
 
-// toHashtable returns a new dict that holds a copy of a hash or a set.
-func (c Collection) toHashtable() arena.Ref {
-	ref := c.store.Dicts.New()
+// toHashtable returns a new dict that holds a copy of a hash or a set, with room
+// for some more members.
+func (c Collection) toHashtable(more int) arena.Ref {
+	ref := c.store.Dicts.NewFor(c.Len() + more)
 	d := c.store.Dicts.At(ref)
 	for member, v := range c.All() {
 		if key := member.Bytes(new(scalar.Digits)); c.Type() == TypeHash {

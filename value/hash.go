@@ -28,7 +28,7 @@ func (h Hash) Set(field, text []byte) (added bool) {
 				return true
 			}
 		}
-		h.convert(h.store.Mem, Hashtable, h.toHashtable())
+		h.convert(h.store.Mem, Hashtable, h.toHashtable(1))
 	}
 	return h.store.setField(h.dict(), field, text)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/quicklist"
 )
 
 // A Type is what TYPE answers.
@@ -23,7 +24,7 @@ func (t Type) String() string { return [...]string{"string", "list", "set", "zse
 // An Encoding is what OBJECT ENCODING answers.
 type Encoding uint8
 
-// The encodings. From Raw on, the Object holds only a Ref.
+// The encodings.
 const (
 	Int Encoding = iota
 	Embstr
@@ -46,8 +47,8 @@ func (e Encoding) String() string {
 //	| volatile:1  type:3  encoding:4  | access 3 | body                    |
 //	+---------------------------------+----------+-------------------------+
 //
-// The body is the integer for int, the bytes for embstr, and otherwise a Ref to
-// the rest. The string "hi", last used at second 0x0A0B0C of the LRU clock, is
+// The body is the integer for int, the bytes for embstr, the header for a
+// quicklist, and otherwise a Ref to the rest. The string "hi", last used at second 0x0A0B0C of the LRU clock, is
 //
 //	01   0C 0B 0A   68 69
 type Object []byte
@@ -88,6 +89,8 @@ func (r *root) convert(mem *arena.Arena, e Encoding, ref arena.Ref) {
 }
 
 func (o Object) root() *root { return arena.View[root](o) }
+
+func (o Object) listHeader() *quicklist.Header { return arena.View[quicklist.Header](o[headerSize:]) }
 
 // Type is the value's type.
 func (o Object) Type() Type { return tag(o[0]).kind() }

@@ -11,9 +11,9 @@ import (
 // before it follows the next link of any:
 //
 //	step   raw, ziplist, intset   quicklist      hashtable   skiplist
-//	1      all of it              header         header      its two Refs
-//	2                             end nodes                  both headers
-//	3                             end ziplists   buckets     buckets
+//	1      all of it              end nodes      header      its two Refs
+//	2                             end ziplists               both headers
+//	3                                            buckets     buckets
 //	4                                            entries     nodes
 //	5                                                        search paths
 //
@@ -46,14 +46,15 @@ func (s *Store) NewPrefetcher() *Prefetcher { return &Prefetcher{store: s} }
 
 // Add takes the first step for a value. The id comes back in Run.
 func (p *Prefetcher) Add(o Object, id int) {
-	if o.Encoding() < Raw {
-		return // it came with its key
-	}
-	p.store.Mem.Prefetch(o.root().ref)
 	switch o.Encoding() {
+	case Int, Embstr: // it came with its key
+	case Raw, Ziplist, Intset:
+		p.store.Mem.Prefetch(o.root().ref)
 	case Quicklist:
+		p.store.List(o).PrefetchNodes()
 		p.lists = append(p.lists, p.store.List(o))
 	case Hashtable, Skiplist:
+		p.store.Mem.Prefetch(o.root().ref)
 		p.large = append(p.large, largeValue{p.store.Collection(o), id})
 	}
 }
@@ -64,7 +65,7 @@ func (p *Prefetcher) Add(o Object, id int) {
 func (p *Prefetcher) Run(hint func(id int, c Collection)) {
 	mem := p.store.Mem
 	for _, l := range p.lists {
-		l.PrefetchNodes()
+		l.PrefetchZiplists()
 	}
 	for _, v := range p.large {
 		if v.Type() == TypeZSet {
@@ -74,9 +75,6 @@ func (p *Prefetcher) Run(hint func(id int, c Collection)) {
 		}
 	}
 
-	for _, l := range p.lists {
-		l.PrefetchZiplists()
-	}
 	for _, v := range p.large {
 		hint(v.id, v.Collection)
 	}

@@ -11,7 +11,21 @@ type Set struct{ Collection }
 func (s *Store) Set(o Object) Set { return Set{s.Collection(o)} }
 
 // Add adds a member, and reports whether it is new.
-func (s Set) Add(member scalar.Value) (added bool) {
+func (s Set) Add(member scalar.Value) (added bool) { return s.add(member, 1) }
+
+// AddAll adds members, and returns how many are new.
+func (s Set) AddAll(members [][]byte) (added int) {
+	for i, member := range members {
+		if s.add(scalar.Text(member), len(members)-i) {
+			added++
+		}
+	}
+	return added
+}
+
+// add is told how many members are on their way, so that if the set must become a
+// dict, that has the right size from the start.
+func (s Set) add(member scalar.Value, coming int) (added bool) {
 	if s.Compact() {
 		if n, isInt := member.Int(); isInt {
 			if s.Len() < min(s.store.Limits.SetIntsetEntries, maxCompactSize/8) {
@@ -21,7 +35,7 @@ func (s Set) Add(member scalar.Value) (added bool) {
 				return false
 			}
 		}
-		s.convert(s.store.Mem, Hashtable, s.toHashtable())
+		s.convert(s.store.Mem, Hashtable, s.toHashtable(coming))
 	}
 	_, added = s.dict().Add(member.Bytes(new(scalar.Digits)), 0)
 	return added

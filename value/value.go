@@ -100,11 +100,17 @@ func (s *Store) draftRoot(t Type, e Encoding, ref arena.Ref) Object {
 	return o
 }
 
+func (s *Store) draftList(h quicklist.Header) Object {
+	o := s.newDraft(TypeList, Quicklist, arena.SizeOf[quicklist.Header]())
+	*o.listHeader() = h
+	return o
+}
+
 // NewEmpty returns a draft of an empty list, hash, set or sorted set.
 func (s *Store) NewEmpty(t Type) Object {
 	switch t {
 	case TypeList:
-		return s.draftRoot(t, Quicklist, s.Lists.New())
+		return s.draftList(quicklist.Header{})
 	case TypeSet:
 		return s.draftRoot(t, Intset, intset.New(s.Mem))
 	default:
@@ -121,9 +127,9 @@ func (s *Store) Clone(o Object) Object {
 	case Raw, Ziplist, Intset:
 		ref = s.Mem.Clone(o.root().ref)
 	case Quicklist:
-		ref = s.Lists.Clone(o.root().ref)
+		return s.draftList(s.List(o).Clone())
 	case Hashtable:
-		ref = s.Collection(o).toHashtable()
+		ref = s.Collection(o).toHashtable(0)
 	case Skiplist:
 		ref = s.ZSet(o).toSkiplist()
 	}
@@ -137,7 +143,7 @@ func (s *Store) Free(o Object) {
 	case Raw, Ziplist, Intset:
 		s.Mem.Free(o.root().ref)
 	case Quicklist:
-		s.Lists.Free(o.root().ref)
+		s.List(o).Clear()
 	case Hashtable:
 		s.Dicts.Free(o.root().ref, s.freeFieldValue)
 	case Skiplist:
@@ -149,4 +155,4 @@ func (s *Store) Free(o Object) {
 }
 
 // List opens a list. It has only one encoding, so there is nothing to hide.
-func (s *Store) List(o Object) quicklist.List { return s.Lists.At(o.root().ref) }
+func (s *Store) List(o Object) quicklist.List { return s.Lists.At(o.listHeader()) }

@@ -27,7 +27,7 @@ func (z ZSet) skiplist() skiplist.List { return z.store.skiplists.At(z.halves().
 // toSkiplist returns a copy of the sorted set in the skiplist encoding.
 func (z ZSet) toSkiplist() arena.Ref {
 	ref, h := arena.Make[halves](z.store.Mem)
-	h.dict, h.list = z.store.Dicts.New(), z.store.skiplists.New()
+	h.dict, h.list = z.store.Dicts.NewFor(z.Len()+1), z.store.skiplists.New()
 	d, list := z.store.Dicts.At(h.dict), z.store.skiplists.At(h.list)
 	for member, score := range z.Range(0, z.Len(), false) {
 		d.Link(list.Insert(Score(score), member.Bytes(new(scalar.Digits))).Entry)

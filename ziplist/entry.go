@@ -74,15 +74,36 @@ func (z Ziplist) locate(p Pos) (encoding byte, content, next Pos) {
 	}
 }
 
+// shortHead is the size of a one-byte prevlen and a one-byte encoding.
+const shortHead = 2
+
+// short returns the size of the entry at p if it is of the commonest kind, a short
+// string after a small entry. Unlike locate, it is small enough to be inlined.
+func (z Ziplist) short(p Pos) (size Pos, ok bool) {
+	return shortHead + Pos(z[p+1]), z[p] < wideMarker && z[p+1] < string14
+}
+
 // Next is the position after the entry at p.
-func (z Ziplist) Next(p Pos) Pos {
-	_, _, next := z.locate(p)
-	return next
+func (z Ziplist) Next(p Pos) Pos { return z.Skip(p, 1) }
+
+// Skip is the position n entries after p.
+func (z Ziplist) Skip(p Pos, n int) Pos {
+	for range n {
+		if size, ok := z.short(p); ok {
+			p += size
+		} else {
+			_, _, p = z.locate(p)
+		}
+	}
+	return p
 }
 
 // Read returns the entry at p and the position after it. The value borrows the
 // ziplist's bytes.
 func (z Ziplist) Read(p Pos) (scalar.Value, Pos) {
+	if size, ok := z.short(p); ok {
+		return scalar.Text(z[p+shortHead : p+size]), p + size
+	}
 	encoding, content, next := z.locate(p)
 	if encoding < firstIntEncoding {
 		return scalar.Text(z[content:next]), next

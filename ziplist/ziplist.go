@@ -108,14 +108,6 @@ func (z Ziplist) Index(i int) Pos {
 	return z.Skip(First, i)
 }
 
-// Skip is the position n entries after p.
-func (z Ziplist) Skip(p Pos, n int) Pos {
-	for range n {
-		p = z.Next(p)
-	}
-	return p
-}
-
 // FindKey treats the ziplist as pairs, and returns the position of the first
 // pair whose first entry is key. The number of entries must be even.
 func (z Ziplist) FindKey(key []byte) (Pos, bool) {
@@ -123,13 +115,21 @@ func (z Ziplist) FindKey(key []byte) (Pos, bool) {
 		return z.findInt(n)
 	}
 	for p := First; p != z.End(); {
-		encoding, content, next := z.locate(p)
+		size, short := z.short(p)
+		encoding, content, next := byte(string6), p+shortHead, p+size
+		if !short {
+			encoding, content, next = z.locate(p)
+		}
 		// Keys often share a prefix, so the last byte is the quickest to differ.
 		if int(next-content) == len(key) && encoding < firstIntEncoding &&
 			(len(key) == 0 || z[next-1] == key[len(key)-1]) && bytes.Equal(z[content:next], key) {
 			return p, true
 		}
-		p = z.Next(next)
+		if size, short = z.short(next); short {
+			p = next + size
+		} else {
+			_, _, p = z.locate(next)
+		}
 	}
 	return 0, false
 }

@@ -5,9 +5,9 @@
 //
 // The loop sleeps until there is something to do, and then takes one *turn*:
 //
+//	mail     from other goroutines       the functions given to Post
 //	wait     for a socket, a letter, or the next timer
 //	read     each ready socket, once     Client.Received
-//	mail     from other goroutines       the functions given to Post
 //	execute  what was read               Handler.BeforeWrite
 //	write    each connection's replies
 //	timers   that are due                the functions given to After
@@ -108,13 +108,12 @@ func (l *Loop) Run() error {
 	defer l.Close()
 	for !l.stopping {
 		timeout := l.timers.untilNext()
-		if len(l.toWrite) > 0 {
+		if l.readMail() || len(l.toWrite) > 0 {
 			timeout = 0
 		}
 		if err := l.transport.poll(timeout); err != nil {
 			return err
 		}
-		l.readMail()
 		l.handler.BeforeWrite()
 		l.write()
 		l.timers.runDue()
@@ -122,7 +121,7 @@ func (l *Loop) Run() error {
 	return nil
 }
 
-// Post has the loop's goroutine call f, in this turn or the next.
+// Post has the loop's goroutine call f, at the start of the next turn.
 func (l *Loop) Post(f func()) {
 	m := &l.mailbox
 	m.Lock()
@@ -135,7 +134,7 @@ func (l *Loop) Post(f func()) {
 	}
 }
 
-func (l *Loop) readMail() {
+func (l *Loop) readMail() (got bool) {
 	m := &l.mailbox
 	m.Lock()
 	letters := m.letters
@@ -144,6 +143,7 @@ func (l *Loop) readMail() {
 	for _, f := range letters {
 		f()
 	}
+	return len(letters) > 0
 }
 
 // Stop makes Run return at the end of a turn.
