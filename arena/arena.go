@@ -7,9 +7,10 @@
 //
 // # Why not the Go heap
 //
-// Three million small keys took four times the memory there, and writes ran at
-// a third of the speed. Here the count of bytes in use is exact, and the Go
-// heap stays so small that its collector has nothing to do.
+// There every key would be several objects with 8-byte pointers between them. The
+// collector would trace them all over and over, and by default let the heap grow
+// to twice their size. Here the count of bytes in use is exact, and the Go heap
+// stays so small that its collector has nothing to do.
 //
 // # Vocabulary
 //

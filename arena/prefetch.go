@@ -10,7 +10,8 @@ import "unsafe"
 // that, the CPU sees for itself that it is being read in order.
 const prefetchLimit = 512
 
-// Prefetch asks for an allocation, or the start of a long one. r may be Nil.
+// Prefetch asks for an allocation, or the start of a long one. r may be Nil,
+// or have been freed.
 func (a *Arena) Prefetch(r Ref) {
 	if r != Nil {
 		e := a.extents[r.page()]

@@ -4,7 +4,7 @@ package arena
 
 import "unsafe"
 
-// prefetch asks for every cache line of the size bytes at p; size is not 0. Go
+// prefetch asks for every cache line of the size bytes at p. Go
 // has no way to spell the instruction, and a plain load in its place holds up
 // the instructions behind it.
 //

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"bytes"
-
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/value"
 )
@@ -10,21 +8,25 @@ import (
 // A Prefetcher brings the data of a batch of requests into the CPU's cache before
 // any of them runs. It finds their keys through the command table, so no handler
 // knows of it, and a wrong guess costs nothing but time.
+//
+// For each batch, call Add for every request, then Run, then Next before each
+// request runs, and at last Reset.
 type Prefetcher struct {
-	keys   keyspace.Prefetcher
+	keys   *keyspace.Prefetcher
 	values *value.Prefetcher
-	uses   []use
-
-	// A pipeline often works on one key, which need be fetched only once.
-	lastDB   *keyspace.DB
-	lastName []byte
-	lookups  int
+	hinted []hinted
 }
 
-// A use is one key of one request.
-type use struct {
-	lookup int
-	hint   Hint // nil but for the request's first key
+// A Ticket is how a Prefetcher knows a request: by the lookup of its first key.
+type Ticket int
+
+// NoTicket is that of a request of which nothing was prefetched.
+const NoTicket Ticket = -1
+
+// A hinted is a request whose command has a Hint.
+type hinted struct {
+	ticket Ticket
+	hint   Hint
 	args   [][]byte
 }
 
@@ -32,46 +34,64 @@ type use struct {
 // the cache before they were used.
 const maxKeys = 1024
 
-// NewPrefetcher returns a Prefetcher for the values of a Store.
-func NewPrefetcher(values *value.Store) *Prefetcher {
-	return &Prefetcher{values: values.NewPrefetcher()}
+// NewPrefetcher returns a Prefetcher for a Keyspace.
+func NewPrefetcher(ks *keyspace.Keyspace) *Prefetcher {
+	return &Prefetcher{keys: ks.NewPrefetcher(), values: ks.Values.NewPrefetcher()}
 }
 
 // Add adds a request that Lookup accepted. No data may change until after Run.
-func (p *Prefetcher) Add(db *keyspace.DB, spec *Spec, args [][]byte) {
-	hint := spec.Hint
+func (p *Prefetcher) Add(db *keyspace.DB, spec *Spec, args [][]byte) Ticket {
+	ticket := NoTicket
 	for k := range spec.Keys {
 		first, last := spec.Keys[k].positions(args)
-		for i := first; i <= last && len(p.uses) < maxKeys; i += spec.Keys[k].Step {
-			if db != p.lastDB || !bytes.Equal(args[i], p.lastName) {
-				p.keys.Add(db, args[i])
-				p.lastDB, p.lastName = db, args[i]
-				p.lookups++
-			} else if hint == nil {
-				continue
+		for i := first; i <= last && p.keys.Len() < maxKeys; i += spec.Keys[k].Step {
+			if lookup := p.keys.Add(db, args[i]); ticket == NoTicket {
+				ticket = Ticket(lookup)
 			}
-			p.uses = append(p.uses, use{})
-			u := &p.uses[len(p.uses)-1]
-			u.lookup, u.hint, u.args, hint = p.lookups-1, hint, args, nil
+		}
+	}
+	if spec.Hint != nil && ticket != NoTicket {
+		p.hinted = append(p.hinted, hinted{})
+		h := &p.hinted[len(p.hinted)-1]
+		h.ticket, h.hint, h.args = ticket, spec.Hint, args
+	}
+	return ticket
+}
+
+// Run fetches the keys, and then their values, for a batch of so many requests.
+func (p *Prefetcher) Run(requests int) {
+	p.keys.Run()
+	for lookup := range p.keys.Len() {
+		if k, found := p.keys.Found(lookup); found {
+			p.values.Add(k.Object())
+		}
+	}
+	p.values.Run(requests, p.followHints)
+}
+
+func (p *Prefetcher) followHints() {
+	for i := range p.hinted {
+		h := &p.hinted[i]
+		if k, found := p.keys.Found(int(h.ticket)); found {
+			if in, large := p.values.Large(k.Object()); large {
+				h.hint(p.values, in, h.args)
+			}
 		}
 	}
 }
 
-// Run fetches the keys and then their values, and forgets the requests.
-func (p *Prefetcher) Run() {
-	p.keys.Run()
-	for i := range p.uses {
-		if k, found := p.keys.Found(p.uses[i].lookup); found {
-			p.values.Add(k.Object(), i)
-		}
+// Next says which request is about to run.
+func (p *Prefetcher) Next(ticket Ticket) {
+	if ticket != NoTicket {
+		p.keys.Expect(int(ticket))
 	}
-	p.values.Run(func(i int, in value.Collection) {
-		if u := &p.uses[i]; u.hint != nil {
-			u.hint(p.values, in, u.args)
-		}
-	})
+	p.values.Next()
+}
+
+// Reset forgets the batch.
+func (p *Prefetcher) Reset() {
 	p.keys.Reset()
-	p.uses, p.lastDB, p.lookups = p.uses[:0], nil, 0
+	p.hinted = p.hinted[:0]
 }
 
 // hintMembers is the Hint of a command whose arguments after the key are

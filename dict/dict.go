@@ -181,7 +181,7 @@ func (env *Env) seekInChain(link *arena.Ref, key []byte) *arena.Ref {
 
 // Find returns key's entry.
 func (d Dict) Find(key []byte) (Entry, bool) {
-	d.rehashStep()
+	d.RehashStep()
 	link, _ := d.seek(d.env.hash(key), key)
 	if *link == arena.Nil {
 		return Entry{}, false
@@ -192,7 +192,7 @@ func (d Dict) Find(key []byte) (Entry, bool) {
 // Add returns key's entry. If there was none, it makes one with room for a
 // value of valueLen bytes, which the caller fills in.
 func (d Dict) Add(key []byte, valueLen int) (e Entry, added bool) {
-	d.rehashStep()
+	d.RehashStep()
 	hash := d.env.hash(key)
 	if link, _ := d.seek(hash, key); *link != arena.Nil {
 		return EntryAt(d.env.mem, *link), false
@@ -204,7 +204,7 @@ func (d Dict) Add(key []byte, valueLen int) (e Entry, added bool) {
 
 // Link adds an entry that NewEntry made. Its key must not be in the dict.
 func (d Dict) Link(e Entry) {
-	d.rehashStep()
+	d.RehashStep()
 	d.insert(d.env.hash(e.Key()), e)
 }
 
@@ -223,7 +223,7 @@ func (d Dict) push(t *table, hash uint32, e Entry) {
 // Unlink takes key's entry out of the dict and returns it, for the caller to
 // look at and then free.
 func (d Dict) Unlink(key []byte) (Entry, bool) {
-	d.rehashStep()
+	d.RehashStep()
 	link, t := d.seek(d.env.hash(key), key)
 	if *link == arena.Nil {
 		return Entry{}, false

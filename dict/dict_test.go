@@ -96,13 +96,14 @@ func (m *model) Find(t *rapid.T) {
 	p.Add(m.d, nil)
 	p.Reset()
 	before := m.d.Shape()
+	var lookups []int
 	for _, k := range keys {
-		p.Add(m.d, k)
+		lookups = append(lookups, p.Add(m.d, k))
 	}
 	p.Run()
 	require.Equal(t, before, m.d.Shape())
 	for i, k := range keys {
-		early, foundEarly := p.Found(i)
+		early, foundEarly := p.Found(lookups[i])
 		e, found := m.d.Find(k)
 		_, had := m.want[string(k)]
 		require.Equal(t, had, found)

@@ -40,11 +40,24 @@ func (p *Prefetcher) Reset() { p.lookups, p.started, p.waiting = p.lookups[:0], 
 // pace, while the caller is still busy with other work.
 const bucketLag = 4
 
-// Add starts a lookup. They are numbered from 0.
-func (p *Prefetcher) Add(d Dict, key []byte) {
+// Len is the number of lookups.
+func (p *Prefetcher) Len() int { return len(p.lookups) }
+
+// IsFor reports whether lookup i is for that key of that dict.
+func (p *Prefetcher) IsFor(i int, d Dict, key []byte) bool {
+	return p.lookups[i].d == d && bytes.Equal(p.lookups[i].key, key)
+}
+
+// Add starts a lookup, and returns its number. They count from 0. A pipeline often
+// works on one key, so a lookup that repeats the one before gets the same number.
+func (p *Prefetcher) Add(d Dict, key []byte) int {
+	hash, last := d.env.hash(key), len(p.lookups)-1
+	if last >= 0 && p.lookups[last].hash == hash && p.IsFor(last, d, key) {
+		return last
+	}
 	p.lookups = append(p.lookups, lookup{})
-	l := &p.lookups[len(p.lookups)-1]
-	l.d, l.key, l.hash = d, key, d.env.hash(key)
+	l := &p.lookups[last+1]
+	l.d, l.key, l.hash = d, key, hash
 	l.bucket = d.bucket(&d.ht[0], l.hash)
 	if d.Rehashing() {
 		l.toTable = 1
@@ -54,6 +67,7 @@ func (p *Prefetcher) Add(d Dict, key []byte) {
 	if len(p.lookups) > bucketLag {
 		p.startNext()
 	}
+	return last + 1
 }
 
 func (p *Prefetcher) startNext() {

@@ -18,19 +18,36 @@ import "github.com/redglass/redglass/arena"
 func (d Dict) Random() Entry {
 	for {
 		d.Rehash(1) // so that a table too sparse to hit does not stay so
-		t, first := &d.ht[0], max(int(d.rehashidx), 0)
-		columns := t.size() - first
-		if d.Rehashing() {
-			columns += d.ht[1].size()
+
+		// Most darts miss, so throw a handful at a time and wait for memory once.
+		var columns [8]*arena.Ref
+		for i := range columns {
+			columns[i] = d.randomBucket()
+			arena.PrefetchAt(columns[i])
 		}
-		column := first + d.env.random.IntN(columns)
-		if column >= t.size() {
-			t, column = &d.ht[1], column-t.size()
+		for _, head := range columns {
+			d.env.mem.Prefetch(*head)
 		}
-		if e, hit := d.throwDart(d.buckets(t)[column], d.gridRows()); hit {
-			return e
+		rows := d.gridRows()
+		for _, head := range columns {
+			if e, hit := d.throwDart(*head, rows); hit {
+				return e
+			}
 		}
 	}
+}
+
+// randomBucket chooses among the buckets of both tables that may be in use.
+func (d Dict) randomBucket() *arena.Ref {
+	first, oldSize, newSize := max(int(d.rehashidx), 0), d.ht[0].size(), 0
+	if d.Rehashing() {
+		newSize = d.ht[1].size()
+	}
+	i := first + d.env.random.IntN(oldSize-first+newSize)
+	if i < oldSize {
+		return d.bucket(&d.ht[0], uint32(i))
+	}
+	return d.bucket(&d.ht[1], uint32(i-oldSize))
 }
 
 // gridRows is the depth of the grid. It grows with the load factor of the
@@ -49,14 +66,13 @@ func (d Dict) throwDart(head arena.Ref, rows int) (chosen Entry, hit bool) {
 	if head == arena.Nil {
 		return Entry{}, false
 	}
-	row, depth, inCell := d.env.random.IntN(rows), 0, 0
+	above, inCell := d.env.random.IntN(rows), 0 // entries to pass before the dart's row
 	for e := range d.chain(head) {
-		if depth%rows == row {
-			if inCell++; d.env.random.IntN(inCell) == 0 {
+		if above--; above < 0 {
+			if above, inCell = rows-1, inCell+1; inCell == 1 || d.env.random.IntN(inCell) == 0 {
 				chosen = e
 			}
 		}
-		depth++
 	}
 	return chosen, inCell > 0
 }

@@ -41,8 +41,8 @@ func (d Dict) startRehash(buckets int) {
 	}
 }
 
-// rehashStep is the share of a rehash that each operation pays.
-func (d Dict) rehashStep() {
+// RehashStep is the share of a rehash that each operation pays.
+func (d Dict) RehashStep() {
 	if d.Rehashing() {
 		d.moveBucket()
 	}

@@ -33,6 +33,7 @@ func (ks *Keyspace) newContents() contents {
 }
 
 func (db *DB) free() {
+	db.ks.moves++
 	db.ks.Values.Dicts.Free(db.keysRef, func(e dict.Entry) { db.ks.Values.Free(Key{e}.Object()) })
 	db.volatile.free()
 }
@@ -49,9 +50,12 @@ func (db *DB) Volatile() (count int, avgTTL int64) { return db.volatile.len, db.
 
 // Flush removes every key.
 func (db *DB) Flush() {
-	db.ks.Stats.Changes += int64(db.Len())
-	db.free()
-	db.contents = db.ks.newContents()
+	if keys := db.Len(); keys > 0 {
+		db.free()
+		db.contents = db.ks.newContents()
+		db.ks.Stats.Changes += int64(keys - 1) // each key counts as a change
+		db.Changed(nil, "flushdb")
+	}
 }
 
 // Changed records that a key has been created, changed or removed.
@@ -74,8 +78,10 @@ const (
 
 // Find returns the key of that name, unless there is none or it has expired.
 func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
-	e, found := db.keys.Find(name)
-	k := Key{e}
+	k, found := db.recall(name) // a shortcut; see prefetch.go
+	if !found {
+		k.entry, found = db.keys.Find(name)
+	}
 	if found && db.expired(k) {
 		db.expire(k)
 		found = false
@@ -88,7 +94,7 @@ func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 		db.ks.Stats.Misses++
 	}
 	if found && purpose != ToInspect {
-		value.Object(e.Value()).SetAccess(db.ks.lruClock)
+		value.Object(k.entry.Value()).SetAccess(db.ks.lruClock)
 	}
 	return k, found
 }
@@ -96,8 +102,11 @@ func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 // Set makes a key hold a draft, in place of anything that it held. The deadline
 // may be NoDeadline or KeepDeadline.
 func (db *DB) Set(name []byte, draft value.Object, deadline int64) Key {
-	e, added := db.keys.Add(name, entrySize(draft, deadline))
-	k := Key{e}
+	k, known := db.recall(name)
+	added := false
+	if !known {
+		k.entry, added = db.keys.Add(name, entrySize(draft, deadline))
+	}
 	switch {
 	case added:
 		return db.fill(k, draft, max(deadline, NoDeadline), noPlace)
@@ -142,11 +151,13 @@ func (db *DB) refit(k Key, size int, deadline int64) (_ Key, place int) {
 	default:
 		place = k.place()
 	}
-	resized := Key{db.keys.Resize(k.entry, size)}
-	if place != noPlace && resized.entry.Ref() != k.entry.Ref() {
-		*db.volatile.slot(place) = resized.entry.Ref()
+	if size != len(k.entry.Value()) {
+		db.ks.moves++
+		if k.entry = db.keys.Resize(k.entry, size); place != noPlace {
+			*db.volatile.slot(place) = k.entry.Ref()
+		}
 	}
-	return resized, place
+	return k, place
 }
 
 func (db *DB) fill(k Key, draft value.Object, deadline int64, place int) Key {
@@ -180,6 +191,7 @@ func (db *DB) removeEntry(k Key) {
 	if k.volatile() {
 		db.volatile.remove(k)
 	}
+	db.ks.moves++
 	db.keys.Delete(k.Name())
 }
 

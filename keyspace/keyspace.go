@@ -24,7 +24,6 @@
 package keyspace
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/redglass/redglass/dict"
@@ -36,7 +35,8 @@ type Keyspace struct {
 	Values *value.Store
 	Stats  Stats
 
-	// OnChange, unless nil, is told of every change to a key.
+	// OnChange, unless nil, is told of every change. The name is nil for one
+	// that touches all of a database's keys.
 	OnChange func(db *DB, name []byte, event Event)
 
 	count int
@@ -45,6 +45,9 @@ type Keyspace struct {
 
 	now      int64  // Unix milliseconds
 	lruClock uint32 // seconds, modulo 2²⁴
+
+	expected expectation
+	moves    uint64 // counts the times that an entry has been freed or has moved
 
 	nextToSample int // index in dbs
 	doomed       dict.Prefetcher
@@ -80,7 +83,8 @@ func (ks *Keyspace) DB(id int) (*DB, bool) {
 	}
 	if ks.byID[id] == nil {
 		ks.byID[id] = &DB{ks: ks, id: id, contents: ks.newContents()}
-		ks.dbs = slices.SortedFunc(maps.Values(ks.byID), func(a, b *DB) int { return a.id - b.id })
+		place, _ := slices.BinarySearchFunc(ks.dbs, id, func(db *DB, id int) int { return db.id - id })
+		ks.dbs = slices.Insert(ks.dbs, place, ks.byID[id])
 	}
 	return ks.byID[id], true
 }
@@ -91,7 +95,8 @@ func (ks *Keyspace) DBs() []*DB { return ks.dbs }
 // Swap exchanges the keys of two databases.
 func (ks *Keyspace) Swap(a, b *DB) {
 	a.contents, b.contents = b.contents, a.contents
-	ks.Stats.Changes++
+	a.Changed(nil, "swapdb")
+	b.Changed(nil, "swapdb")
 }
 
 // Rehash spends time on databases whose dicts are being resized, until timeLeft

@@ -207,18 +207,19 @@ func (l List) Backward() iter.Seq[scalar.Value] {
 	}
 }
 
-// PrefetchNodes asks the CPU for the nodes at the list's two ends.
-func (l List) PrefetchNodes() {
+// PrefetchEnds asks the CPU for the nodes at the list's two ends.
+func (l List) PrefetchEnds() {
 	l.env.mem.Prefetch(l.head)
 	if l.tail != l.head {
 		l.env.mem.Prefetch(l.tail)
 	}
 }
 
-// PrefetchZiplists asks for those nodes' ziplists. The list must not be empty.
-func (l List) PrefetchZiplists() {
-	l.env.mem.Prefetch(l.node(l.head).data)
-	if l.tail != l.head {
-		l.env.mem.Prefetch(l.node(l.tail).data)
+// AppendEndZiplists appends what to prefetch next: those nodes' ziplists. The list
+// must not be empty.
+func (l List) AppendEndZiplists(refs []arena.Ref) []arena.Ref {
+	if refs = append(refs, l.node(l.head).data); l.tail != l.head {
+		refs = append(refs, l.node(l.tail).data)
 	}
+	return refs
 }

@@ -92,8 +92,8 @@ func (m *model) Remove(t *rapid.T) {
 
 func (m *model) Read(t *rapid.T) {
 	i := m.index(t, len(m.want)-1)
-	m.l.PrefetchNodes()
-	m.l.PrefetchZiplists()
+	m.l.PrefetchEnds()
+	m.l.AppendEndZiplists(nil)
 	require.Equal(t, m.want[i], m.l.Get(i).String())
 	for v := range m.l.Forward(i) {
 		require.True(t, v.Equal(text(m.want[i])), "element %d", i)

@@ -158,7 +158,10 @@ func (r *Reader) array(request []byte, args [][]byte, limits Limits) (_ [][]byte
 			return nil, incomplete, err
 		}
 	}
-	count, pos, valid := length(request, 0)
+	count, pos, valid := shortLength(request, 0)
+	if !valid {
+		count, pos, valid = length(request, 0)
+	}
 	switch {
 	case pos == incomplete && len(request) > maxLineLen:
 		return nil, incomplete, ProtocolError("too big mbulk count string")
@@ -175,7 +178,10 @@ func (r *Reader) array(request []byte, args [][]byte, limits Limits) (_ [][]byte
 // bulks reads count bulk strings, from pos on.
 func (r *Reader) bulks(request []byte, pos, count int, args [][]byte, limits Limits) (_ [][]byte, end int, err error) {
 	for ; count > 0; count-- {
-		size, start, valid := length(request, pos)
+		size, start, valid := shortLength(request, pos)
+		if !valid {
+			size, start, valid = length(request, pos)
+		}
 		switch {
 		case start == incomplete:
 			if len(request)-pos > maxLineLen {
@@ -202,18 +208,22 @@ func (r *Reader) bulks(request []byte, pos, count int, args [][]byte, limits Lim
 // Redis, it takes the byte after \r on trust.
 func length(b []byte, pos int) (n, end int, valid bool) {
 	line := b[pos:]
-	if len(line) >= 5 && line[1]-'1' < 9 { // nearly all lengths have one digit or two
-		if line[2] == '\r' {
-			return int(line[1] - '0'), pos + 4, true
-		}
-		if line[2]-'0' <= 9 && line[3] == '\r' {
-			return int(line[1]-'0')*10 + int(line[2]-'0'), pos + 5, true
-		}
-	}
 	cr := bytes.IndexByte(line, '\r')
 	if cr < 0 || cr+2 > len(line) {
 		return 0, incomplete, false
 	}
 	number, valid := scalar.ParseInt(line[min(1, cr):cr])
 	return int(number), pos + cr + 2, valid
+}
+
+// shortLength is length for the one or two digits that nearly all lengths have.
+func shortLength(b []byte, pos int) (n, end int, valid bool) {
+	if pos+4 >= len(b) {
+		return
+	}
+	first, second := int(b[pos+1]-'0'), b[pos+2]
+	if second == '\r' {
+		return first, pos + 4, first <= 9
+	}
+	return first*10 + int(second-'0'), pos + 5, uint(first-1) < 9 && second-'0' <= 9 && b[pos+3] == '\r'
 }

@@ -19,6 +19,7 @@ type client struct {
 
 	state      clientState
 	inTurn     bool
+	resuming   bool // the loop has been asked to resume it
 	inputEnded bool
 	output     outputWatch
 
@@ -70,7 +71,7 @@ const (
 func (s *Server) refusal(conn *eventloop.Conn) error {
 	tcp, isTCP := conn.RemoteAddr.(*net.TCPAddr)
 	switch {
-	case len(s.clients) >= s.config.MaxClients:
+	case len(s.clients) >= s.maxClients():
 		return errMaxClients
 	case s.config.ProtectedMode && s.config.RequirePass == "" && isTCP && !tcp.IP.IsLoopback():
 		return errProtectedMode
@@ -110,8 +111,8 @@ func (c *client) Received(data []byte) {
 	}
 }
 
-// maxRequestsPerTurn is more than one read can hold. It matters to a client whose
-// input has piled up while it was backlogged.
+// After maxRequestsPerTurn a client yields to the others. It matters most for one
+// whose input has piled up while it was backlogged.
 const maxRequestsPerTurn = 20_000
 
 // readRequests adds the whole requests that have arrived to the batch.
@@ -176,12 +177,12 @@ func (c *client) endTurn() {
 }
 
 func (c *client) resumeSoon() {
-	if c.output.resuming {
+	if c.resuming {
 		return
 	}
-	c.output.resuming = true
+	c.resuming = true
 	c.server.loop.Post(func() {
-		if c.output.resuming = false; c.state == yielding {
+		if c.resuming = false; c.state == yielding {
 			c.state = running
 			c.joinTurn()
 			c.readRequests()

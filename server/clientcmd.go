@@ -26,7 +26,7 @@ func (s *Server) clientCommands() command.Family {
 			{Name: "info", Arity: 2, Flags: flags, Run: s.onClient((*client).info),
 				Summary: "Describe this connection."},
 			{Name: "list", Arity: -2, Flags: flags | command.Admin, Run: s.listClients,
-				Syntax: "[TYPE <NORMAL|MASTER|REPLICA|PUBSUB>] [ID id...]", Summary: "Describe connections."},
+				Syntax: "[TYPE <NORMAL|MASTER|REPLICA|PUBSUB>|ID id...]", Summary: "Describe connections."},
 		}},
 	}}
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/invariants"
 )
 
 // A dispatcher gathers requests into a *batch*, from one client's pipeline or
@@ -23,7 +24,8 @@ type request struct {
 	client *client
 	args   [][]byte
 	spec   *command.Spec // nil if the table refuses the request
-	left   int           // the client's unread input after this request
+	ticket command.Ticket
+	left   int // the client's unread input after this request
 }
 
 const (
@@ -44,7 +46,7 @@ func (d *dispatcher) init(s *Server) {
 // dropBuffers lets go of the last requests, which may have been huge.
 func (d *dispatcher) dropBuffers() {
 	d.batch, d.args, d.inTurn, d.current, d.call.Args = nil, nil, nil, nil, nil
-	d.prefetcher = command.NewPrefetcher(d.server.values)
+	d.prefetcher = command.NewPrefetcher(d.server.keyspace)
 }
 
 // readRequest adds a client's next request to the batch, if it has a whole one.
@@ -55,14 +57,20 @@ func (d *dispatcher) readRequest(c *client) (more bool, err error) {
 	}
 	d.batch = append(d.batch, request{})
 	r := &d.batch[len(d.batch)-1]
-	r.client, r.args, r.left = c, d.args[start:], c.reader.Buffered()
-	if r.spec = d.server.commands.Lookup(r.args); r.spec != nil && d.server.mem.Used() >= minDataToPrefetch {
-		d.prefetcher.Add(c.db, r.spec, r.args)
+	r.client, r.args, r.ticket, r.left = c, d.args[start:], command.NoTicket, c.reader.Buffered()
+	if r.spec = d.server.commands.Lookup(r.args); r.spec != nil && d.worthPrefetching() {
+		r.ticket = d.prefetcher.Add(c.db, r.spec, r.args)
 	}
 	if len(d.batch) == maxBatch {
 		d.runBatch()
 	}
 	return true, nil
+}
+
+// worthPrefetching is always true in a build with invariants, so that small tests
+// try it too.
+func (d *dispatcher) worthPrefetching() bool {
+	return d.server.mem.Used() >= minDataToPrefetch || invariants.Enabled
 }
 
 // BeforeWrite runs what is left of the turn's requests, and sends the replies.
@@ -78,15 +86,17 @@ func (d *dispatcher) runBatch() {
 	if len(d.batch) == 0 {
 		return
 	}
-	d.prefetcher.Run()
+	d.prefetcher.Run(len(d.batch))
 	// One reading serves the batch: all its requests have arrived, and none has
 	// been answered, so each may be said to happen now.
 	d.server.readClock()
 	for i := range d.batch {
-		if r := &d.batch[i]; r.client.state == running {
+		r := &d.batch[i]
+		if d.prefetcher.Next(r.ticket); r.client.state == running {
 			d.run(r)
 		}
 	}
+	d.prefetcher.Reset()
 	d.batch, d.args = d.batch[:0], d.args[:0]
 }
 

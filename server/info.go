@@ -101,7 +101,7 @@ func (s *Server) reportServer(r *report) {
 
 func (s *Server) reportClients(r *report) {
 	r.count("connected_clients", len(s.clients))
-	r.count("maxclients", s.config.MaxClients)
+	r.count("maxclients", s.maxClients())
 	r.count("blocked_clients", 0)
 }
 

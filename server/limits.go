@@ -31,7 +31,13 @@ type outputWatch struct {
 	checkAt       int   // length of this turn's replies at which to look at the limits
 	overSoftSince int64 // Unix milliseconds, or 0
 	lastUnsent    int   // as the cron last saw it
-	resuming      bool  // the loop has been asked to resume the client
+}
+
+// maxClients leaves some descriptors over, so that one client too many can still be
+// accepted and told why it must go.
+func (s *Server) maxClients() int {
+	const reserved = 32
+	return min(s.config.MaxClients, max(s.maxDescriptors-reserved, 1))
 }
 
 func (c *client) inputLimits() resp.Limits {

@@ -49,6 +49,8 @@ type Server struct {
 	loop      *eventloop.Loop
 	addresses []net.Addr
 
+	maxDescriptors int
+
 	mem      *arena.Arena
 	values   *value.Store
 	keyspace *keyspace.Keyspace
@@ -74,6 +76,7 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	s := &Server{Options: opts, mem: arena.New(), clients: map[int]*client{}, runID: newRunID(), started: opts.Now()}
 	s.values = value.NewStore(s.mem, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), value.Limits{})
 	s.keyspace = keyspace.New(s.values, cfg.Databases)
+	s.maxDescriptors = descriptorLimit()
 	s.dispatcher.init(s)
 	s.configure(cfg)
 	s.readClock()
@@ -147,6 +150,9 @@ func (s *Server) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, s.loop.Stop)()
 	s.cron.start(s)
 	s.Log.Info("Ready to accept connections", "on", s.addresses, "version", Version, "pid", os.Getpid())
+	if s.maxClients() < s.config.MaxClients {
+		s.Log.Warn("The limit on open files (ulimit -n) lowers maxclients", "maxclients", s.maxClients())
+	}
 	err := s.loop.Run()
 	s.Log.Info("Stopped")
 	return err

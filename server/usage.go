@@ -1,6 +1,7 @@
 package server
 
 import (
+	"math"
 	"os"
 	"time"
 
@@ -25,4 +26,16 @@ func cpuTime() (system, user time.Duration) {
 		return 0, 0
 	}
 	return time.Duration(times.System * float64(time.Second)), time.Duration(times.User * float64(time.Second))
+}
+
+// descriptorLimit is how many files the process may have open. Go has already
+// raised it as far as it goes.
+func descriptorLimit() int {
+	limits, _ := self().Rlimit() // none, where the system will not say
+	for _, limit := range limits {
+		if limit.Resource == process.RLIMIT_NOFILE {
+			return int(min(limit.Soft, math.MaxInt))
+		}
+	}
+	return math.MaxInt
 }

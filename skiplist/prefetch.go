@@ -1,6 +1,10 @@
 package skiplist
 
-import "github.com/redglass/redglass/arena"
+import (
+	"math/bits"
+
+	"github.com/redglass/redglass/arena"
+)
 
 // A Prefetcher brings what many searches will read into the CPU's cache.
 //
@@ -11,6 +15,7 @@ import "github.com/redglass/redglass/arena"
 type Prefetcher struct {
 	rehearsals []rehearsal
 	waiting    []*rehearsal
+	lastList   *header
 }
 
 // A rehearsal is a search, stopped at a link whose node it has asked for.
@@ -27,9 +32,13 @@ type rehearsal struct {
 	overshoot arena.Ref
 }
 
-// worthRehearsing is the length from which a list is deep enough for the waits to
-// outweigh the rehearsal.
-const worthRehearsing = 64
+const (
+	// worthRehearsing is the length from which a list is deep enough for the waits
+	// to outweigh the rehearsal.
+	worthRehearsing = 64
+	// cachedNodes is about how many nodes of a busy list the cache holds on to.
+	cachedNodes = 4096
+)
 
 // AddBound rehearses the search for a bound, and then a walk over the given
 // number of nodes: forwards, or backwards if it is negative.
@@ -51,17 +60,34 @@ func (p *Prefetcher) AddRank(l List, rank, beyond int) {
 }
 
 func (p *Prefetcher) add(r rehearsal) {
-	if r.l.Len() >= worthRehearsing {
-		r.at, r.level = r.l.head, int(r.l.height)
-		p.rehearsals = append(p.rehearsals, r)
+	l := r.l
+	if l.Len() < worthRehearsing {
+		return
 	}
+	r.at, r.level = l.head, int(l.height)
+	if l.header == p.lastList {
+		// The top levels of a busy list stay in the cache. It is quicker to search
+		// those outright, and to take turns only below them.
+		if r.level = min(r.level, (bits.Len(uint(l.Len()/cachedNodes))+1)/2); r.level == 0 {
+			return
+		}
+		var top path
+		if r.byRank {
+			l.searchRankDownTo(r.level, r.toGo, &top)
+		} else {
+			l.searchDownTo(r.level, &r.bound, &top)
+		}
+		r.at, r.toGo = top.last, r.toGo-int(top.positions[r.level])
+	}
+	p.lastList = l.header
+	p.rehearsals = append(p.rehearsals, r)
 }
 
 // Run takes every rehearsal to its end, and forgets them.
 func (p *Prefetcher) Run() {
 	p.waiting = p.waiting[:0]
 	for i := range p.rehearsals {
-		if r := &p.rehearsals[i]; r.descend() {
+		if r := &p.rehearsals[i]; r.descend() || r.walk() {
 			p.waiting = append(p.waiting, r)
 		}
 	}

@@ -54,10 +54,13 @@ type path struct {
 }
 
 // search finds the path to a bound.
-func (l List) search(b *Bound, p *path) {
+func (l List) search(b *Bound, p *path) { l.searchDownTo(0, b, p) }
+
+// searchDownTo is search, but stops at the end of the given level.
+func (l List) searchDownTo(lowest int, b *Bound, p *path) {
 	ref, at, position := l.head, l.tower(l.head), uint32(0)
 	overshoot := arena.Nil // known to be past the bound: no need to look again
-	for i := int(l.height) - 1; i >= 0; i-- {
+	for i := int(l.height) - 1; i >= lowest; i-- {
 		for link := at.levels[i]; link.forward != overshoot; link = at.levels[i] {
 			next := l.tower(link.forward)
 			before := next.score < b.Score
@@ -77,9 +80,11 @@ func (l List) search(b *Bound, p *path) {
 
 // searchRank finds the path to the place just before the node of a rank. The
 // spans alone show the way.
-func (l List) searchRank(rank int, p *path) {
+func (l List) searchRank(rank int, p *path) { l.searchRankDownTo(0, rank, p) }
+
+func (l List) searchRankDownTo(lowest, rank int, p *path) {
 	ref, at, position := l.head, l.tower(l.head), uint32(0)
-	for i := int(l.height) - 1; i >= 0; i-- {
+	for i := int(l.height) - 1; i >= lowest; i-- {
 		for link := at.levels[i]; link.forward != arena.Nil && int(position+link.span) <= rank; link = at.levels[i] {
 			ref, at, position = link.forward, l.tower(link.forward), position+link.span
 		}

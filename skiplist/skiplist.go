@@ -26,8 +26,8 @@
 // A new node cuts the links that it reaches into two, and the links that pass
 // over it grow by one. Here X, two levels high, goes in after C:
 //
-//	level 2   head ---------------5---------------> D    passes over: 4 + 1
-//	level 1   head -----2----> B -----2----> X -1-> D    cut: 2 + 1 becomes 2 and 1
+//	level 2   head ---------------5---------------> D    passes over X: was 4
+//	level 1   head -----2----> B -----2----> X -1-> D    cut in two at X
 //	level 0   head -1-> A -1-> B -1-> C -1-> X -1-> D
 //
 // # Where we depart from Redis

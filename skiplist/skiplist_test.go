@@ -200,7 +200,7 @@ func TestADictCanShareTheNodes(t *testing.T) {
 }
 
 func TestRehearsalsEndWhereSearchesDoAndChangeNothing(t *testing.T) {
-	const length = 300
+	const length = 3 * cachedNodes // so that some levels are searched outright
 	l := filled(t, length)
 	// The node at each position: the head, and then the members.
 	refs := []arena.Ref{l.head}
@@ -216,7 +216,7 @@ func TestRehearsalsEndWhereSearchesDoAndChangeNothing(t *testing.T) {
 	before := snapshot()
 
 	var p Prefetcher
-	for rank := range length + 1 {
+	for rank := 0; rank <= length; rank += length / 64 {
 		for _, beyond := range []int{0, 3, -3, math.MaxInt32, math.MinInt32} {
 			p.AddRank(l, rank, beyond)
 			p.AddBound(l, Bound{By: ByScore, Score: float64(rank)}, beyond)

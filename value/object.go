@@ -48,7 +48,8 @@ func (e Encoding) String() string {
 //	+---------------------------------+----------+-------------------------+
 //
 // The body is the integer for int, the bytes for embstr, the header for a
-// quicklist, and otherwise a Ref to the rest. The string "hi", last used at second 0x0A0B0C of the LRU clock, is
+// quicklist, and otherwise a Ref to the rest. The string "hi", last used at second
+// 0x0A0B0C of the LRU clock, is
 //
 //	01   0C 0B 0A   68 69
 type Object []byte

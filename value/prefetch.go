@@ -1,6 +1,7 @@
 package value
 
 import (
+	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
 	"github.com/redglass/redglass/quicklist"
 	"github.com/redglass/redglass/skiplist"
@@ -17,25 +18,32 @@ import (
 //	4                                            entries     nodes
 //	5                                                        search paths
 //
+// A ziplist is many cache lines, and the CPU stalls if it is asked for too many
+// at once. So the last step of the first two columns is put off until shortly
+// before each command, to be under way while the earlier commands run.
+//
 // It changes no value.
 type Prefetcher struct {
 	store    *Store
 	lists    []quicklist.List
-	large    []largeValue
+	zsets    []ZSet
+	anyLarge bool
 	members  dict.Prefetcher
-	wanted   []wantedMember // one for each of members' lookups
+	wanted   []wantedMember
 	searches skiplist.Prefetcher
-}
 
-type largeValue struct {
-	Collection
-	id int
+	putOff      []arena.Ref
+	asked, pace int // of putOff: how many so far, and how many for each command
 }
 
 type wantedMember struct {
 	in       Collection
+	lookup   int32
 	withPath bool
 }
+
+// headStart is how many commands before its own a put-off value is asked for.
+const headStart = 3
 
 // maxMembers bounds the lookups of one batch. Many more would push the first out
 // of the cache before they were used.
@@ -44,54 +52,78 @@ const maxMembers = 1024
 // NewPrefetcher returns a Prefetcher for the Store's values.
 func (s *Store) NewPrefetcher() *Prefetcher { return &Prefetcher{store: s} }
 
-// Add takes the first step for a value. The id comes back in Run.
-func (p *Prefetcher) Add(o Object, id int) {
+// Add takes the first step for a value.
+func (p *Prefetcher) Add(o Object) {
 	switch o.Encoding() {
 	case Int, Embstr: // it came with its key
 	case Raw, Ziplist, Intset:
-		p.store.Mem.Prefetch(o.root().ref)
+		p.putOff = append(p.putOff, o.root().ref)
 	case Quicklist:
-		p.store.List(o).PrefetchNodes()
+		p.store.List(o).PrefetchEnds()
 		p.lists = append(p.lists, p.store.List(o))
-	case Hashtable, Skiplist:
+	case Skiplist:
+		p.zsets = append(p.zsets, p.store.ZSet(o))
+		fallthrough
+	case Hashtable:
 		p.store.Mem.Prefetch(o.root().ref)
-		p.large = append(p.large, largeValue{p.store.Collection(o), id})
+		p.anyLarge = true
 	}
 }
 
-// Run takes the other steps, and forgets the values. Only the command knows
-// which parts of a large collection it will read, so for each of those Run calls
-// hint, which may call Member, Path, Bound and Ranks.
-func (p *Prefetcher) Run(hint func(id int, c Collection)) {
-	mem := p.store.Mem
+// Run takes the other steps, for a batch of so many commands. Only a command knows
+// which parts of a large collection it will read, so if there are any of those Run
+// calls hints, which may call Member, Path, Bound and Ranks.
+func (p *Prefetcher) Run(commands int, hints func()) {
 	for _, l := range p.lists {
-		l.PrefetchZiplists()
+		p.putOff = l.AppendEndZiplists(p.putOff)
 	}
-	for _, v := range p.large {
-		if v.Type() == TypeZSet {
-			halves := ZSet{v.Collection}.halves()
-			mem.Prefetch(halves.dict)
-			mem.Prefetch(halves.list)
-		}
+	for _, z := range p.zsets {
+		p.store.Mem.Prefetch(z.halves().dict)
+		p.store.Mem.Prefetch(z.halves().list)
 	}
+	if p.anyLarge {
+		hints()
+		p.runHinted()
+	}
+	p.lists, p.zsets, p.anyLarge = p.lists[:0], p.zsets[:0], false
 
-	for _, v := range p.large {
-		hint(v.id, v.Collection)
+	p.pace = (len(p.putOff) + commands - 1) / commands
+	for range headStart {
+		p.Next()
 	}
+}
 
+func (p *Prefetcher) runHinted() {
 	p.members.Run()
-	for i, w := range p.wanted {
-		switch e, found := p.members.Found(i); {
+	for _, w := range p.wanted {
+		switch e, found := p.members.Found(int(w.lookup)); {
 		case found && w.withPath:
 			p.searches.AddNode(ZSet{w.in}.skiplist(), skiplist.Node{Entry: e}, 1)
-		case found && w.in.Type() == TypeHash:
-			mem.Prefetch(fieldBlob(e))
+		case found:
+			p.store.Mem.Prefetch(fieldBlob(e))
 		}
 	}
-
 	p.searches.Run()
 	p.members.Reset()
-	p.lists, p.large, p.wanted = p.lists[:0], p.large[:0], p.wanted[:0]
+	p.wanted = p.wanted[:0]
+}
+
+// Next is called before each command. By then a Ref may be stale, which is harmless.
+func (p *Prefetcher) Next() {
+	for end := min(p.asked+p.pace, len(p.putOff)); p.asked < end; p.asked++ {
+		p.store.Mem.Prefetch(p.putOff[p.asked])
+	}
+	if p.asked == len(p.putOff) {
+		p.putOff, p.asked = p.putOff[:0], 0
+	}
+}
+
+// Large opens o if it is a collection that hints are for.
+func (p *Prefetcher) Large(o Object) (c Collection, large bool) {
+	if e := o.Encoding(); e != Hashtable && e != Skiplist {
+		return Collection{}, false
+	}
+	return p.store.Collection(o), true
 }
 
 // Member hints that a member will be looked up.
@@ -102,9 +134,11 @@ func (p *Prefetcher) Member(c Collection, member []byte) { p.addMember(c, member
 func (p *Prefetcher) Path(z ZSet, member []byte) { p.addMember(z.Collection, member, true) }
 
 func (p *Prefetcher) addMember(c Collection, member []byte, withPath bool) {
-	if len(p.wanted) < maxMembers {
-		p.members.Add(c.dict(), member)
-		p.wanted = append(p.wanted, wantedMember{c, withPath})
+	if p.members.Len() == maxMembers {
+		return
+	}
+	if lookup := p.members.Add(c.dict(), member); withPath || c.Type() == TypeHash {
+		p.wanted = append(p.wanted, wantedMember{c, int32(lookup), withPath})
 	}
 }
 
@@ -114,7 +148,7 @@ const maxWalk = 100
 // Bound hints that a bound will be searched for, and that a number of members
 // after it will be read; or before it, if walk is negative.
 func (p *Prefetcher) Bound(z ZSet, b skiplist.Bound, walk int) {
-	if len(p.wanted) < maxMembers {
+	if p.members.Len() < maxMembers {
 		p.searches.AddBound(z.skiplist(), b, min(max(walk, -maxWalk), maxWalk))
 	}
 }

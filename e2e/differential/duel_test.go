@@ -42,6 +42,9 @@ func (d *duel) play(commands int) {
 	d.ask(sameKind, "HELLO", d.protocol)
 	for ; commands > 0; commands -= roundLength {
 		d.dice.mixPalette()
+		if d.dice.percent(50) { // we prefetch only when there is more data than a cache holds
+			d.ask(exact, "SETRANGE", "ballast", "1100000", "x")
+		}
 		for sent := 0; sent < min(commands, roundLength); {
 			pipeline := d.drawPipeline()
 			d.send(pipeline)
@@ -100,6 +103,10 @@ func (d *duel) send(pipeline []call) (last exchange) {
 	for _, c := range pipeline {
 		ours, err := d.ours.TryRead()
 		last = exchange{c.command, ours, d.redis.Read()}
+		if strings.HasPrefix(c.command.name(), "Z") {
+			respellLongScores(&last.ours)
+			respellLongScores(&last.redis)
+		}
 		if err != nil {
 			d.fail(last, "our reply cannot be read: "+err.Error())
 		}

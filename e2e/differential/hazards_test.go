@@ -40,7 +40,8 @@ func (c command) ttls() (ttls []string) {
 }
 
 func (c command) isHazard() bool {
-	return c.isExhausting() || c.mayExpireMidTest() || c.isLexRangeOverMixedScores() || c.needsOtherHardware()
+	return c.isExhausting() || c.mayExpireMidTest() || c.isLexRangeOverMixedScores() || c.needsOtherHardware() ||
+		c.wrapsIndex()
 }
 
 func (c command) isExhausting() bool {
@@ -66,6 +67,13 @@ func (c command) isLexRangeOverMixedScores() bool {
 	}
 	byLex := strings.Contains(c.name(), "LEX") || c.has("BYLEX")
 	return byLex && !slices.Contains(lexKeys, source) && !slices.Contains(textKeys, source)
+}
+
+// Redis keeps a list index in fewer than 64 bits, so a huge one comes round to an
+// element. We say that it is out of range.
+func (c command) wrapsIndex() bool {
+	huge := within(c.arg(2), -1<<63, -1<<31-1) || within(c.arg(2), 1<<31, 1<<63-1)
+	return huge && (c.name() == "LSET" || c.name() == "LINDEX")
 }
 
 // We add as Redis does on x86-64. Elsewhere its long double has another width.

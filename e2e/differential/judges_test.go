@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/redglass/redglass/internal/servertest"
 )
@@ -108,6 +109,9 @@ func checkPicked(d *duel, x exchange) {
 	}
 	options := x.command[min(3, len(x.command)):]
 	all := d.redis.Do(append([]string{x.command[0], x.command[1], "1000000"}, options...)...)
+	if x.command.name() == "ZRANDMEMBER" {
+		respellLongScores(&all)
+	}
 	width := 1
 	if len(options) > 0 && d.protocol == "2" { // RESP3 nests each pair in an array
 		width = 2
@@ -171,6 +175,7 @@ func checkWholeScan(d *duel, x exchange) {
 		}
 		if x.command.name() == "ZSCAN" {
 			respellScores(found)
+			respellLongScores(&found)
 		}
 		return found
 	}
@@ -188,5 +193,22 @@ func respellScores(pairs reply) {
 		if score, err := strconv.ParseFloat(pairs.Elems[i].Text, 64); err == nil {
 			pairs.Elems[i].Text = fmt.Sprint(score)
 		}
+	}
+}
+
+// respellLongScores hides that about one long score in a thousand has other digits
+// in Redis, for the same double. It also hides the sign of a zero, which only the
+// skiplist encoding keeps. The transcripts and package scalar pin our spelling.
+func respellLongScores(r *reply) {
+	for i := range r.Elems {
+		respellLongScores(&r.Elems[i])
+	}
+	if r.Text == "-0" {
+		r.Text = "0"
+	}
+	_, notInt := strconv.ParseInt(r.Text, 10, 64)
+	mayBeRounded := notInt != nil || strings.HasSuffix(r.Text, "00")
+	if score, err := strconv.ParseFloat(r.Text, 64); err == nil && mayBeRounded && len(r.Text) > 8 {
+		r.Text = fmt.Sprint(score)
 	}
 }

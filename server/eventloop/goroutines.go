@@ -23,11 +23,6 @@ type goroutines struct {
 	running sync.WaitGroup
 }
 
-const (
-	maxEventsPerTurn = 256
-	readBufferSize   = 16 << 10
-)
-
 func newGoroutines(l *Loop) *goroutines {
 	return &goroutines{
 		loop:    l,

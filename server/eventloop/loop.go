@@ -62,6 +62,11 @@ type transport interface {
 	close()
 }
 
+const (
+	maxEventsPerTurn = 256
+	readBufferSize   = 16 << 10 // bytes; the least room that a read is given
+)
+
 // A Loop is an event loop.
 type Loop struct {
 	handler   Handler
