@@ -77,9 +77,9 @@ func intersection(operands []operand, merge aggregate) scoredMembers {
 		sortBySize(operands)
 	members:
 		for member, first := range operands[0].All() {
-			name, score := member.Bytes(new(scalar.Digits)), notNaN(operands[0].weigh(first))
+			score := notNaN(operands[0].weigh(first))
 			for _, other := range operands[1:] {
-				next, found := other.Get(name)
+				next, found := other.Get(member)
 				if !found {
 					continue members
 				}
@@ -116,8 +116,7 @@ func (c *Call) difference(operands []operand) scoredMembers {
 			others = []operand{{Collection: c.Values.Collection(merged)}}
 		}
 		for member, score := range first.All() {
-			name := member.Bytes(new(scalar.Digits))
-			if !slices.ContainsFunc(others, func(o operand) bool { return o.Has(name) }) && !yield(member, value.Score(score)) {
+			if !slices.ContainsFunc(others, func(o operand) bool { return o.Has(member) }) && !yield(member, value.Score(score)) {
 				return
 			}
 		}

@@ -37,10 +37,12 @@ func cardinality(c *Call, t value.Type) error {
 // An answer is how a command that asks about members replies for one of them.
 type answer func(c *Call, from value.Collection, member []byte)
 
-func answerPresence(c *Call, from value.Collection, member []byte) { c.Reply.Bool(from.Has(member)) }
+func answerPresence(c *Call, from value.Collection, member []byte) {
+	c.Reply.Bool(from.Has(scalar.Text(member)))
+}
 
 func answerValue(c *Call, from value.Collection, member []byte) {
-	if v, found := from.Get(member); found {
+	if v, found := from.Get(scalar.Text(member)); found {
 		c.replyValue(from.Type(), v)
 	} else {
 		c.Reply.Null()

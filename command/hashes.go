@@ -89,7 +89,7 @@ func hsetnx(c *Call) error {
 	if err != nil {
 		return err
 	}
-	missing := !h.Has(c.Args[2])
+	missing := !h.Has(scalar.Text(c.Args[2]))
 	if missing {
 		h.Set(c.Args[2], c.Args[3])
 		c.DB.Changed(c.Args[1], "hset")
@@ -140,7 +140,7 @@ func (c *Call) changeField(change func(old scalar.Value) ([]byte, error)) error 
 	if err != nil {
 		return err
 	}
-	old, found := h.Get(c.Args[2])
+	old, found := h.Get(scalar.Text(c.Args[2]))
 	if !found {
 		old = scalar.Int(0)
 	}
@@ -153,7 +153,7 @@ func (c *Call) changeField(change func(old scalar.Value) ([]byte, error)) error 
 }
 
 func answerLength(c *Call, from value.Collection, field []byte) {
-	if v, found := from.Get(field); found {
+	if v, found := from.Get(scalar.Text(field)); found {
 		c.Reply.Int(v.Len())
 	} else {
 		c.Reply.Int(0)

@@ -23,9 +23,9 @@ type Ticket int
 // NoTicket is that of a request of which nothing was prefetched.
 const NoTicket Ticket = -1
 
-// A hinted is a request whose command has a Hint.
+// A hinted is a key of a request whose command has a Hint.
 type hinted struct {
-	ticket Ticket
+	lookup int
 	hint   Hint
 	args   [][]byte
 }
@@ -45,15 +45,16 @@ func (p *Prefetcher) Add(db *keyspace.DB, spec *Spec, args [][]byte) Ticket {
 	for k := range spec.Keys {
 		first, last := spec.Keys[k].positions(args)
 		for i := first; i <= last && p.keys.Len() < maxKeys; i += spec.Keys[k].Step {
-			if lookup := p.keys.Add(db, args[i]); ticket == NoTicket {
+			lookup := p.keys.Add(db, args[i])
+			if ticket == NoTicket {
 				ticket = Ticket(lookup)
 			}
+			if spec.Hint != nil {
+				p.hinted = append(p.hinted, hinted{})
+				h := &p.hinted[len(p.hinted)-1]
+				h.lookup, h.hint, h.args = lookup, spec.Hint, args
+			}
 		}
-	}
-	if spec.Hint != nil && ticket != NoTicket {
-		p.hinted = append(p.hinted, hinted{})
-		h := &p.hinted[len(p.hinted)-1]
-		h.ticket, h.hint, h.args = ticket, spec.Hint, args
 	}
 	return ticket
 }
@@ -72,7 +73,7 @@ func (p *Prefetcher) Run(requests int) {
 func (p *Prefetcher) followHints() {
 	for i := range p.hinted {
 		h := &p.hinted[i]
-		if k, found := p.keys.Found(int(h.ticket)); found {
+		if k, found := p.keys.Found(h.lookup); found {
 			if in, large := p.values.Large(k.Object()); large {
 				h.hint(p.values, in, h.args)
 			}
@@ -103,6 +104,9 @@ func hintMembers(step int) Hint {
 		}
 	}
 }
+
+// hintAll is the Hint of a command that may read any member.
+func hintAll(p *value.Prefetcher, in value.Collection, _ [][]byte) { p.All(in) }
 
 // hintZSet makes a Hint that is followed only if the key holds a sorted set.
 func hintZSet(hint func(p *value.Prefetcher, z value.ZSet, args [][]byte)) Hint {

@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"math"
 	"strconv"
 
 	"github.com/redglass/redglass/glob"
@@ -24,8 +23,7 @@ type scan struct {
 	typeName []byte // nil for any
 	noValues bool
 
-	visited int
-	found   []scalar.Value
+	found []scalar.Value
 }
 
 // parseCursor is as lax as Redis's strtoull. Only the low bits of a cursor pick a
@@ -47,7 +45,7 @@ func parseCursor(arg []byte) (uint32, error) {
 }
 
 func (s *scan) parseOptions(command string, opts Options) (err error) {
-	s.count, s.match = 10, pattern("*")
+	s.count, s.match, s.found = 10, pattern("*"), make([]scalar.Value, 0, 16)
 	for opts.More() && err == nil {
 		switch {
 		case opts.Take("count", 1):
@@ -69,16 +67,6 @@ func (s *scan) parseOptions(command string, opts Options) (err error) {
 	return err
 }
 
-// run takes steps until it has visited COUNT elements, matching or not. In a
-// sparse table it gives up sooner, so that a call is always short.
-func (s *scan) run(step func(cursor uint32) uint32) {
-	for steps := min(s.count, math.MaxInt32) * 10; steps > 0 && s.visited < s.count; steps-- {
-		if s.cursor = step(s.cursor); s.cursor == 0 {
-			break
-		}
-	}
-}
-
 func (s *scan) reply(c *Call) {
 	c.Reply.Array(2)
 	c.Reply.Value(scalar.Int(int64(s.cursor)))
@@ -97,12 +85,11 @@ func scanKeys(c *Call) (err error) {
 		return err
 	}
 	visit := func(k keyspace.Key) {
-		s.visited++
 		if s.match.matches(k.Name()) && (s.typeName == nil || Is(s.typeName, k.Object().Type().String())) {
 			s.found = append(s.found, scalar.Text(k.Name()))
 		}
 	}
-	s.run(func(cursor uint32) uint32 { return c.DB.Scan(cursor, visit) })
+	s.cursor = c.DB.Scan(s.cursor, s.count, visit)
 	s.reply(c)
 	return nil
 }
@@ -120,18 +107,14 @@ func scanCollection(c *Call, t value.Type) (err error) {
 		return err
 	}
 	visit := func(member, v scalar.Value) {
-		if s.visited++; !s.match.matches(member.Bytes(new(scalar.Digits))) {
+		if !s.match.matches(member.Bytes(new(scalar.Digits))) {
 			return
 		}
 		if s.found = append(s.found, member); t != value.TypeSet && !s.noValues {
 			s.found = append(s.found, v)
 		}
 	}
-	if from.Len() == 0 {
-		s.cursor = 0
-	} else {
-		s.run(func(cursor uint32) uint32 { return from.Scan(cursor, visit) })
-	}
+	s.cursor = from.Scan(s.cursor, s.count, visit)
 	s.reply(c)
 	return nil
 }

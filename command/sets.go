@@ -15,7 +15,7 @@ func setCommands() Family {
 			Syntax: "key member...", Summary: "Add members."},
 		{Name: "srem", Arity: -3, Flags: Write | Fast, Keys: key(deletes), Run: with(removeMembers, set), Hint: members,
 			Syntax: "key member...", Summary: "Remove members."},
-		{Name: "spop", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: spop,
+		{Name: "spop", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: spop, Hint: hintAll,
 			Syntax: "key [count]", Summary: "Take members at random."},
 		{Name: "smove", Arity: 4, Flags: Write | Fast, Keys: twoKeys(takes, inserts), Run: smove,
 			Syntax: "source destination member", Summary: "Move a member from one set to another."},
@@ -26,18 +26,18 @@ func setCommands() Family {
 			Syntax: "key member", Summary: "Say whether a string is a member."},
 		{Name: "smismember", Arity: -3, Flags: ReadOnly | Fast, Keys: key(reads), Run: with2(askMany, set, answerPresence), Hint: members,
 			Syntax: "key member...", Summary: "Say which of several strings are members."},
-		{Name: "smembers", Arity: 2, Flags: ReadOnly, Keys: key(reads), Run: smembers,
+		{Name: "smembers", Arity: 2, Flags: ReadOnly, Keys: key(reads), Run: smembers, Hint: hintAll,
 			Syntax: "key", Summary: "Get all the members."},
-		{Name: "srandmember", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: with2(randomMembers, set, ""),
+		{Name: "srandmember", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: with2(randomMembers, set, ""), Hint: hintAll,
 			Syntax: "key [count]", Summary: "Get members at random."},
 		{Name: "sscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, set),
 			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Go through the members, a few at a time."},
 
-		{Name: "sunion", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: sunion,
+		{Name: "sunion", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: sunion, Hint: hintAll,
 			Syntax: "key...", Summary: "Get the members that are in any of the sets."},
-		{Name: "sinter", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(replySets, intersectSets),
+		{Name: "sinter", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(replySets, intersectSets), Hint: hintAll,
 			Syntax: "key...", Summary: "Get the members that are in all the sets."},
-		{Name: "sdiff", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(replySets, (*Call).difference),
+		{Name: "sdiff", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(replySets, (*Call).difference), Hint: hintAll,
 			Syntax: "key...", Summary: "Get the members that are only in the first set."},
 		{Name: "sunionstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, uniteSets),
 			Syntax: "destination key...", Summary: "Store what SUNION would give."},
@@ -45,7 +45,7 @@ func setCommands() Family {
 			Syntax: "destination key...", Summary: "Store what SINTER would give."},
 		{Name: "sdiffstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, (*Call).difference),
 			Syntax: "destination key...", Summary: "Store what SDIFF would give."},
-		{Name: "sintercard", Arity: -3, Flags: ReadOnly, Keys: countedKeys(reads), Run: sintercard,
+		{Name: "sintercard", Arity: -3, Flags: ReadOnly, Keys: countedKeys(reads), Run: sintercard, Hint: hintAll,
 			Syntax: "numkeys key... [LIMIT limit]", Summary: "Count what SINTER would give."},
 	}}
 }
@@ -111,7 +111,7 @@ func smove(c *Call) error {
 	if err != nil && source.Len() > 0 {
 		return err
 	}
-	found := source.Has(c.Args[3])
+	found := source.Has(scalar.Text(c.Args[3]))
 	if found && source != destination {
 		source.Remove(c.Args[3])
 		c.shrunk(c.Args[1], "srem", source.Len())

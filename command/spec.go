@@ -37,8 +37,8 @@ func with2[T, U any](run func(*Call, T, U) error, first T, second U) func(*Call)
 	return func(c *Call) error { return run(c, first, second) }
 }
 
-// A Hint tells a Prefetcher what a command will read of the large collection in
-// its first key. The arguments have the right number, but may be nonsense.
+// A Hint tells a Prefetcher what a command will read of a large collection in
+// one of its keys. The arguments have the right number, but may be nonsense.
 type Hint func(p *value.Prefetcher, in value.Collection, args [][]byte)
 
 // A Family is the commands of one group.

@@ -262,6 +262,7 @@ func (d Dict) Resize(e Entry, valueLen int) Entry {
 // the entry that it is given, but no other.
 func (d Dict) All() iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
+		d.PrefetchChains()
 		d.iterators++
 		_ = d.walk(&d.ht[0], yield) && d.Rehashing() && d.walk(&d.ht[1], yield)
 		d.iterators--
@@ -273,9 +274,6 @@ const lookAhead = 16
 
 func (d Dict) walk(t *table, yield func(Entry) bool) (finished bool) {
 	buckets := d.buckets(t)[:t.size()]
-	for _, head := range buckets[:min(lookAhead, len(buckets))] {
-		d.env.mem.Prefetch(head)
-	}
 	for i := range buckets {
 		if i+lookAhead < len(buckets) {
 			d.env.mem.Prefetch(buckets[i+lookAhead])

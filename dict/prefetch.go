@@ -127,3 +127,26 @@ func (d Dict) prefetchChainsAfter(buckets []arena.Ref, i int) {
 		d.env.mem.Prefetch(*EntryAt(d.env.mem, head).next())
 	}
 }
+
+// prefetchScan asks for the chains that the next few calls of Scan will visit. In
+// reversed order, each is far from the last.
+func (d Dict) prefetchScan(cursor uint32) {
+	var buckets [lookAhead]*arena.Ref
+	for i := range buckets {
+		buckets[i], cursor = d.bucket(&d.ht[0], cursor), nextCursor(cursor, d.ht[0].sizemask)
+		arena.PrefetchAt(buckets[i])
+	}
+	for _, head := range buckets {
+		d.env.mem.Prefetch(*head)
+	}
+}
+
+// PrefetchBuckets and then PrefetchChains ask for the start of what All will read.
+func (d Dict) PrefetchBuckets() { d.env.mem.Prefetch(d.ht[0].buckets) }
+
+// PrefetchChains asks for the first entries of the first buckets.
+func (d Dict) PrefetchChains() {
+	for _, head := range d.buckets(&d.ht[0])[:min(lookAhead, d.ht[0].size())] {
+		d.env.mem.Prefetch(head)
+	}
+}

@@ -16,24 +16,35 @@ import "github.com/redglass/redglass/arena"
 // The grid is deep enough for all but the rarest chains. Those are dealt round
 // it again, and a dart that hits such a cell chooses among its entries.
 func (d Dict) Random() Entry {
+	var room [8]*arena.Ref
+	columns := room[:1]
 	for {
 		d.Rehash(1) // so that a table too sparse to hit does not stay so
-
-		// Most darts miss, so throw a handful at a time and wait for memory once.
-		var columns [8]*arena.Ref
-		for i := range columns {
-			columns[i] = d.randomBucket()
-			arena.PrefetchAt(columns[i])
+		if d.Len() < cachedEntries {
+			columns[0] = d.randomBucket()
+		} else {
+			columns = room[:]
+			d.chooseAndPrefetch(columns)
 		}
 		for _, head := range columns {
-			d.env.mem.Prefetch(*head)
-		}
-		rows := d.gridRows()
-		for _, head := range columns {
-			if e, hit := d.throwDart(*head, rows); hit {
+			if e, hit := d.throwDart(*head); hit {
 				return e
 			}
 		}
+	}
+}
+
+// Most darts miss. In a dict of this many entries each would wait for memory too,
+// so they are thrown a handful at a time.
+const cachedEntries = 1024
+
+func (d Dict) chooseAndPrefetch(columns []*arena.Ref) {
+	for i := range columns {
+		columns[i] = d.randomBucket()
+		arena.PrefetchAt(columns[i])
+	}
+	for _, head := range columns {
+		d.env.mem.Prefetch(*head)
 	}
 }
 
@@ -62,10 +73,11 @@ func (d Dict) gridRows() int {
 	return whenSparse + 2*d.Len()/size
 }
 
-func (d Dict) throwDart(head arena.Ref, rows int) (chosen Entry, hit bool) {
+func (d Dict) throwDart(head arena.Ref) (chosen Entry, hit bool) {
 	if head == arena.Nil {
 		return Entry{}, false
 	}
+	rows := d.gridRows()
 	above, inCell := d.env.random.IntN(rows), 0 // entries to pass before the dart's row
 	for e := range d.chain(head) {
 		if above--; above < 0 {

@@ -1,6 +1,9 @@
 package dict
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // Scan shows visit the entries of one bucket, and returns the cursor for the
 // next call. A scan starts at cursor 0 and is over when 0 comes back. visit
@@ -47,4 +50,18 @@ func (d Dict) Scan(cursor uint32, visit func(Entry)) uint32 {
 // nextCursor adds one at the highest bit of the mask, and carries downwards.
 func nextCursor(cursor, sizemask uint32) uint32 {
 	return bits.Reverse32(bits.Reverse32(cursor|^sizemask) + 1)
+}
+
+// ScanSome calls Scan until it has visited about count entries. In a sparse table
+// it gives up sooner, so that it is always short.
+func (d Dict) ScanSome(cursor uint32, count int, visit func(Entry)) uint32 {
+	for calls, limit := 0, min(count, math.MaxInt32)*maxEmptyVisits; calls < limit && count > 0; calls++ {
+		if calls%lookAhead == 0 {
+			d.prefetchScan(cursor)
+		}
+		if cursor = d.Scan(cursor, func(e Entry) { visit(e); count-- }); cursor == 0 {
+			break
+		}
+	}
+	return cursor
 }

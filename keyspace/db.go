@@ -213,10 +213,10 @@ func (db *DB) All() iter.Seq[Key] {
 	}
 }
 
-// Scan is dict.Scan over the keys. It removes the expired ones that it meets.
-func (db *DB) Scan(cursor uint32, visit func(Key)) uint32 {
+// Scan is dict.ScanSome over the keys. It removes the expired ones that it meets.
+func (db *DB) Scan(cursor uint32, count int, visit func(Key)) uint32 {
 	var expired []Key
-	cursor = db.keys.Scan(cursor, func(e dict.Entry) {
+	cursor = db.keys.ScanSome(cursor, count, func(e dict.Entry) {
 		if k := (Key{e}); db.expired(k) {
 			expired = append(expired, k)
 		} else {

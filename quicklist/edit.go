@@ -121,13 +121,21 @@ func (l List) mergeAround(n node) {
 
 // Set replaces an element.
 func (l List) Set(index int, v scalar.Value) {
-	if n, offset := l.locate(index); n.count == 1 || l.env.fits(int(n.count), l.plainSize(n)+v.Len()+ziplist.MaxOverhead) {
-		l.splice(n, offset, 1, v)
-		l.mergeAround(n)
+	n, offset := l.locate(index)
+	z := l.edit(n)
+	p := z.View().Index(offset)
+	old, _ := z.View().Read(p)
+	growth := v.Len() - old.Len()
+	if growth > 0 && n.count > 1 && !l.env.fits(int(n.count), len(z.View())+growth+ziplist.MaxOverhead) {
+		l.DeleteRange(index, 1)
+		l.Insert(index, v)
 		return
 	}
-	l.DeleteRange(index, 1)
-	l.Insert(index, v)
+	z.Splice(p, 1, v)
+	l.compressIfInner(n)
+	if growth < 0 {
+		l.mergeAround(n)
+	}
 }
 
 // DeleteRange removes count elements, from index on. They must exist.

@@ -51,10 +51,10 @@ func (p *Prefetcher) AddBound(l List, b Bound, beyond int) {
 // AddNode rehearses the search for a node.
 func (p *Prefetcher) AddNode(l List, n Node, beyond int) { p.AddBound(l, n.place(), beyond) }
 
-// AddRank rehearses the search for the place before a rank. The ends of a list
-// need no search, and are so much used that they are in the cache anyway.
+// AddRank rehearses the search for the place before a rank.
 func (p *Prefetcher) AddRank(l List, rank, beyond int) {
-	if rank != 0 && rank != l.Len() {
+	// The ends of a busy list are in the cache, and ByRank goes straight to them.
+	if l.header != p.lastList || rank != 0 && rank != l.Len() {
 		p.add(rehearsal{l: l, byRank: true, toGo: rank, beyond: beyond})
 	}
 }
@@ -78,6 +78,8 @@ func (p *Prefetcher) add(r rehearsal) {
 			l.searchDownTo(r.level, &r.bound, &top)
 		}
 		r.at, r.toGo = top.last, r.toGo-int(top.positions[r.level])
+	} else {
+		l.env.mem.Prefetch(l.head)
 	}
 	p.lastList = l.header
 	p.rehearsals = append(p.rehearsals, r)

@@ -2,6 +2,7 @@ package skiplist
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/redglass/redglass/arena"
 )
@@ -103,13 +104,16 @@ func (l List) CountBefore(b *Bound) int {
 	return int(p.positions[0])
 }
 
-// countAtEnds is CountBefore for a bound that is before all the nodes or after
-// them all, as the open end of a range is.
+// countAtEnds is CountBefore for the open end of a range, which needs no search.
 func (l List) countAtEnds(b *Bound) (count int, known bool) {
-	if l.length == 0 || l.precedes(l.tail, b) {
+	switch {
+	case b.By != ByScore:
+	case b.Score > math.MaxFloat64 && b.After:
 		return l.Len(), true
+	case b.Score < -math.MaxFloat64 && !b.After:
+		return 0, true
 	}
-	return 0, !l.precedes(l.tower(l.head).levels[0].forward, b)
+	return 0, false
 }
 
 // Rank is the number of nodes before n.

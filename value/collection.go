@@ -64,21 +64,21 @@ func (c Collection) valueOf(e dict.Entry) scalar.Value {
 }
 
 // Get returns the value or score that goes with a member.
-func (c Collection) Get(member []byte) (v scalar.Value, found bool) {
+func (c Collection) Get(member scalar.Value) (v scalar.Value, found bool) {
 	switch c.tag.encoding() {
 	case Ziplist:
 		z := c.ziplist().View()
-		if p, found := z.FindKey(member); found {
+		if p, found := z.FindKey(member.Bytes(new(scalar.Digits))); found {
 			v, _ = z.Read(z.Next(p))
 			return v, true
 		}
 	case Intset:
-		if n, isInt := scalar.ParseInt(member); isInt {
+		if n, isInt := member.Int(); isInt {
 			_, found = c.intset().View().Search(n)
 			return scalar.Int(1), found
 		}
 	default:
-		if e, found := c.dict().Find(member); found {
+		if e, found := c.dict().Find(member.Bytes(new(scalar.Digits))); found {
 			return c.valueOf(e), true
 		}
 	}
@@ -86,7 +86,7 @@ func (c Collection) Get(member []byte) (v scalar.Value, found bool) {
 }
 
 // Has reports whether a member is there.
-func (c Collection) Has(member []byte) bool {
+func (c Collection) Has(member scalar.Value) bool {
 	_, found := c.Get(member)
 	return found
 }
@@ -158,16 +158,16 @@ func readPair(z ziplist.Ziplist, p ziplist.Pos) (member, v scalar.Value, next zi
 // keeps such sets compact, and programs have come to rely on that.
 const wholeScanLen = 128
 
-// Scan is dict.Scan for any encoding. A compact collection has no buckets for a
+// Scan is dict.ScanSome for any encoding. A compact collection has no buckets for a
 // cursor to count, and is small, so it is visited whole.
-func (c Collection) Scan(cursor uint32, visit func(member, v scalar.Value)) uint32 {
+func (c Collection) Scan(cursor uint32, count int, visit func(member, v scalar.Value)) uint32 {
 	if c.Compact() || c.Type() == TypeSet && c.Len() <= wholeScanLen {
 		for member, v := range c.All() {
 			visit(member, v)
 		}
 		return 0
 	}
-	return c.dict().Scan(cursor, func(e dict.Entry) { visit(scalar.Text(e.Key()), c.valueOf(e)) })
+	return c.dict().ScanSome(cursor, count, func(e dict.Entry) { visit(scalar.Text(e.Key()), c.valueOf(e)) })
 }
 
 // toHashtable returns a new dict that holds a copy of a hash or a set, with room

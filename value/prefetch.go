@@ -30,6 +30,7 @@ type Prefetcher struct {
 	anyLarge bool
 	members  dict.Prefetcher
 	wanted   []wantedMember
+	whole    []dict.Dict
 	searches skiplist.Prefetcher
 
 	putOff      []arena.Ref
@@ -72,7 +73,7 @@ func (p *Prefetcher) Add(o Object) {
 
 // Run takes the other steps, for a batch of so many commands. Only a command knows
 // which parts of a large collection it will read, so if there are any of those Run
-// calls hints, which may call Member, Path, Bound and Ranks.
+// calls hints, which may call All, Member, Path, Bound and Ranks.
 func (p *Prefetcher) Run(commands int, hints func()) {
 	for _, l := range p.lists {
 		p.putOff = l.AppendEndZiplists(p.putOff)
@@ -94,6 +95,9 @@ func (p *Prefetcher) Run(commands int, hints func()) {
 }
 
 func (p *Prefetcher) runHinted() {
+	for _, d := range p.whole {
+		d.PrefetchChains()
+	}
 	p.members.Run()
 	for _, w := range p.wanted {
 		switch e, found := p.members.Found(int(w.lookup)); {
@@ -105,7 +109,7 @@ func (p *Prefetcher) runHinted() {
 	}
 	p.searches.Run()
 	p.members.Reset()
-	p.wanted = p.wanted[:0]
+	p.wanted, p.whole = p.wanted[:0], p.whole[:0]
 }
 
 // Next is called before each command. By then a Ref may be stale, which is harmless.
@@ -124,6 +128,14 @@ func (p *Prefetcher) Large(o Object) (c Collection, large bool) {
 		return Collection{}, false
 	}
 	return p.store.Collection(o), true
+}
+
+// All hints that any member may be read, or all of them.
+func (p *Prefetcher) All(c Collection) {
+	if c.Len() <= wholeScanLen { // or the start is too small a part to matter
+		c.dict().PrefetchBuckets()
+		p.whole = append(p.whole, c.dict())
+	}
 }
 
 // Member hints that a member will be looked up.
