@@ -2,6 +2,7 @@ package dict
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/redglass/redglass/arena"
 )
@@ -63,6 +64,11 @@ func (p *Prefetcher) Add(d Dict, key []byte) int {
 		l.toTable = 1
 		arena.PrefetchAt(d.bucket(&d.ht[1], l.hash))
 	}
+	if d.rehashingSmallTable() {
+		arena.PrefetchAt(d.bucket(&d.ht[0], uint32(d.rehashidx)))
+		arena.PrefetchAt(d.bucket(&d.ht[1], uint32(d.rehashidx)))
+		arena.PrefetchAt(d.bucket(&d.ht[1], uint32(int(d.rehashidx)+d.ht[0].size())))
+	}
 	arena.PrefetchAt(l.bucket)
 	if len(p.lookups) > bucketLag {
 		p.startNext()
@@ -71,8 +77,13 @@ func (p *Prefetcher) Add(d Dict, key []byte) int {
 }
 
 func (p *Prefetcher) startNext() {
-	if l := &p.lookups[p.started]; l.follow(*l.bucket) {
+	l := &p.lookups[p.started]
+	if l.follow(*l.bucket) {
 		p.waiting = append(p.waiting, int32(p.started))
+	}
+	if d := l.d; d.rehashingSmallTable() {
+		next := uint32(d.rehashidx) // or the one after, if that is empty
+		d.env.mem.Prefetch(cmp.Or(*d.bucket(&d.ht[0], next), *d.bucket(&d.ht[0], next+1)))
 	}
 	p.started++
 }
@@ -115,11 +126,18 @@ func (p *Prefetcher) Found(i int) (Entry, bool) {
 	return EntryAt(l.d.env.mem, l.next), true
 }
 
+// A table of fewer buckets than this is likely to be one of many, each used now and
+// then. What one rehash step asked for would have left the cache by the next, so a
+// Prefetcher asks for it with the lookup instead.
+const largeTable = 1 << 14
+
+func (d Dict) rehashingSmallTable() bool { return d.Rehashing() && d.ht[0].size() < largeTable }
+
 // prefetchChainsAfter keeps a rehash that has reached bucket i from waiting for
 // memory. It asks for the first entry of a chain some way ahead, and for the
 // second entry of a nearer one, whose first has arrived by now.
 func (d Dict) prefetchChainsAfter(buckets []arena.Ref, i int) {
-	if i+lookAhead >= len(buckets) {
+	if len(buckets) < largeTable || i+lookAhead >= len(buckets) {
 		return
 	}
 	d.env.mem.Prefetch(buckets[i+lookAhead])

@@ -117,29 +117,37 @@ func (z ZSet) insertInZiplist(member []byte, score float64) {
 
 // searchZiplist returns the position of a bound, and the pairs before it.
 func (z ZSet) searchZiplist(b *skiplist.Bound) (p ziplist.Pos, before int) {
-	list := z.ziplist().View()
-	follows := func(p ziplist.Pos) (bool, ziplist.Pos) {
-		packed, next := list.Read(list.Next(p))
-		if score := Score(packed); b.ScoreDecides(score) {
-			return score < b.Score, next
-		}
-		member, _ := list.Read(p)
-		return b.Follows(Score(packed), member.Bytes(new(scalar.Digits))), next
-	}
+	list, length := z.ziplist().View(), z.Len()
 	// Scores are often times or counters, and ranges often open: try the end first.
-	if list.End() == ziplist.First {
+	if length == 0 {
 		return ziplist.First, 0
 	}
-	if pastLast, end := follows(list.Prev(list.Last())); pastLast {
-		return end, z.Len()
+	if precedes, end := pairPrecedes(list, list.Prev(list.Last()), b); precedes {
+		return end, length
 	}
-	for p = ziplist.First; ; before++ {
-		past, next := follows(p)
-		if !past {
-			return p, before
+	// To parse a score costs much more than to step over it, so look at every
+	// eighth pair until one is too far, and only then at each.
+	p = ziplist.First
+	for _, stride := range [...]int{8, 1} {
+		for before+stride < length {
+			precedes, next := pairPrecedes(list, list.Skip(p, 2*(stride-1)), b)
+			if !precedes {
+				break
+			}
+			p, before = next, before+stride
 		}
-		p = next
 	}
+	return p, before
+}
+
+// pairPrecedes reports whether the pair at p lies before a bound.
+func pairPrecedes(list ziplist.Ziplist, p ziplist.Pos, b *skiplist.Bound) (_ bool, next ziplist.Pos) {
+	member, packed, next := readPair(list, p)
+	score := Score(packed)
+	if b.ScoreDecides(score) {
+		return score < b.Score, next
+	}
+	return b.Follows(score, member.Bytes(new(scalar.Digits))), next
 }
 
 // CountBefore is the number of members before a bound.
