@@ -42,7 +42,7 @@ func (w *syntaxWords) take() string {
 
 // sequence parses up to the end of a choice.
 func (w *syntaxWords) sequence() (all []argument) {
-	for len(*w) > 0 && !strings.Contains("]>|", (*w)[0]) {
+	for len(*w) > 0 && !strings.ContainsAny((*w)[0], "]>|") {
 		switch word := w.take(); word {
 		case "...":
 			all[len(all)-1].flags |= multiple

@@ -80,7 +80,8 @@ func (r *Reader) Feed(b []byte) {
 func (r *Reader) Keep() {
 	switch unread := r.input[r.pos:]; {
 	case r.borrowed:
-		r.input, r.spare, r.borrowed, r.pos = append(r.spare, unread...), nil, false, 0
+		r.spare = append(r.spare, unread...)
+		r.input, r.spare, r.borrowed, r.pos = r.spare, nil, false, 0
 	case r.pos >= len(unread): // not sooner, or a long backlog would be moved over and over
 		r.input, r.pos = append(r.input[:0], unread...), 0
 	}

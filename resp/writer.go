@@ -48,7 +48,12 @@ func (w *Writer) grow(n int) bool {
 		w.buf, w.overflowed = slices.Clip(w.buf), true // so that every write comes here
 		return false
 	}
-	w.buf = append(make([]byte, 0, 2*len(w.buf)+n+framing), w.buf...)
+	// Leave room for as much again, but not for more than would be admitted.
+	spare := len(w.buf)
+	for spare > 0 && w.Admit != nil && !w.Admit(len(w.buf)+n+spare) {
+		spare /= 2
+	}
+	w.buf = append(make([]byte, 0, len(w.buf)+n+spare+framing), w.buf...)
 	return true
 }
 

@@ -96,3 +96,12 @@ func TestOverflowInsideCountedSparesEarlierReplies(t *testing.T) {
 	}
 	assert.Positive(t, overflows)
 }
+func TestNothingIsWrittenFarPastWhatAdmitAllows(t *testing.T) {
+	for limit := 1000; limit < 3000; limit += 100 {
+		w := Writer{Admit: func(size int) bool { return size <= limit }}
+		for !w.Overflowed() {
+			w.BulkString("abc")
+		}
+		require.LessOrEqual(t, w.Len(), limit+framing)
+	}
+}

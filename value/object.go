@@ -55,8 +55,8 @@ func (e Encoding) String() string {
 type Object []byte
 
 type header struct {
-	tag    tag
-	access [3]byte
+	tag tag
+	_   [3]byte // access
 }
 
 // A root is an Object whose body is a Ref. Handles on values point to it, so

@@ -2,6 +2,7 @@ package eventloop
 
 import (
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -17,7 +18,7 @@ type timers []timer
 // After has the loop call f once, when d has passed.
 func (l *Loop) After(d time.Duration, f func()) {
 	t := timer{time.Now().Add(d), f}
-	i, _ := slices.BinarySearchFunc(l.timers, t, func(a, b timer) int { return a.due.Compare(b.due) })
+	i := sort.Search(len(l.timers), func(i int) bool { return l.timers[i].due.After(t.due) })
 	l.timers = slices.Insert(l.timers, i, t)
 }
 
