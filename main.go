@@ -92,6 +92,12 @@ func serve(cfg *config.Config, ready func()) error {
 		log.Warn("Some settings have no effect in Redglass", "names", ignored)
 	}
 
+	for _, saved := range []string{"dump.rdb", "appendonly.aof", "appendonlydir"} {
+		if _, err := os.Stat(saved); err == nil {
+			log.Warn("Redglass has no persistence, and starts empty; this file is left as it is", "file", saved)
+		}
+	}
+
 	// Only now, so that a failed start leaves a running server's file alone.
 	removePidFile := writePidFile(cfg.PidFile, log)
 	defer removePidFile()

@@ -76,6 +76,7 @@ type Arena struct {
 	spareNumbers []pageNumber
 	classes      [classCount]class
 	chunks       chunks
+	spare        spareMappings
 	used         int
 }
 
@@ -98,7 +99,7 @@ func New() *Arena {
 // has no memory to give.
 func (a *Arena) Alloc(size int) Ref {
 	if size > maxClassSize {
-		return a.takeSlot(a.mapPage(size))
+		return a.takeSlot(a.mapPage(size, false))
 	}
 	c := classOf(size)
 	if a.classes[c].open == noPage {
@@ -109,10 +110,11 @@ func (a *Arena) Alloc(size int) Ref {
 
 // AllocZero is Alloc with every byte zero.
 func (a *Arena) AllocZero(size int) Ref {
-	r := a.Alloc(size)
-	if size <= maxClassSize { // a mapping of its own is zero already, and not yet resident
-		clear(a.Bytes(r))
+	if size > maxClassSize {
+		return a.takeSlot(a.mapPage(size, true)) // zero already, and not yet resident
 	}
+	r := a.Alloc(size)
+	clear(a.Bytes(r))
 	return r
 }
 
@@ -167,5 +169,6 @@ func (a *Arena) Close() {
 	for i := range a.chunks.all {
 		a.chunks.all[i].memory.unmap()
 	}
+	a.spare.drop()
 	*a = *New()
 }

@@ -237,12 +237,21 @@ func TestLargeAllocationsAreMappedByThemselves(t *testing.T) {
 
 	r = a.Realloc(r, 9<<20)
 	require.True(t, stamped(a.Bytes(r)[:maxClassSize+1], 7))
+	a.Trim(func() bool { return true })
 	require.Equal(t, 9<<20, a.Resident())
 	require.Empty(t, a.chunks.all)
 
 	r = a.Realloc(r, 100)
 	require.True(t, stamped(a.Bytes(r), 7))
-	require.Equal(t, unitSize, a.Resident(), "a mapping goes back at once")
+	dirty := a.Alloc(9 << 20)
+	require.Equal(t, unitSize+9<<20, a.Resident(), "a freed mapping is used again")
+	stamp(a.Bytes(dirty), 7)
+	a.Free(dirty)
+	clean := a.AllocZero(9 << 20)
+	require.True(t, stamped(a.Bytes(clean), 0))
+	a.Free(clean)
+	a.Trim(func() bool { return true })
+	require.Equal(t, unitSize, a.Resident())
 	a.Free(r)
 	require.Zero(t, a.Used())
 }

@@ -2,6 +2,8 @@ package arena
 
 import "golang.org/x/sys/unix"
 
+const alignment = hugePageSize
+
 func adviseHugePages(b []byte, huge bool) {
 	advice := unix.MADV_NOHUGEPAGE
 	if huge {

@@ -2,24 +2,27 @@ package arena
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
+
+	"github.com/redglass/redglass/internal/invariants"
 )
 
 const hugePageSize = 2 << 20
 
 // A mapping is zeroed memory from the system.
 type mapping struct {
-	bytes []byte // starts on a huge-page boundary
+	bytes []byte // starts at a multiple of alignment
 	whole []byte // with the slack that made that possible, which is never touched
 	huge  bool
 }
 
 func newMapping(size int, huge bool) *mapping {
-	whole, err := mapMemory(size + hugePageSize)
+	whole, err := mapMemory(size + alignment)
 	if err != nil {
 		panic(fmt.Sprintf("arena: the system refused %d bytes: %v", size, err))
 	}
-	slack := -uintptr(unsafe.Pointer(&whole[0])) % hugePageSize
+	slack := -uintptr(unsafe.Pointer(&whole[0])) % alignment
 	adviseHugePages(whole, huge) // either way: some systems use them unless told not to
 	return &mapping{bytes: whole[slack:][:size], whole: whole, huge: huge}
 }
@@ -38,4 +41,39 @@ func (m *mapping) unmap() {
 	if err := unmapMemory(m.whole); err != nil {
 		panic(fmt.Sprintf("arena: cannot unmap: %v", err))
 	}
+}
+
+// spareMappings holds freed mappings until the next trim. A large value is often
+// replaced by another like it, and fresh memory costs more to fault in than to fill.
+type spareMappings struct {
+	all   []*mapping
+	bytes int
+}
+
+const maxSpareBytes = 32 << 20
+
+func (s *spareMappings) keep(m *mapping) {
+	if s.bytes+len(m.bytes) > maxSpareBytes || invariants.Enabled { // there a use after free should fault
+		m.unmap()
+		return
+	}
+	s.all, s.bytes = append(s.all, m), s.bytes+len(m.bytes)
+}
+
+// take returns a mapping of that size, with any content, or nil.
+func (s *spareMappings) take(size int) *mapping {
+	for i, m := range s.all {
+		if len(m.bytes) == size {
+			s.all, s.bytes = slices.Delete(s.all, i, i+1), s.bytes-size
+			return m
+		}
+	}
+	return nil
+}
+
+func (s *spareMappings) drop() {
+	for _, m := range s.all {
+		m.unmap()
+	}
+	*s = spareMappings{}
 }

@@ -55,7 +55,7 @@ func (a *Arena) Free(r Ref) {
 	p := &a.pages[n]
 	a.used -= len(slot)
 	if p.own != nil {
-		p.own.unmap()
+		a.spare.keep(p.own)
 		a.forgetPage(n)
 		return
 	}
@@ -126,9 +126,15 @@ func (a *Arena) removePage(n pageNumber) {
 
 // mapPage makes a page for one large allocation. Its size is rounded up like a
 // class's, so that a string that keeps growing is copied ever more rarely.
-func (a *Arena) mapPage(size int) pageNumber {
+func (a *Arena) mapPage(size int, zero bool) pageNumber {
 	size = slotSizeOf(classOf(size))
-	own := newMapping(size, size%hugePageSize == 0) // a huge page that is partly used is wholly resident
+	var own *mapping
+	if !zero {
+		own = a.spare.take(size)
+	}
+	if own == nil {
+		own = newMapping(size, size%hugePageSize == 0) // a huge page that is partly used is wholly resident
+	}
 	return a.numberPage(page{slots: 1, own: own}, own.bytes, len(own.bytes))
 }
 
@@ -163,13 +169,14 @@ func (a *Arena) Trim(timeLeft func() bool) {
 			a.removePage(c.kept)
 		}
 	}
+	a.spare.drop()
 	a.chunks.trim(timeLeft)
 }
 
 // Resident is the number of bytes that the arena has taken from the system and
 // not yet given back.
 func (a *Arena) Resident() int {
-	total := a.chunks.resident()
+	total := a.chunks.resident() + a.spare.bytes
 	for i := range a.pages {
 		if own := a.pages[i].own; own != nil {
 			total += len(own.bytes)

@@ -95,7 +95,8 @@ func intersection(operands []operand, merge aggregate) scoredMembers {
 // countIntersection counts up to limit, or to the end if that is 0.
 func countIntersection(operands []operand, limit int) (n int) {
 	for range intersection(operands, sum) {
-		if n++; n == limit {
+		n++
+		if n == limit {
 			break
 		}
 	}

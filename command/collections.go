@@ -119,7 +119,8 @@ func parseRandomOptions(opts Options, withWord string) (count int, pairs bool, e
 	if opts.More() {
 		count, err = parseSignedCount(opts.Next())
 	}
-	switch pairs = opts.Take(withWord, 0); {
+	pairs = opts.Take(withWord, 0)
+	switch {
 	case err != nil:
 	case opts.More():
 		err = ErrSyntax
@@ -138,13 +139,15 @@ func (c *Call) replyRandom(from value.Collection, count int, pairs bool) {
 	} else {
 		// The data sets no bound on this reply, so see at once if it is too long.
 		const shortest = len("$0\r\n\r\n")
-		if choose, count = from.Draw, -count; !c.Reply.Reserve(min(count, math.MaxInt32) * shortest) {
+		choose, count = from.Draw, -count
+		if !c.Reply.Reserve(min(count, math.MaxInt32) * shortest) {
 			return
 		}
 	}
 	c.announce(count, pairs)
 	for member, v := range choose(count) {
-		if c.replyMember(from.Type(), member, v, pairs); c.Reply.Overflowed() {
+		c.replyMember(from.Type(), member, v, pairs)
+		if c.Reply.Overflowed() {
 			return
 		}
 	}

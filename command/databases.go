@@ -53,7 +53,8 @@ func dbsize(c *Call) error {
 
 func (c *Call) flush(dbs ...*keyspace.DB) error {
 	opts := Options(c.Args[1:])
-	if _ = opts.Take("sync", 0) || opts.Take("async", 0); opts.More() {
+	_ = opts.Take("sync", 0) || opts.Take("async", 0)
+	if opts.More() {
 		return ErrSyntax
 	}
 	for _, db := range dbs {

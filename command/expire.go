@@ -43,7 +43,8 @@ const (
 
 // scale returns the milliseconds in the form's unit, and the time it counts from.
 func (f timeForm) scale(now int64) (unit, origin int64) {
-	if unit = 1; f == inSeconds || f == atSecond {
+	unit = 1
+	if f == inSeconds || f == atSecond {
 		unit = 1000
 	}
 	if f == inSeconds || f == inMilliseconds {
@@ -79,7 +80,8 @@ func (c *Call) expireAt(k keyspace.Key, deadline int64) {
 
 // persist takes away the deadline of the command's key, if it has one.
 func (c *Call) persist(k keyspace.Key) (had bool) {
-	if had = k.Deadline() != keyspace.NoDeadline; had {
+	had = k.Deadline() != keyspace.NoDeadline
+	if had {
 		c.DB.SetDeadline(k, keyspace.NoDeadline)
 		c.DB.Changed(c.Args[1], "persist")
 	}

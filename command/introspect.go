@@ -38,7 +38,8 @@ func (t *Table) named(c *Call) []*Spec {
 	specs := make([]*Spec, len(c.Args)-2)
 	for i, arg := range c.Args[2:] {
 		name, sub, hasSub := bytes.Cut(arg, []byte("|"))
-		if specs[i] = t.find(name); specs[i] != nil && hasSub {
+		specs[i] = t.find(name)
+		if specs[i] != nil && hasSub {
 			specs[i] = specs[i].subcommand(sub)
 		}
 	}

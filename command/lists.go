@@ -103,7 +103,8 @@ func pop(c *Call, e end) error {
 		return err
 	}
 	l, err := c.list(c.Args[1], keyspace.ToWrite)
-	switch count = min(count, l.Len()); {
+	count = min(count, l.Len())
+	switch {
 	case err != nil:
 		return err
 	case l.Len() == 0 && counted:
@@ -130,7 +131,8 @@ func (c *Call) popElements(name []byte, l quicklist.List, e end, count int) {
 func (c *Call) replyElements(elements iter.Seq[scalar.Value], count int) {
 	for v := range elements {
 		c.Reply.Value(v)
-		if count--; count == 0 {
+		count--
+		if count == 0 {
 			break
 		}
 	}
@@ -200,7 +202,8 @@ func llen(c *Call) error {
 
 // parseIndex reads an index that counts from the tail if it is negative.
 func parseIndex(arg []byte, l quicklist.List) (index int, exists bool, err error) {
-	if index, err = parseInt(arg); index < 0 {
+	index, err = parseInt(arg)
+	if index < 0 {
 		index += l.Len()
 	}
 	return index, 0 <= index && index < l.Len(), err
@@ -258,7 +261,8 @@ func lrange(c *Call) error {
 	if err != nil {
 		return err
 	}
-	if c.Reply.Array(end - start); start < end {
+	c.Reply.Array(end - start)
+	if start < end {
 		c.replyElements(l.Forward(start), end-start)
 	}
 	return nil
@@ -319,7 +323,8 @@ func (s search) run(l quicklist.List, element []byte, found func(index int)) (ma
 	}
 	want, seen := scalar.Compact(element), 0
 	for v := range from(l, s.from) {
-		switch seen++; {
+		seen++
+		switch {
 		case !v.Equal(want):
 		case s.skip > 0:
 			s.skip--

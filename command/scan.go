@@ -57,7 +57,8 @@ func (s *scan) parseOptions(command string, opts Options) (err error) {
 		case command == "scan" && opts.Take("type", 1):
 			s.typeName = opts.Next()
 		case opts.Take("novalues", 0):
-			if s.noValues = true; command != "hscan" {
+			s.noValues = true
+			if command != "hscan" {
 				err = Error("ERR NOVALUES option can only be used in HSCAN")
 			}
 		default:
@@ -110,7 +111,8 @@ func scanCollection(c *Call, t value.Type) (err error) {
 		if !s.match.matches(member.Bytes(new(scalar.Digits))) {
 			return
 		}
-		if s.found = append(s.found, member); t != value.TypeSet && !s.noValues {
+		s.found = append(s.found, member)
+		if t != value.TypeSet && !s.noValues {
 			s.found = append(s.found, v)
 		}
 	}

@@ -63,7 +63,8 @@ func (c *Call) addMembers(name []byte, members [][]byte) (added int, err error) 
 	if err != nil {
 		return 0, err
 	}
-	if added = c.Values.Set(o).AddAll(members); added > 0 {
+	added = c.Values.Set(o).AddAll(members)
+	if added > 0 {
 		c.DB.Changed(name, "sadd")
 	}
 	return added, nil
@@ -81,7 +82,8 @@ func spop(c *Call) error {
 	if err != nil {
 		return err
 	}
-	if count = min(count, s.Len()); counted {
+	count = min(count, s.Len())
+	if counted {
 		c.Reply.Set(count)
 	} else if count == 0 {
 		c.Reply.Null()

@@ -21,7 +21,7 @@ type Spec struct {
 
 	Syntax  string // of the arguments; see syntax.go
 	Summary string
-	Group   string // set by the Table
+	Group   string // the Family's, unless it is given
 
 	Subcommands []*Spec
 }

@@ -123,7 +123,8 @@ func (e *expiryOption) take(opts *Options, bare string) error {
 	if keyword == "" || e.keyword != "" && e.keyword != keyword {
 		return ErrSyntax
 	}
-	if e.keyword, e.form = keyword, form; keyword != bare {
+	e.keyword, e.form = keyword, form
+	if keyword != bare {
 		e.time = opts.Next()
 	}
 	return nil

@@ -1,7 +1,7 @@
 package config
 
 const (
-	noPersistence = "Redglass has no persistence, so data would be lost at exit"
+	noPersistence = "Redglass has no persistence, so data would be lost at exit; to run without, give --save '' --appendonly no"
 	noACL         = "Redglass has no ACL users, so their rules would not be enforced; use requirepass"
 	noTLS         = "Redglass has no TLS, so traffic would not be encrypted"
 	noReplication = "Redglass has no replication, so no second copy of the data would exist"

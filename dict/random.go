@@ -80,8 +80,10 @@ func (d Dict) throwDart(head arena.Ref) (chosen Entry, hit bool) {
 	rows := d.gridRows()
 	above, inCell := d.env.random.IntN(rows), 0 // entries to pass before the dart's row
 	for e := range d.chain(head) {
-		if above--; above < 0 {
-			if above, inCell = rows-1, inCell+1; inCell == 1 || d.env.random.IntN(inCell) == 0 {
+		above--
+		if above < 0 {
+			above, inCell = rows-1, inCell+1
+			if inCell == 1 || d.env.random.IntN(inCell) == 0 {
 				chosen = e
 			}
 		}

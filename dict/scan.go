@@ -29,7 +29,8 @@ import (
 func (d Dict) Scan(cursor uint32, visit func(Entry)) uint32 {
 	small, large := &d.ht[0], &d.ht[0]
 	if d.Rehashing() {
-		if large = &d.ht[1]; small.size() > large.size() {
+		large = &d.ht[1]
+		if small.size() > large.size() {
 			small, large = large, small
 		}
 		for e := range d.chain(*d.bucket(small, cursor)) {

@@ -117,7 +117,10 @@ func (db *DB) Set(name []byte, draft value.Object, deadline int64) Key {
 	return db.Replace(k, draft, deadline)
 }
 
-// Replace is Set for a key that has been found.
+// Replace is Set for a key that has been found. Say that it held "9" with no
+// deadline, and is to hold "ten" with one. The old value is freed; refit moves the
+// key to an entry with room for "ten" and a deadline; fill copies the draft in; and
+// schedule writes the deadline and gives the key a place in the index.
 func (db *DB) Replace(k Key, draft value.Object, deadline int64) Key {
 	if deadline == KeepDeadline {
 		deadline = k.Deadline()
@@ -144,7 +147,8 @@ func entrySize(o value.Object, deadline int64) int {
 // refit resizes k's entry. It returns k's place in the index, if it has one and
 // is to keep it.
 func (db *DB) refit(k Key, size int, deadline int64) (_ Key, place int) {
-	switch place = noPlace; {
+	place = noPlace
+	switch {
 	case !k.volatile():
 	case deadline == NoDeadline:
 		db.volatile.remove(k)
@@ -153,7 +157,8 @@ func (db *DB) refit(k Key, size int, deadline int64) (_ Key, place int) {
 	}
 	if size != len(k.entry.Value()) {
 		db.ks.moves++
-		if k.entry = db.keys.Resize(k.entry, size); place != noPlace {
+		k.entry = db.keys.Resize(k.entry, size)
+		if place != noPlace {
 			*db.volatile.slot(place) = k.entry.Ref()
 		}
 	}

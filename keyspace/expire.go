@@ -83,7 +83,8 @@ func (db *DB) expireSample(size int) (sampled, expired int) {
 // ones. It prefetches their keys, and the chains that the expired must leave.
 func (db *DB) sample(places []int) []int {
 	for i := range places {
-		if places[i] = len(places) - 1 - i; len(places) < db.volatile.len {
+		places[i] = len(places) - 1 - i
+		if len(places) < db.volatile.len {
 			places[i] = db.ks.Values.Random.IntN(db.volatile.len)
 		}
 		arena.PrefetchAt(db.volatile.slot(places[i]))

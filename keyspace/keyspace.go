@@ -14,8 +14,8 @@
 //
 // # Changes
 //
-// Whatever changes a key calls DB.Changed afterwards, and so does expiry. That
-// is the one place where the rest of the server learns of it.
+// Whatever changes a key calls DB.Changed afterwards; expiry calls it just before.
+// That is the one place where the rest of the server learns of it.
 //
 // # Time
 //
@@ -47,7 +47,9 @@ type Keyspace struct {
 	lruClock uint32 // seconds, modulo 2²⁴
 
 	expected expectation
-	moves    uint64 // counts the times that an entry has been freed or has moved
+	// Whatever frees or moves an entry must add to moves, or recall would hand out
+	// a key that is no longer there.
+	moves uint64
 
 	nextToSample int // index in dbs
 	doomed       dict.Prefetcher

@@ -163,7 +163,8 @@ func (l List) cut(index, count int) {
 		} else {
 			l.splice(n, offset, here)
 		}
-		if count -= here; count == 0 {
+		count -= here
+		if count == 0 {
 			if lostNodes {
 				l.settleEnds()
 			}
@@ -182,7 +183,8 @@ func (l List) Remove(v scalar.Value, limit int, fromTail bool) (removed int) {
 	}
 	for ref != arena.Nil && removed < limit {
 		n := l.node(ref)
-		if ref = n.next; fromTail {
+		ref = n.next
+		if fromTail {
 			ref = n.prev
 		}
 		matches := l.countIn(n, v)
@@ -220,7 +222,8 @@ func (l List) countIn(n node, v scalar.Value) (matches int) {
 	z := l.view(n)
 	for p := ziplist.First; p != z.End(); {
 		var element scalar.Value
-		if element, p = z.Read(p); element.Equal(v) {
+		element, p = z.Read(p)
+		if element.Equal(v) {
 			matches++
 		}
 	}

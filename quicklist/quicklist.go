@@ -140,11 +140,13 @@ func (l List) backwardFrom(ref arena.Ref) *arena.Ref {
 // locate finds the node that holds an element, and the element's offset in it.
 // For index Len it returns the end of the last node. The list must not be empty.
 func (l List) locate(index int) (n node, offset int) {
-	if n = l.node(l.head); index < int(n.count) {
+	n = l.node(l.head)
+	if index < int(n.count) {
 		return n, index
 	}
 	n = l.node(l.tail)
-	if offset = index - (l.Len() - int(n.count)); offset >= 0 {
+	offset = index - (l.Len() - int(n.count))
+	if offset >= 0 {
 		return n, offset
 	}
 	return l.locateInner(index)
@@ -180,7 +182,8 @@ func (l List) Forward(index int) iter.Seq[scalar.Value] {
 			z := l.view(n)
 			for p := z.Index(offset); p != z.End(); {
 				var v scalar.Value
-				if v, p = z.Read(p); !yield(v) {
+				v, p = z.Read(p)
+				if !yield(v) {
 					return
 				}
 			}
@@ -218,7 +221,8 @@ func (l List) PrefetchEnds() {
 // AppendEndZiplists appends what to prefetch next: those nodes' ziplists. The list
 // must not be empty.
 func (l List) AppendEndZiplists(refs []arena.Ref) []arena.Ref {
-	if refs = append(refs, l.node(l.head).data); l.tail != l.head {
+	refs = append(refs, l.node(l.head).data)
+	if l.tail != l.head {
 		refs = append(refs, l.node(l.tail).data)
 	}
 	return refs

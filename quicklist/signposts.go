@@ -41,14 +41,17 @@ func (l List) locateInner(index int) (node, int) {
 		if i := sort.Search(len(all), func(i int) bool { return int(all[i].index)+shift > index }); i > 0 {
 			start, offset = l.node(all[i-1].node), index-int(all[i-1].index)-shift
 		}
-	} else if tail := l.node(l.tail); index > l.Len()/2 {
-		start, offset = tail, index-(l.Len()-int(tail.count))
+	}
+	distance := offset
+	if fromEnd := l.Len() - index; fromEnd < distance {
+		start, distance = l.node(l.tail), fromEnd
+		offset = int(start.count) - fromEnd
 	}
 	n, offset, steps := l.walk(start, offset)
 	if steps > 2*nodesPerSignpost {
 		l.walked += uint32(steps)
 		// Judging by this walk, the list has about so many nodes.
-		if nodes := steps * l.Len() / max(min(index, l.Len()-index), 1); int(l.walked) > nodes {
+		if nodes := steps * l.Len() / distance; int(l.walked) > nodes {
 			l.putUpSignposts()
 		}
 	}
@@ -67,7 +70,8 @@ func (l List) putUpSignposts() {
 	var all []signpost
 	nodes, index := 0, int64(0)
 	for n := range l.nodes() {
-		if nodes++; nodes%nodesPerSignpost == 0 {
+		nodes++
+		if nodes%nodesPerSignpost == 0 {
 			all = append(all, signpost{index, n.ref})
 		}
 		index += int64(n.count)

@@ -48,7 +48,7 @@ const (
 //
 // Arguments are not copied: they are slices of the input, and valid until Keep.
 // Only input that is left over is copied, so memory follows the bytes that have
-// arrived and never a length that is merely claimed.
+// arrived, and never a length that is merely claimed.
 type Reader struct {
 	input    []byte // either the slice last fed, or the Reader's own buffer
 	borrowed bool   // whether it is the former
@@ -59,6 +59,7 @@ type Reader struct {
 	// one is not searched again from its start whenever more of it arrives.
 	checked  int
 	argsLeft int
+	wanted   int // the bytes of it that the argument at checked claims to need
 }
 
 // Feed adds input. The Reader may go on borrowing b until Keep.
@@ -71,7 +72,10 @@ func (r *Reader) Feed(b []byte) {
 		return
 	}
 	if size := len(r.input) + len(b); size > cap(r.input) {
-		r.input = append(make([]byte, 0, 2*size), r.input...) // append alone grows too timidly
+		// Doubling all the way to a huge argument would copy it twice over, and leave
+		// as much garbage. So a claim is believed, as far as 16 times what has arrived.
+		claimed := r.pos + r.wanted + len(b)
+		r.input = append(make([]byte, 0, max(2*size, min(claimed, 16*size))), r.input...)
 	}
 	r.input = append(r.input, b...)
 }
@@ -106,7 +110,7 @@ func (r *Reader) Capacity() int {
 }
 
 // Unread steps back to when Buffered was n, which must be since Feed and Keep.
-func (r *Reader) Unread(n int) { r.pos, r.checked, r.argsLeft = len(r.input)-n, 0, 0 }
+func (r *Reader) Unread(n int) { r.pos, r.checked, r.wanted = len(r.input)-n, 0, 0 }
 
 // Next appends the next request's arguments to args. It appends none if there
 // is no whole request yet.
@@ -125,7 +129,7 @@ func (r *Reader) Next(args [][]byte, limits Limits) ([][]byte, error) {
 		if end == incomplete {
 			return args, err
 		}
-		r.pos, r.checked, r.argsLeft = r.pos+end, 0, 0
+		r.pos, r.checked, r.wanted = r.pos+end, 0, 0
 		if len(all) > len(args) { // an empty request is passed over
 			return all, nil
 		}
@@ -139,7 +143,8 @@ const incomplete = 0
 func (r *Reader) inline(request []byte, args [][]byte) (_ [][]byte, end int, _ error) {
 	newline := bytes.IndexByte(request[r.checked:], '\n')
 	if newline < 0 {
-		if r.checked = len(request); len(request) > maxLineLen {
+		r.checked = len(request)
+		if len(request) > maxLineLen {
 			return nil, incomplete, ProtocolError("too big inline request")
 		}
 		return nil, incomplete, nil
@@ -199,7 +204,7 @@ func (r *Reader) bulks(request []byte, pos, count int, args [][]byte, limits Lim
 			pos = start + size + len("\r\n")
 			continue
 		}
-		r.checked, r.argsLeft = pos, count
+		r.checked, r.argsLeft, r.wanted = pos, count, start+min(size, limits.MaxBulkLen)
 		return nil, incomplete, err
 	}
 	return args, pos, nil

@@ -53,6 +53,10 @@ func (s *Server) configSet(call *command.Call) error {
 	if err != nil {
 		return command.Errorf("%v", err)
 	}
+	if changed.MaxClients != s.config.MaxClients && changed.MaxClients > s.clientsThatFit() {
+		return command.Errorf("CONFIG SET failed (possibly related to argument 'maxclients') - The operating system is "+
+			"not able to handle the specified number of clients, try with %d", s.clientsThatFit())
+	}
 	s.configure(changed)
 	call.Reply.OK()
 	return nil

@@ -23,6 +23,8 @@ type client struct {
 	inputEnded bool
 	output     outputWatch
 
+	runningSince int64 // Unix milliseconds: when its first command of this turn ran
+
 	db            *keyspace.DB
 	authenticated bool
 	lastCommand   *command.Spec
@@ -32,13 +34,24 @@ type client struct {
 	created, lastActive   int64 // Unix milliseconds
 }
 
+// A clientState says whether a client's requests may run.
+//
+//	           its share of the turn is used up           too much is unsent
+//	running  ----------------------------------->  yielding  ------------>  backlogged
+//	   |     <-----------------------------------            <------------
+//	   |               the next turn                          all is sent
+//	   v
+//	closing: after QUIT, a protocol error or the end of its input
+//	   |
+//	   v
+//	closed: once its replies are sent; or from any state, past a limit
 type clientState uint8
 
 const (
-	running    clientState = iota
-	yielding               // has had its share of this turn, and goes on in the next
-	backlogged             // waits until it has read its replies
-	closing                // runs nothing more, and is closed once its replies are sent
+	running clientState = iota
+	yielding
+	backlogged
+	closing
 	closed
 )
 
@@ -71,7 +84,7 @@ const (
 func (s *Server) refusal(conn *eventloop.Conn) error {
 	tcp, isTCP := conn.RemoteAddr.(*net.TCPAddr)
 	switch {
-	case len(s.clients) >= s.maxClients():
+	case len(s.clients) >= s.config.MaxClients:
 		return errMaxClients
 	case s.config.ProtectedMode && s.config.RequirePass == "" && isTCP && !tcp.IP.IsLoopback():
 		return errProtectedMode
@@ -94,7 +107,7 @@ func (c *client) mustAuthenticate() bool {
 // will be called.
 func (c *client) joinTurn() {
 	if !c.inTurn {
-		c.inTurn = true
+		c.inTurn, c.runningSince = true, 0
 		c.reply.Swap(c.server.loop.Buffer())
 		c.output.checkAt = c.outputAllowance()
 		c.server.dispatcher.inTurn = append(c.server.dispatcher.inTurn, c)
@@ -111,20 +124,11 @@ func (c *client) Received(data []byte) {
 	}
 }
 
-// After maxRequestsPerTurn a client yields to the others. It matters most for one
-// whose input has piled up while it was backlogged.
-const maxRequestsPerTurn = 20_000
-
-// readRequests adds the whole requests that have arrived to the batch.
+// readRequests adds the whole requests that have arrived to the batch, which runs
+// whenever it is full.
 func (c *client) readRequests() {
 	d := &c.server.dispatcher
-	for n := 0; c.state == running; n++ {
-		if n == maxRequestsPerTurn {
-			if d.runBatch(); c.state == running {
-				c.state = yielding
-			}
-			return
-		}
+	for c.state == running {
 		more, err := d.readRequest(c)
 		switch {
 		case err != nil && len(d.batch) > 0:
@@ -158,6 +162,7 @@ func (c *client) endTurn() {
 	c.reader.Keep()
 	s.stats.outputBytes += int64(c.reply.Len())
 	c.conn.Send(c.reply.Swap(nil))
+	c.conn.Pause(false)
 
 	switch {
 	case c.state == closed:
@@ -172,6 +177,7 @@ func (c *client) endTurn() {
 	case c.state == yielding && c.mustCatchUp():
 		c.state = backlogged
 	case c.state == yielding:
+		c.conn.Pause(true)
 		c.resumeSoon()
 	}
 }
@@ -182,7 +188,8 @@ func (c *client) resumeSoon() {
 	}
 	c.resuming = true
 	c.server.loop.Post(func() {
-		if c.resuming = false; c.state == yielding {
+		c.resuming = false
+		if c.state == yielding {
 			c.state = running
 			c.joinTurn()
 			c.readRequests()

@@ -57,7 +57,8 @@ func TestProtectedMode(t *testing.T) {
 }
 
 func TestRenameCommand(t *testing.T) {
-	c := servertest.Epoll.Start(t, "--rename-command", "ECHO", "say", "--rename-command", "config", "").Dial(t)
+	c := servertest.Epoll.Start(t, "--rename-command", "ECHO", "say", "--rename-command", "config", "",
+		"--rename-command", "DEBUG", "").Dial(t)
 	c.Check(`"hi"`, "SAY", "hi")
 	assert.Contains(t, c.Do("ECHO", "hi").Text, "unknown command")
 	assert.Contains(t, c.Do("CONFIG", "GET", "port").Text, "unknown command")
@@ -107,4 +108,53 @@ func TestReplyTooLongIsAnError(t *testing.T) {
 		c.Expect(":1", tooLong, ":1", tooLong, "+PONG")
 		c.Check(`*["a" "a"]`, "SRANDMEMBER", "s", "-2")
 	})
+}
+
+func TestWritesOfAClientThatHasGoneStillRun(t *testing.T) {
+	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
+		s := tr.Start(t)
+		observer := s.Dial(t)
+		observer.Check("+OK", "SET", "page", strings.Repeat("x", 300_000))
+		conn, err := net.Dial("tcp", s.Addr.String())
+		require.NoError(t, err)
+		_, err = conn.Write([]byte(strings.Repeat("GET page\r\nINCR n\r\n", 20)))
+		require.NoError(t, err)
+		conn.Close()
+		servertest.Await(t, "every INCR has run", func() bool { return observer.Do("GET", "n").Text == "20" })
+		servertest.Await(t, "the client is forgotten", func() bool {
+			return strings.Contains(observer.Do("INFO", "clients").Text, "connected_clients:1\r")
+		})
+	})
+}
+
+func TestStrangerCannotPileUpReplies(t *testing.T) {
+	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
+		s := tr.Start(t, "--requirepass", "secret")
+		observer := s.Dial(t)
+		observer.Check("+OK", "AUTH", "secret")
+		s.Dial(t).Write(strings.Repeat("x\n", 4000)) // each earns an error 25 times its length
+		servertest.Await(t, "it is closed", func() bool {
+			return strings.Contains(observer.Do("INFO", "stats").Text, "client_output_buffer_limit_disconnections:1")
+		})
+	})
+}
+
+func TestRepliesBeforeShutdownAreSent(t *testing.T) {
+	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
+		c := tr.Start(t).Dial(t)
+		c.Write("SET k v\r\nGET k\r\nSHUTDOWN\r\nGET k\r\n")
+		c.Expect("+OK", `"v"`)
+		c.ExpectClosed()
+	})
+}
+
+func TestTableShrinksWithItsSortedSet(t *testing.T) {
+	c := servertest.Epoll.Start(t).Dial(t)
+	add := []string{"ZADD", "z"}
+	for i := range 20_000 {
+		add = append(add, strconv.Itoa(i), strconv.Itoa(i))
+	}
+	c.Check(":20000", add...)
+	c.Check(":19995", "ZREMRANGEBYRANK", "z", "5", "-1")
+	assert.Equal(t, "0", c.Do("ZSCAN", "z", "0").Elems[0].Text, "one call covers the table")
 }

@@ -121,7 +121,8 @@ func (s *Server) chooseClients(opts command.Options) (ids []int, err error) {
 	return slices.Sorted(maps.Keys(s.clients)), nil
 }
 
-// describe is the client's line in CLIENT LIST.
+// describe is the client's line in CLIENT LIST. Arguments take no memory of their
+// own here, and a client has no fixed reply buffer, so those fields are 0.
 func (c *client) describe() string {
 	flags, events, last := "N", "r", "NULL"
 	if c.conn.LocalAddr.Network() == "unix" {
@@ -138,9 +139,11 @@ func (c *client) describe() string {
 		idle = 0
 	}
 	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=-1 watch=0 "+
-		"qbuf=%d qbuf-free=%d obl=%d omem=%d tot-mem=%d events=%s cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s\n",
+		"qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=0 rbs=0 rbp=0 obl=%d oll=%d "+
+		"omem=%d tot-mem=%d events=%s cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s\n",
 		c.id, c.address(c.conn.RemoteAddr), c.address(c.conn.LocalAddr), c.name, (c.server.now()-c.created)/1000, idle, flags, c.db.ID(),
-		buffered, max(held-buffered, 0), c.reply.Len(), c.conn.Unsent(), held+c.reply.Len()+c.conn.Unsent(), events, last, defaultUser,
+		buffered, max(held-buffered, 0), c.reply.Len(), c.conn.Queued(),
+		c.conn.Unsent(), held+c.reply.Len()+c.conn.Unsent(), events, last, defaultUser,
 		c.protocol(), c.libName, c.libVer)
 }
 

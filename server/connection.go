@@ -91,7 +91,8 @@ type greeting struct {
 func parseGreeting(opts command.Options) (g greeting, err error) {
 	if opts.More() {
 		var isInt bool
-		if g.protocol, isInt = scalar.ParseInt(opts.Next()); !isInt {
+		g.protocol, isInt = scalar.ParseInt(opts.Next())
+		if !isInt {
 			return g, command.Error("ERR Protocol version is not an integer or out of range")
 		}
 		if g.protocol != 2 && g.protocol != 3 {

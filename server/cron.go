@@ -11,6 +11,7 @@ type cron struct {
 	expiring bool // a further slice of expiry is on its way
 
 	commandsAtLastSecond int64
+	heap                 heapWatch
 }
 
 const (
@@ -45,7 +46,8 @@ func (c *cron) tick() {
 	}
 	s.stats.peakMemory = max(s.stats.peakMemory, s.mem.Used())
 	s.mem.Trim(timeLeft())
-	if c.ticks++; c.ticks >= s.config.Hz {
+	c.ticks++
+	if c.ticks >= s.config.Hz {
 		c.ticks = 0
 		c.everySecond()
 	}
@@ -53,7 +55,8 @@ func (c *cron) tick() {
 
 func (c *cron) expire() {
 	s := c.server
-	if c.expiring = s.keyspace.ExpireSome(s.config.ActiveExpireEffort, timeLeft()); c.expiring {
+	c.expiring = s.keyspace.ExpireSome(s.config.ActiveExpireEffort, timeLeft())
+	if c.expiring {
 		s.loop.After(expiryRest, func() {
 			s.readClock()
 			c.expire()
@@ -63,15 +66,18 @@ func (c *cron) expire() {
 
 func (c *cron) everySecond() {
 	s := c.server
+	buffers := 0
 	for _, client := range s.clients {
 		client.checkUp()
+		buffers += client.reader.Capacity() + client.conn.Unsent()
 	}
 	s.stats.commandsPerSecond = max(s.stats.commands-c.commandsAtLastSecond, 0)
 	c.commandsAtLastSecond = s.stats.commands
+	s.dispatcher.dropBuffers()
 	if s.stats.commandsPerSecond < idleCommandsPerSecond {
 		s.loop.DropBuffers()
-		s.dispatcher.dropBuffers()
 	}
+	c.heap.tidy(s.loop, buffers)
 }
 
 // Below this rate, buffers that are kept for reuse save nothing worth their memory.

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/internal/invariants"
 )
@@ -43,22 +45,25 @@ func (d *dispatcher) init(s *Server) {
 	d.dropBuffers()
 }
 
-// dropBuffers lets go of the last requests, which may have been huge.
+// dropBuffers lets go of the last requests and clients, which may have been huge.
 func (d *dispatcher) dropBuffers() {
-	d.batch, d.args, d.inTurn, d.current, d.call.Args = nil, nil, nil, nil, nil
+	d.batch, d.args, d.current, d.call.Args, d.call.Reply = nil, nil, nil, nil, nil
+	d.inTurn = slices.Clone(d.inTurn)
 	d.prefetcher = command.NewPrefetcher(d.server.keyspace)
 }
 
 // readRequest adds a client's next request to the batch, if it has a whole one.
 func (d *dispatcher) readRequest(c *client) (more bool, err error) {
 	start := len(d.args)
-	if d.args, err = c.reader.Next(d.args, c.inputLimits()); len(d.args) == start {
+	d.args, err = c.reader.Next(d.args, c.inputLimits())
+	if len(d.args) == start {
 		return false, err
 	}
 	d.batch = append(d.batch, request{})
 	r := &d.batch[len(d.batch)-1]
 	r.client, r.args, r.ticket, r.left = c, d.args[start:], command.NoTicket, c.reader.Buffered()
-	if r.spec = d.server.commands.Lookup(r.args); r.spec != nil && d.worthPrefetching() {
+	r.spec = d.server.commands.Lookup(r.args)
+	if r.spec != nil && d.worthPrefetching() {
 		r.ticket = d.prefetcher.Add(c.db, r.spec, r.args)
 	}
 	if len(d.batch) == maxBatch {
@@ -92,7 +97,8 @@ func (d *dispatcher) runBatch() {
 	d.server.readClock()
 	for i := range d.batch {
 		r := &d.batch[i]
-		if d.prefetcher.Next(r.ticket); r.client.state == running {
+		d.prefetcher.Next(r.ticket)
+		if r.client.state == running {
 			d.run(r)
 		}
 	}
@@ -106,11 +112,15 @@ func (d *dispatcher) run(r *request) {
 	if err := d.execute(r); err != nil {
 		c.replyError(err)
 	}
-	if c.reply.Len() >= c.output.checkAt || c.reply.Overflowed() {
+	hadShare := c.reply.Len() >= c.output.checkAt || c.reply.Overflowed()
+	if hadShare {
 		c.checkOutput(mark)
 	}
-	if c.state == yielding {
-		c.reader.Unread(r.left) // its later requests in this batch will be read again
+	if (hadShare || c.outOfTime()) && c.state == running {
+		// Its later requests may be in this batch already. They will be passed over,
+		// so wind its reader back to just after this one, to read them again.
+		c.state = yielding
+		c.reader.Unread(r.left)
 	}
 }
 
@@ -129,6 +139,8 @@ func (d *dispatcher) execute(r *request) error {
 		return d.refuse(r)
 	case c.mustAuthenticate() && r.spec.Flags&command.NoAuth == 0:
 		return errNoAuth
+	case c.conn.Broken() && r.spec.Flags&command.ReadOnly != 0:
+		return nil // a client that has gone still gets its writes done, but has no use for reads
 	case r.spec.Flags&command.DenyOOM == 0:
 	case s.config.MaxMemory > 0 && int64(s.mem.Used()) > s.config.MaxMemory:
 		return errMaxMemory

@@ -101,7 +101,7 @@ func (s *Server) reportServer(r *report) {
 
 func (s *Server) reportClients(r *report) {
 	r.count("connected_clients", len(s.clients))
-	r.count("maxclients", s.maxClients())
+	r.count("maxclients", s.config.MaxClients)
 	r.count("blocked_clients", 0)
 }
 
@@ -146,6 +146,7 @@ func (s *Server) reportStats(r *report) {
 func reportReplication(r *report) {
 	r.text("role", "master")
 	r.count("connected_slaves", 0)
+	r.count("master_repl_offset", 0)
 }
 
 func reportCPU(r *report) {

@@ -6,10 +6,12 @@ import (
 	"github.com/redglass/redglass/resp"
 )
 
-// What one client can make the server hold is bounded here. All sizes are bytes.
+// What one client can make the server hold is bounded here. Sizes are in bytes.
 const (
-	// A client yields to the others once it has this much output in a turn.
+	// A client yields to the others once it has this much output in a turn, or has
+	// been running for this many milliseconds.
 	maxOutputPerTurn = 256 << 10
+	maxTimePerTurn   = 2
 
 	// By default client-output-buffer-limit sets no limit, and in Redis a client
 	// that never reads can then use up all memory. Here its requests wait, while
@@ -21,7 +23,8 @@ const (
 	// error. A short request can ask for one: MGET with one large key many times.
 	maxReplyLen = 2 << 30
 
-	maxUnauthenticatedInput = 1 << 20
+	maxUnauthenticatedInput  = 1 << 20
+	maxUnauthenticatedOutput = 64 << 10
 )
 
 const errReplyTooLong command.Error = "ERR the reply would be longer than 2 GiB; ask for less at a time"
@@ -33,11 +36,11 @@ type outputWatch struct {
 	lastUnsent    int   // as the cron last saw it
 }
 
-// maxClients leaves some descriptors over, so that one client too many can still be
-// accepted and told why it must go.
-func (s *Server) maxClients() int {
+// clientsThatFit leaves some descriptors over, so that one client too many can still
+// be accepted and told why it must go.
+func (s *Server) clientsThatFit() int {
 	const reserved = 32
-	return min(s.config.MaxClients, max(s.maxDescriptors-reserved, 1))
+	return max(s.maxDescriptors-reserved, 1)
 }
 
 func (c *client) inputLimits() resp.Limits {
@@ -49,8 +52,20 @@ func (c *client) overInputLimit() bool {
 	return int64(buffered) > c.server.config.ClientQueryBufferLimit || buffered > maxUnauthenticatedInput && c.mustAuthenticate()
 }
 
-func (c *client) outputLimit() *config.OutputBufferLimit {
-	return &c.server.config.OutputBufferLimits.Normal
+func (c *client) outputLimit() config.OutputBufferLimit {
+	if c.mustAuthenticate() {
+		return config.OutputBufferLimit{Hard: maxUnauthenticatedOutput}
+	}
+	return c.server.config.OutputBufferLimits.Normal
+}
+
+// outOfTime goes by the clock that is read for each batch.
+func (c *client) outOfTime() bool {
+	now := c.server.now()
+	if c.runningSince == 0 {
+		c.runningSince = now
+	}
+	return now-c.runningSince >= maxTimePerTurn
 }
 
 func (c *client) outputAllowance() int {
@@ -84,9 +99,6 @@ func (c *client) checkOutput(mark int) {
 	case c.reply.Overflowed():
 		c.reply.Truncate(mark)
 		c.replyError(errReplyTooLong)
-	}
-	if c.state == running {
-		c.state = yielding
 	}
 }
 

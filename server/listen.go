@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/redglass/redglass/config"
 )
@@ -20,9 +20,9 @@ func Listen(cfg *config.Config) (listeners []net.Listener, err error) {
 			closeAll(listeners)
 		}
 	}()
-	for _, bind := range cfg.Bind {
-		if cfg.Port == 0 {
-			break
+	for i, bind := range cfg.Bind {
+		if cfg.Port == 0 || slices.Contains(cfg.Bind[:i], bind) {
+			continue
 		}
 		host, optional := strings.CutPrefix(bind, "-")
 		l, err := listenTCP(host, cfg.Port)
@@ -62,7 +62,7 @@ func listenTCP(host string, port int) (net.Listener, error) {
 		host = ""
 	}
 	l, err := net.Listen(network, net.JoinHostPort(host, strconv.Itoa(port)))
-	if errors.Is(err, syscall.EADDRINUSE) {
+	if errors.Is(err, errAddressInUse) {
 		return nil, fmt.Errorf("port %d is already in use: stop the program that has it, or choose another with --port", port)
 	}
 	return l, err
@@ -70,13 +70,16 @@ func listenTCP(host string, port int) (net.Listener, error) {
 
 // isUnavailable reports whether the machine lacks the address, or all of IPv6.
 func isUnavailable(err error) bool {
-	return errors.Is(err, syscall.EADDRNOTAVAIL) || errors.Is(err, syscall.EAFNOSUPPORT) || errors.Is(err, syscall.EPROTONOSUPPORT)
+	return errors.Is(err, errNoSuchAddress) || errors.Is(err, errNoSuchFamily) || errors.Is(err, errNoSuchProtocol)
 }
 
 func listenUnix(path string, perm fs.FileMode) (net.Listener, error) {
 	// A server that was killed leaves its socket behind. Take that over, but not
 	// one that still answers, nor a file of some other kind.
-	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
+	if info, err := os.Lstat(path); err == nil {
+		if info.Mode().Type() != fs.ModeSocket {
+			return nil, fmt.Errorf("unixsocket: %s exists, and is not a socket", path)
+		}
 		if conn, err := net.Dial("unix", path); err == nil {
 			conn.Close()
 			return nil, fmt.Errorf("the socket %s is already in use by another server", path)

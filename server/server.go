@@ -77,6 +77,11 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	s.values = value.NewStore(s.mem, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), value.Limits{})
 	s.keyspace = keyspace.New(s.values, cfg.Databases)
 	s.maxDescriptors = descriptorLimit()
+	if cfg.MaxClients > s.clientsThatFit() {
+		cfg = new(*cfg)
+		cfg.MaxClients = s.clientsThatFit()
+		s.Log.Warn("The limit on open files (ulimit -n) lowers maxclients", "maxclients", cfg.MaxClients)
+	}
 	s.dispatcher.init(s)
 	s.configure(cfg)
 	s.readClock()
@@ -150,9 +155,6 @@ func (s *Server) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, s.loop.Stop)()
 	s.cron.start(s)
 	s.Log.Info("Ready to accept connections", "on", s.addresses, "version", Version, "pid", os.Getpid())
-	if s.maxClients() < s.config.MaxClients {
-		s.Log.Warn("The limit on open files (ulimit -n) lowers maxclients", "maxclients", s.maxClients())
-	}
 	err := s.loop.Run()
 	s.Log.Info("Stopped")
 	return err

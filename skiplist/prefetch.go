@@ -68,7 +68,8 @@ func (p *Prefetcher) add(r rehearsal) {
 	if l.header == p.lastList {
 		// The top levels of a busy list stay in the cache. It is quicker to search
 		// those outright, and to take turns only below them.
-		if r.level = min(r.level, (bits.Len(uint(l.Len()/cachedNodes))+1)/2); r.level == 0 {
+		r.level = min(r.level, (bits.Len(uint(l.Len()/cachedNodes))+1)/2)
+		if r.level == 0 {
 			return
 		}
 		var top path

@@ -128,7 +128,8 @@ func (c Collection) each(yield func(member, v scalar.Value) bool) {
 		z := c.ziplist().View()
 		for p := ziplist.First; p != z.End(); {
 			var member, v scalar.Value
-			if member, v, p = readPair(z, p); !yield(member, v) {
+			member, v, p = readPair(z, p)
+			if !yield(member, v) {
 				return
 			}
 		}

@@ -105,7 +105,8 @@ func (o Object) Volatile() bool { return tag(o[0])&volatileBit != 0 }
 
 // SetVolatile sets that flag.
 func (o Object) SetVolatile(volatile bool) {
-	if o[0] &^= byte(volatileBit); volatile {
+	o[0] &^= byte(volatileBit)
+	if volatile {
 		o[0] |= byte(volatileBit)
 	}
 }

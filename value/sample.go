@@ -39,7 +39,8 @@ func (c Collection) sampleByWalking(count int, yield func(member, v scalar.Value
 	left := c.Len()
 	for member, v := range c.All() {
 		if c.store.Random.IntN(left) < count {
-			if count--; !yield(member, v) {
+			count--
+			if !yield(member, v) {
 				return
 			}
 		}
@@ -52,7 +53,8 @@ func (c Collection) sampleByWalking(count int, yield func(member, v scalar.Value
 func (c Collection) sampleByDrawing(count int, yield func(member, v scalar.Value) bool) {
 	for drawn := make(map[arena.Ref]bool, count); len(drawn) < count; {
 		if e := c.dict().Random(); !drawn[e.Ref()] {
-			if drawn[e.Ref()] = true; !yield(scalar.Text(e.Key()), c.valueOf(e)) {
+			drawn[e.Ref()] = true
+			if !yield(scalar.Text(e.Key()), c.valueOf(e)) {
 				return
 			}
 		}

@@ -20,6 +20,9 @@ func (s Set) AddAll(members [][]byte) (added int) {
 			added++
 		}
 	}
+	if !s.Compact() && added < len(members)/2 {
+		s.dict().Rehash(len(members)) // repeats may have been given a table of their own size
+	}
 	return added
 }
 

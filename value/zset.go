@@ -182,7 +182,8 @@ func (z ZSet) walkZiplist(rank, count int, reverse bool, yield func(member, scor
 	list := z.ziplist().View()
 	for p := list.Index(2 * rank); ; {
 		member, score, next := readPair(list, p)
-		if count--; !yield(member, score) || count == 0 {
+		count--
+		if !yield(member, score) || count == 0 {
 			return
 		}
 		if reverse {
@@ -195,7 +196,8 @@ func (z ZSet) walkZiplist(rank, count int, reverse bool, yield func(member, scor
 func (z ZSet) walkSkiplist(rank, count int, reverse bool, yield func(member, score scalar.Value) bool) {
 	list := z.skiplist()
 	for n := list.ByRank(rank); ; {
-		if count--; !yield(scalar.Text(n.Member()), scalar.Double(n.Score())) || count == 0 {
+		count--
+		if !yield(scalar.Text(n.Member()), scalar.Double(n.Score())) || count == 0 {
 			return
 		}
 		if reverse {
@@ -216,5 +218,6 @@ func (z ZSet) RemoveRange(start, end int) {
 	default:
 		d := z.dict()
 		z.skiplist().UnlinkRange(start, end-start, func(n skiplist.Node) { d.Delete(n.Member()) })
+		d.Rehash(end - start) // or a table made for millions may be left to serve five
 	}
 }

@@ -62,7 +62,8 @@ func (z Ziplist) putPrevlen(p Pos, size, width int) Pos {
 // locate decodes the head of the entry at p. Its content is z[content:next].
 func (z Ziplist) locate(p Pos) (encoding byte, content, next Pos) {
 	p += Pos(z.prevlenWidthAt(p))
-	switch encoding = z[p]; {
+	encoding = z[p]
+	switch {
 	case encoding < string14:
 		return encoding, p + 1, p + 1 + Pos(encoding)
 	case encoding >= firstIntEncoding:
@@ -170,7 +171,8 @@ func (b *body) encode(v scalar.Value) {
 		b.headLen = 1 + intWidth(b.head[0])
 		return
 	}
-	if b.text = v.Text(); !v.IsText() {
+	b.text = v.Text()
+	if !v.IsText() {
 		b.text = []byte(v.String())
 	}
 	switch n := len(b.text); {

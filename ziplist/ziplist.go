@@ -125,7 +125,8 @@ func (z Ziplist) FindKey(key []byte) (Pos, bool) {
 			(len(key) == 0 || z[next-1] == key[len(key)-1]) && bytes.Equal(z[content:next], key) {
 			return p, true
 		}
-		if size, short = z.short(next); short {
+		size, short = z.short(next)
+		if short {
 			p = next + size
 		} else {
 			_, _, p = z.locate(next)

@@ -18,7 +18,9 @@ type Conn struct {
 	unsent int
 
 	listed        bool // in the loop's toWrite
+	paused        bool
 	closeWhenSent bool
+	broken        bool // its socket is closed
 	closed        bool
 }
 
@@ -41,7 +43,7 @@ func (c *Conn) KeepAlive(idle time.Duration) { c.socket.keepAlive(idle) }
 // Send queues output for the end of the turn. The Conn takes over buf, which
 // should come from Loop.Buffer, and may be empty.
 func (c *Conn) Send(buf []byte) {
-	if len(buf) == 0 || c.closed {
+	if len(buf) == 0 || c.broken {
 		c.loop.buffers.put(buf)
 		return
 	}
@@ -59,8 +61,20 @@ func (c *Conn) Send(buf []byte) {
 	}
 }
 
+// Pause stops or restarts reading, so that the kernel holds the peer back. It is
+// for a Client that has input to work through: the loop does not sleep meanwhile.
+func (c *Conn) Pause(paused bool) { c.paused = paused }
+
+func (c *Conn) mayRead() bool { return !c.paused && !c.loop.stopping }
+
+// Broken reports whether the peer has gone, so that all output is dropped.
+func (c *Conn) Broken() bool { return c.broken }
+
 // Unsent is the number of bytes that wait to be written.
 func (c *Conn) Unsent() int { return c.unsent }
+
+// Queued is the number of buffers that they are in.
+func (c *Conn) Queued() int { return len(c.queue) }
 
 // front is the next bytes to write. There must be some.
 func (c *Conn) front() []byte { return c.queue[0][c.offset:] }
@@ -68,7 +82,8 @@ func (c *Conn) front() []byte { return c.queue[0][c.offset:] }
 // wrote takes n bytes off the front.
 func (c *Conn) wrote(n int) {
 	c.unsent -= n
-	if c.offset += n; c.offset < len(c.queue[0]) {
+	c.offset += n
+	if c.offset < len(c.queue[0]) {
 		return
 	}
 	c.loop.buffers.put(c.queue[0])
@@ -87,18 +102,39 @@ func (c *Conn) wrote(n int) {
 
 // CloseWhenSent closes the connection once its output has been written.
 func (c *Conn) CloseWhenSent() {
-	if c.closeWhenSent = true; c.unsent == 0 {
+	c.closeWhenSent = true
+	if c.unsent == 0 {
 		c.Close()
 	}
 }
 
 // Close closes the connection now, and drops its output.
 func (c *Conn) Close() {
-	if c.closed {
-		return
+	if !c.closed {
+		c.closed = true
+		c.closeSocket()
+		delete(c.loop.conns, c)
+		c.client.Closed()
 	}
-	c.closed, c.queue, c.unsent = true, nil, 0
-	c.socket.close()
-	delete(c.loop.conns, c)
-	c.client.Closed()
+}
+
+func (c *Conn) closeSocket() {
+	if !c.broken {
+		c.broken, c.queue, c.unsent = true, nil, 0
+		c.socket.close()
+	}
+}
+
+// fail is for a socket that has given an error. The Client may yet have input to act
+// on, so it is left to close the Conn.
+func (c *Conn) fail() {
+	switch {
+	case c.broken:
+	case c.closeWhenSent:
+		c.Close()
+	default:
+		c.closeSocket()
+		c.client.Drained()
+		c.client.InputEnded()
+	}
 }

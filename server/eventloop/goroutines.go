@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"time"
 )
@@ -42,10 +43,13 @@ func (g *goroutines) report(event func()) {
 }
 
 func (g *goroutines) poll(timeout time.Duration) error {
-	for _, s := range g.lenders {
+	g.lenders = slices.DeleteFunc(g.lenders, func(s *goSocket) bool {
+		if !s.mayRead() && !s.broken {
+			return false
+		}
 		s.returned <- struct{}{}
-	}
-	g.lenders = g.lenders[:0]
+		return true
+	})
 
 	if len(g.events) == 0 {
 		g.timeout.Reset(timeout)
@@ -100,7 +104,7 @@ type goSocket struct {
 	*Conn
 	g        *goroutines
 	conn     net.Conn
-	returned chan struct{} // the loop has finished with the read buffer, or with nothing yet
+	returned chan struct{} // the loop has finished with the read buffer
 	writing  bool
 }
 
@@ -119,15 +123,15 @@ func (g *goroutines) serve(conn net.Conn) {
 		err error
 	)
 	deliver := func() {
-		if n > 0 && !s.closed {
+		if n > 0 && !s.closed && !g.loop.stopping {
 			s.client.Received(buf[:n])
 		}
 		switch {
-		case err == nil || s.closed:
+		case err == nil || s.broken:
 		case errors.Is(err, io.EOF):
 			s.client.InputEnded()
 		default:
-			s.Close()
+			s.fail()
 		}
 	}
 	for more := true; more; more = s.lend(deliver) && err == nil {
@@ -159,8 +163,9 @@ func (s *goSocket) write() {
 	s.g.running.Go(func() {
 		n, err := s.conn.Write(buf)
 		s.g.report(func() {
-			if s.writing = false; err != nil || s.closed {
-				s.Close()
+			s.writing = false
+			if err != nil || s.broken {
+				s.fail()
 				return
 			}
 			s.wrote(n)

@@ -43,9 +43,10 @@ type Handler interface {
 type Client interface {
 	// Received delivers input, at most once in a turn.
 	Received(data []byte)
-	// InputEnded says that the peer will send no more. It may still be reading.
+	// InputEnded says that the peer will send no more. It may still be reading,
+	// unless the Conn is Broken. Either way it is for the Client to close it.
 	InputEnded()
-	// Drained says that all that was given to Send has been written.
+	// Drained says that all that was given to Send has been written, or dropped.
 	Drained()
 	// Closed is the last call.
 	Closed()
@@ -111,9 +112,13 @@ func (l *Loop) Listen(listener net.Listener) error { return l.transport.listen(l
 // Run takes turns until Stop, and then closes the Loop.
 func (l *Loop) Run() error {
 	defer l.Close()
-	for !l.stopping {
+	for busy := false; ; {
+		busy = l.readMail() || busy
+		if l.stopping {
+			return l.finishWriting()
+		}
 		timeout := l.timers.untilNext()
-		if l.readMail() || len(l.toWrite) > 0 {
+		if busy { // a letter or a timer may have left work for the rest of the turn
 			timeout = 0
 		}
 		if err := l.transport.poll(timeout); err != nil {
@@ -121,7 +126,22 @@ func (l *Loop) Run() error {
 		}
 		l.handler.BeforeWrite()
 		l.write()
-		l.timers.runDue()
+		busy = l.timers.runDue()
+	}
+}
+
+// finishWriting gives the last replies a moment to leave.
+func (l *Loop) finishWriting() error {
+	const patience = 100 * time.Millisecond
+	l.handler.BeforeWrite()
+	l.write()
+	start := time.Now()
+	for c := range l.conns {
+		for c.unsent > 0 && time.Since(start) < patience {
+			if err := l.transport.poll(time.Millisecond); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -134,7 +154,8 @@ func (l *Loop) Post(f func()) {
 	if m.closed {
 		return
 	}
-	if m.letters = append(m.letters, f); len(m.letters) == 1 {
+	m.letters = append(m.letters, f)
+	if len(m.letters) == 1 {
 		l.transport.wake()
 	}
 }
@@ -151,7 +172,7 @@ func (l *Loop) readMail() (got bool) {
 	return len(letters) > 0
 }
 
-// Stop makes Run return at the end of a turn.
+// Stop makes Run return once this turn is over.
 func (l *Loop) Stop() { l.Post(func() { l.stopping = true }) }
 
 func (l *Loop) accept(c *Conn) {
@@ -170,7 +191,7 @@ func (l *Loop) write() {
 	for i := 0; i < len(l.toWrite); i++ { // a Client may send more meanwhile
 		c := l.toWrite[i]
 		l.toWrite[i], c.listed = nil, false
-		if !c.closed {
+		if !c.broken {
 			c.socket.write()
 		}
 	}

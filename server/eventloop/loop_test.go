@@ -233,7 +233,7 @@ func TestHalfClosedPeerStillReads(t *testing.T) {
 	})
 }
 
-func TestPeerThatResetsIsClosedOnce(t *testing.T) {
+func TestPeerThatResetsLeavesTheClientToClose(t *testing.T) {
 	eachTransport(t, func(t *testing.T, r *rig) {
 		for _, state := range []string{"idle", "flooded", "half closed and flooded"} {
 			conn, e := r.dial()
@@ -245,16 +245,19 @@ func TestPeerThatResetsIsClosedOnce(t *testing.T) {
 			}
 			require.NoError(t, conn.SetLinger(0))
 			conn.Close()
-			event := receive(t, e.events)
-			if event == "ended" { // a write may take the error, and leave the read an end
-				event = receive(t, e.events)
+			for broken := false; !broken; { // a read may see a plain end before a write sees the error
+				require.NotEqual(t, "closed", receive(t, e.events), state)
+				r.do(func() { broken = e.Broken() })
 			}
-			assert.Equal(t, "closed", event, state)
 			r.do(func() {
 				e.Send([]byte("too late"))
-				e.Close()
 				assert.Zero(t, e.Unsent())
+				e.CloseWhenSent()
+				e.Close()
 			})
+			for receive(t, e.events) != "closed" {
+				continue
+			}
 			r.requireEcho()
 			assert.Empty(t, e.events, state)
 		}

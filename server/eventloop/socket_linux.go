@@ -32,16 +32,18 @@ func (e *epoll) open(fd int, peer unix.Sockaddr) error {
 }
 
 func (s *epollSocket) ready(events uint32) {
-	const broken = unix.EPOLLERR | unix.EPOLLHUP // always reported; the next call says why
-	if events&(unix.EPOLLOUT|broken) != 0 && s.unsent > 0 {
+	const trouble = unix.EPOLLERR | unix.EPOLLHUP // always reported; the next call says why
+	if events&(unix.EPOLLOUT|trouble) != 0 && s.unsent > 0 {
 		s.write()
 	}
 	switch {
-	case s.closed || events&(unix.EPOLLIN|broken) == 0:
+	case s.broken || events&(unix.EPOLLIN|trouble) == 0:
 	case s.watching&unix.EPOLLIN != 0:
-		s.read()
-	case events&broken != 0:
-		s.Close()
+		if s.mayRead() {
+			s.read()
+		}
+	case events&trouble != 0:
+		s.fail()
 	}
 }
 
@@ -50,7 +52,7 @@ func (s *epollSocket) read() {
 	switch n, errno := s.transfer(unix.SYS_RECVFROM, input[len(input):cap(input)]); {
 	case errno == unix.EAGAIN:
 	case errno != 0:
-		s.Close()
+		s.fail()
 	case n == 0:
 		s.watchFor(s.watching &^ unix.EPOLLIN)
 		s.client.InputEnded()
@@ -72,11 +74,12 @@ func (s *epollSocket) write() {
 			break
 		}
 		if errno != 0 {
-			s.Close()
+			s.fail()
 			return
 		}
 		s.wrote(n)
-		if budget -= n; n < len(buf) {
+		budget -= n
+		if n < len(buf) {
 			break // the kernel's buffer is full
 		}
 	}
@@ -96,7 +99,7 @@ func (s *epollSocket) transfer(call uintptr, buf []byte) (int, syscall.Errno) {
 }
 
 func (s *epollSocket) watchFor(events uint32) {
-	if events != s.watching && !s.closed {
+	if events != s.watching && !s.broken {
 		s.watching = events
 		_ = s.e.control(unix.EPOLL_CTL_MOD, s.fd, events) // cannot fail for a watched descriptor
 	}

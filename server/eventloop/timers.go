@@ -30,13 +30,14 @@ func (ts *timers) untilNext() time.Duration {
 }
 
 // runDue runs no timer that another has just set, so sockets get their turn.
-func (ts *timers) runDue() {
+func (ts *timers) runDue() (ran bool) {
 	if ts.untilNext() > 0 {
-		return
+		return false
 	}
 	for now := time.Now(); len(*ts) > 0 && (*ts)[0].due.Before(now); {
 		run := (*ts)[0].run
 		*ts = slices.Delete(*ts, 0, 1)
 		run()
 	}
+	return true
 }

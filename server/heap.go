@@ -1,0 +1,41 @@
+package server
+
+import (
+	"runtime/debug"
+	"runtime/metrics"
+
+	"github.com/redglass/redglass/server/eventloop"
+)
+
+// A heapWatch gives back the Go memory that a huge request or reply has left behind.
+// Go collects when more is allocated, and ordinary commands allocate nothing, so it
+// would otherwise stay resident for minutes.
+type heapWatch struct {
+	collecting bool
+	least      int // the lowest that the slack has been since the last collection
+}
+
+// maxHeapSlack is how far, in bytes, the Go heap may outgrow the clients' buffers.
+const maxHeapSlack = 48 << 20
+
+// tidy is told how many bytes the clients' buffers hold.
+func (h *heapWatch) tidy(loop *eventloop.Loop, buffers int) {
+	slack := max(goResident()-buffers, 0)
+	h.least = min(h.least, slack)
+	if h.collecting || slack-h.least < maxHeapSlack {
+		return
+	}
+	h.collecting = true
+	go func() {
+		debug.FreeOSMemory()
+		left := max(goResident()-buffers, 0)
+		loop.Post(func() { h.collecting, h.least = false, left })
+	}()
+}
+
+// goResident is the bytes that the Go runtime has from the system.
+func goResident() int {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return int(samples[0].Value.Uint64() - samples[1].Value.Uint64())
+}

@@ -1,0 +1,33 @@
+package server
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/server/eventloop"
+)
+
+func TestSlowPipelineYieldsAndKeepsItsPlace(t *testing.T) {
+	const requests = 10 * maxBatch
+	now := time.UnixMilli(1)
+	s, err := New(config.Default(), nil, Options{Now: func() time.Time {
+		now = now.Add(time.Millisecond) // as if each batch took that long
+		return now
+	}})
+	require.NoError(t, err)
+	defer s.loop.Close()
+	c := &client{server: s, conn: new(eventloop.Conn)}
+	c.reset()
+
+	const request = "INCR n\r\n"
+	c.Received([]byte(strings.Repeat(request, requests)))
+	ran := int(s.stats.commands)
+	require.Equal(t, yielding, c.state)
+	require.Equal(t, maxTimePerTurn*maxBatch+1, ran)
+	require.Equal(t, (requests-ran)*len(request), c.reader.Buffered())
+	require.NoError(t, s.Close())
+}
