@@ -132,7 +132,12 @@ func TestStrangerCannotPileUpReplies(t *testing.T) {
 		s := tr.Start(t, "--requirepass", "secret")
 		observer := s.Dial(t)
 		observer.Check("+OK", "AUTH", "secret")
-		s.Dial(t).Write(strings.Repeat("x\n", 4000)) // each earns an error 25 times its length
+		stranger, err := net.Dial("tcp", s.Addr.String())
+		require.NoError(t, err)
+		defer stranger.Close()
+		// Each line earns an error 25 times its length: in all, more than sockets hold,
+		// and less than a backlog. The write may be cut short.
+		_, _ = stranger.Write([]byte(strings.Repeat("x\n", 400_000)))
 		servertest.Await(t, "it is closed", func() bool {
 			return strings.Contains(observer.Do("INFO", "stats").Text, "client_output_buffer_limit_disconnections:1")
 		})

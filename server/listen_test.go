@@ -51,8 +51,8 @@ func TestListenOnTCP(t *testing.T) {
 	assert.ErrorContains(t, err, "nothing to listen on")
 
 	holder.Close()
-	_, err = listen(t, config.Config{Bind: []string{"127.0.0.1", "127.0.0.1"}, Port: port})
-	require.ErrorContains(t, err, "already in use")
+	_, err = listen(t, config.Config{Bind: []string{"127.0.0.1", "127.0.0.1"}, Port: port, UnixSocket: t.TempDir()})
+	require.ErrorContains(t, err, "is not a socket")
 
 	// That failure has let go of its first address.
 	addresses, err := listen(t, config.Config{Bind: config.Default().Bind, Port: port})
