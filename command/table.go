@@ -26,9 +26,9 @@ type named struct {
 func NewTable(others ...Family) *Table {
 	t := new(Table)
 	families := []Family{
-		stringCommands(), hashCommands(), listCommands(), setCommands(), zsetCommands(),
-		zrangeCommands(), zalgebraCommands(), keyCommands(), expireCommands(), databaseCommands(),
-		t.commandCommands(),
+		stringCommands(), counterCommands(), hashCommands(), listCommands(), setCommands(),
+		zsetCommands(), zrangeCommands(), zalgebraCommands(),
+		keyCommands(), expireCommands(), databaseCommands(), t.commandCommands(),
 	}
 	for _, family := range append(families, others...) {
 		for _, spec := range family.Specs {

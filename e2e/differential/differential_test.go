@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	seedFlag     = flag.Uint64("seed", 0, "replay the run that printed this seed")
+	seedFlag     = flag.Uint64("seed", 1, "the seed of the commands; 0 draws a new one")
 	commandsFlag = flag.Int("commands", 12_000, "how many commands each duel sends")
 )
 

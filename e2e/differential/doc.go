@@ -12,6 +12,6 @@
 // To cover a new command, add a line to generators_test.go. To search for
 // longer, or to replay a failure:
 //
-//	go test ./e2e/differential -commands 1000000
+//	go test ./e2e/differential -seed 0 -commands 1000000
 //	go test ./e2e/differential -seed 42 -run TestAgainstRedis/epoll/tight/RESP2
 package differential

@@ -103,10 +103,8 @@ func (d *duel) send(pipeline []call) (last exchange) {
 	for _, c := range pipeline {
 		ours, err := d.ours.TryRead()
 		last = exchange{c.command, ours, d.redis.Read()}
-		if strings.HasPrefix(c.command.name(), "Z") {
-			respellLongScores(&last.ours)
-			respellLongScores(&last.redis)
-		}
+		respellScores(c.command, &last.ours)
+		respellScores(c.command, &last.redis)
 		if err != nil {
 			d.fail(last, "our reply cannot be read: "+err.Error())
 		}

@@ -1,10 +1,10 @@
 package differential
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/redglass/redglass/internal/servertest"
 )
@@ -109,9 +109,7 @@ func checkPicked(d *duel, x exchange) {
 	}
 	options := x.command[min(3, len(x.command)):]
 	all := d.redis.Do(append([]string{x.command[0], x.command[1], "1000000"}, options...)...)
-	if x.command.name() == "ZRANDMEMBER" {
-		respellLongScores(&all)
-	}
+	respellScores(x.command, &all)
 	width := 1
 	if len(options) > 0 && d.protocol == "2" { // RESP3 nests each pair in an array
 		width = 2
@@ -173,10 +171,7 @@ func checkWholeScan(d *duel, x exchange) {
 			}
 			found.Elems = append(found.Elems, page.Elems[1].Elems...)
 		}
-		if x.command.name() == "ZSCAN" {
-			respellScores(found)
-			respellLongScores(&found)
-		}
+		respellScores(x.command, &found)
 		return found
 	}
 	x.ours, x.redis = finish(d.ours, x.ours), finish(d.redis, x.redis)
@@ -186,29 +181,24 @@ func checkWholeScan(d *duel, x exchange) {
 	}
 }
 
-// respellScores hides that Redis's ZSCAN prints 0.1 as 0.1 from one encoding,
-// and as 0.10000000000000001 from the other.
-func respellScores(pairs reply) {
-	for i := 1; i < len(pairs.Elems); i += 2 {
-		if score, err := strconv.ParseFloat(pairs.Elems[i].Text, 64); err == nil {
-			pairs.Elems[i].Text = fmt.Sprint(score)
-		}
+// respellScores prints the scores in a reply anew, to hide three things. About one
+// long score in a thousand has other digits in Redis, for the same double. Only the
+// skiplist encoding keeps the sign of a zero. And Redis's ZSCAN prints 0.1 from that
+// encoding as 0.10000000000000001. The transcripts and package scalar pin our spelling.
+func respellScores(c command, r *reply) {
+	switch name := c.name(); {
+	case slices.Contains([]string{"ZSCORE", "ZMSCORE", "ZINCRBY", "ZADD", "ZRANK", "ZREVRANK"}, name):
+		respell(r, true, func(int) bool { return true })
+	case slices.Contains([]string{"ZPOPMIN", "ZPOPMAX", "ZMPOP", "ZSCAN"}, name), c.has("WITHSCORES"):
+		respell(r, false, func(i int) bool { return i%2 == 1 })
 	}
 }
 
-// respellLongScores hides that about one long score in a thousand has other digits
-// in Redis, for the same double. It also hides the sign of a zero, which only the
-// skiplist encoding keeps. The transcripts and package scalar pin our spelling.
-func respellLongScores(r *reply) {
+func respell(r *reply, isScore bool, scoreAt func(index int) bool) {
 	for i := range r.Elems {
-		respellLongScores(&r.Elems[i])
+		respell(&r.Elems[i], scoreAt(i), scoreAt)
 	}
-	if r.Text == "-0" {
-		r.Text = "0"
-	}
-	_, notInt := strconv.ParseInt(r.Text, 10, 64)
-	mayBeRounded := notInt != nil || strings.HasSuffix(r.Text, "00")
-	if score, err := strconv.ParseFloat(r.Text, 64); err == nil && mayBeRounded && len(r.Text) > 8 {
-		r.Text = fmt.Sprint(score)
+	if score, err := strconv.ParseFloat(r.Text, 64); err == nil && isScore {
+		r.Text = fmt.Sprint(cmp.Or(score, 0)) // which drops the sign of a zero
 	}
 }
