@@ -83,9 +83,6 @@ func serve(cfg *config.Config, ready func()) error {
 	}
 	srv, err := server.New(cfg, listeners, server.Options{Log: log, LogLevel: level})
 	if err != nil {
-		for _, l := range listeners {
-			l.Close() // which removes a Unix socket's file
-		}
 		return err
 	}
 	if ignored := cfg.Ignored(); len(ignored) > 0 {

@@ -82,10 +82,15 @@ func (c *Call) shrunk(name []byte, event keyspace.Event, left int) {
 func (c *Call) remove(name []byte) bool {
 	k, found := c.DB.Find(name, keyspace.ToWrite)
 	if found {
-		c.DB.Remove(k)
-		c.DB.Changed(name, "del")
+		c.removeFound(name, k)
 	}
 	return found
+}
+
+// removeFound is remove for a key that has been found.
+func (c *Call) removeFound(name []byte, k keyspace.Key) {
+	c.DB.Remove(k)
+	c.DB.Changed(name, "del")
 }
 
 // storeResult ends a command such as SINTERSTORE: it makes the first argument

@@ -1,6 +1,9 @@
 package command
 
-import "github.com/redglass/redglass/keyspace"
+import (
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/value"
+)
 
 // Lists and sorted sets have two ends, and a twin of many commands for each.
 
@@ -78,4 +81,23 @@ func parseMultiPop(args [][]byte, front, back string) (p multiPop, err error) {
 		err = ErrSyntax
 	}
 	return p, err
+}
+
+// run finds the first of the keys that exists, and starts the reply. pop writes the
+// array of what it takes from there.
+func (p multiPop) run(c *Call, t value.Type, pop func(name []byte, o value.Object)) error {
+	for _, name := range p.keys {
+		k, found, err := c.find(name, keyspace.ToWrite, t)
+		if err != nil {
+			return err
+		}
+		if found {
+			c.Reply.Array(2)
+			c.Reply.Bulk(name)
+			pop(name, k.Object())
+			return nil
+		}
+	}
+	c.Reply.NullArray()
+	return nil
 }

@@ -70,8 +70,7 @@ func (c *Call) parseDeadline(arg []byte, form timeForm) (int64, error) {
 // passed.
 func (c *Call) expireAt(k keyspace.Key, deadline int64) {
 	if deadline <= c.Keyspace.Now() {
-		c.DB.Remove(k)
-		c.DB.Changed(c.Args[1], "del")
+		c.removeFound(c.Args[1], k)
 	} else {
 		c.DB.SetDeadline(k, deadline)
 		c.DB.Changed(c.Args[1], "expire")

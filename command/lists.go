@@ -143,21 +143,12 @@ func lmpop(c *Call) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range p.keys {
-		l, err := c.list(name, keyspace.ToWrite)
-		if err != nil {
-			return err
-		}
-		if count := min(p.count, l.Len()); count > 0 {
-			c.Reply.Array(2)
-			c.Reply.Bulk(name)
-			c.Reply.Array(count)
-			c.popElements(name, l, p.from, count)
-			return nil
-		}
-	}
-	c.Reply.NullArray()
-	return nil
+	return p.run(c, value.TypeList, func(name []byte, o value.Object) {
+		l := c.Values.List(o)
+		count := min(p.count, l.Len())
+		c.Reply.Array(count)
+		c.popElements(name, l, p.from, count)
+	})
 }
 
 func lmove(c *Call) error {

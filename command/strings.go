@@ -170,7 +170,7 @@ func set(c *Call) error {
 			return err
 		}
 	} else if o.ifMissing || o.ifPresent {
-		_, found = c.DB.Find(c.Args[1], keyspace.ToWrite)
+		found = exists(c.DB, c.Args[1])
 	}
 
 	refused := o.ifMissing && found || o.ifPresent && !found
@@ -208,8 +208,7 @@ func getset(c *Call) error {
 func getdel(c *Call) error {
 	k, found, err := c.replyString()
 	if found {
-		c.DB.Remove(k)
-		c.DB.Changed(c.Args[1], "del")
+		c.removeFound(c.Args[1], k)
 	}
 	return err
 }
@@ -270,7 +269,7 @@ func msetnx(c *Call) error {
 	}
 	found := false
 	for i := 1; i < len(c.Args) && !found; i += 2 {
-		_, found = c.DB.Find(c.Args[i], keyspace.ToWrite)
+		found = exists(c.DB, c.Args[i])
 	}
 	if !found {
 		c.setStrings()

@@ -288,19 +288,10 @@ func zmpop(c *Call) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range p.keys {
-		z, err := c.zset(name, keyspace.ToWrite)
-		if err != nil {
-			return err
-		}
-		if count := min(p.count, z.Len()); count > 0 {
-			c.Reply.Array(2)
-			c.Reply.Bulk(name)
-			c.Reply.Array(count)
-			c.popMembers(name, z, p.from, count, true)
-			return nil
-		}
-	}
-	c.Reply.NullArray()
-	return nil
+	return p.run(c, value.TypeZSet, func(name []byte, o value.Object) {
+		z := c.Values.ZSet(o)
+		count := min(p.count, z.Len())
+		c.Reply.Array(count)
+		c.popMembers(name, z, p.from, count, true)
+	})
 }

@@ -66,7 +66,8 @@ type Server struct {
 	stats   stats
 }
 
-// New returns a Server that takes over the listeners. Run starts it.
+// New returns a Server that takes over the listeners, or closes them if it fails. Run
+// starts it.
 func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, error) {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	opts.LogLevel = cmp.Or(opts.LogLevel, new(slog.LevelVar))
