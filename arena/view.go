@@ -50,7 +50,7 @@ func Slice[T any](b []byte) []T {
 }
 
 // slice is unsafe.Slice without its checks for overflow, which cannot happen here
-// and were a third of the instructions of a dict lookup.
+// and would be paid at every step of every lookup.
 func slice[T any](first unsafe.Pointer, n uintptr) []T {
 	header := struct {
 		first    unsafe.Pointer

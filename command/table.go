@@ -11,8 +11,8 @@ import (
 type Table struct {
 	specs []*Spec // in the order of declaration
 
-	// Every request starts with a lookup here. A Go map would need the name in
-	// lower case first, and the two together take three times as long.
+	// Every request starts with a lookup here. A Go map would need a copy of the
+	// name in lower case first.
 	buckets [512][]named
 }
 

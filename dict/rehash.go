@@ -7,8 +7,8 @@ const (
 	growAtWithChild = 5  // load factor, while a child runs
 	shrinkBelow     = 10 // a load factor of one in this many
 
-	// A table shrinks to an eighth and no further, however empty it is. While
-	// its buckets drain, the new table takes every insert and cannot grow.
+	// One rehash shrinks a table to an eighth, however empty it is: while its
+	// buckets drain, the new table takes every insert and cannot grow.
 	shrinkBy = 8
 
 	// A step gives up after this many empty buckets, so that it is short even
