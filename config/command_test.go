@@ -40,26 +40,26 @@ func TestTablesAreSound(t *testing.T) {
 
 func TestGet(t *testing.T) {
 	c := Default()
-	assert.Equal(t, []Pair{{"Port", "6379"}, {"save", ""}}, c.Get("Port", "nothing", "P?RT", "port", "sav[e]"))
+	assert.Equal(t, []Pair{{"Port", "6379"}, {"save", "3600 1 300 100 60 10000"}}, c.Get("Port", "nothing", "P?RT", "port", "sav[e]"))
 	assert.Equal(t, []Pair{{"key-load-delay", "0"}}, c.Get("key-load-delay"))
 	assert.Empty(t, c.Get("key-load-*"))
 }
 
 func TestWithLeavesTheOriginalAlone(t *testing.T) {
 	c := Default()
-	next, err := c.With(Pair{"appendfsync", "ALWAYS"}, Pair{"client-output-buffer-limit", "normal 1 2 3"})
+	next, err := c.With(Pair{"dynamic-hz", "NO"}, Pair{"save", "5 6"}, Pair{"client-output-buffer-limit", "normal 1 2 3"})
 	require.NoError(t, err)
 	assert.Equal(t, Default(), c)
-	assert.Equal(t, []string{"appendfsync"}, next.Ignored())
+	assert.Equal(t, []string{"dynamic-hz"}, next.Ignored())
+	assert.Equal(t, []SaveRule{{5, 6}}, next.SaveRules)
 	assert.Equal(t, OutputBufferLimit{1, 2, 3}, next.OutputBufferLimits.Normal)
 }
 
 func TestWithRefuses(t *testing.T) {
 	for pair, why := range map[Pair]string{
-		{"port", "1"}:         "can't set immutable config",
-		{"dir", "."}:          "can't set protected config",
-		{"appendonly", "yes"}: noPersistence,
-		{"save", "60 1"}:      noPersistence,
+		{"port", "1"}:     "can't set immutable config",
+		{"dir", "."}:      "can't set protected config",
+		{"tls-port", "1"}: noTLS,
 	} {
 		_, err := Default().With(Pair{"hz", "1"}, pair)
 		assert.EqualError(t, err, "CONFIG SET failed (possibly related to argument '"+pair.Name+"') - "+why)
@@ -90,9 +90,10 @@ func asMap(pairs []Pair) map[string]string {
 
 func TestDefaultsAreThoseOfRedis(t *testing.T) {
 	theirs, ours := configGet(t, connect(t, peer.Redis74), "*"), asMap(Default().Get("*"))
-	for _, name := range []string{"port", "bind", "dir"} { // set by the test
+	for _, name := range []string{"port", "bind", "dir", "save"} { // set by the test
 		theirs[name] = ours[name]
 	}
+	theirs["appendonly"] = "yes" // our one departure
 	assert.Equal(t, theirs, ours)
 }
 
@@ -148,8 +149,11 @@ func TestSetAnswersAsRedisDoes(t *testing.T) {
 		"maxmemory-clients":          {"50%", "101%", "-1%", "0%"},
 		"Maxmemory-Policy":           {"ALLKEYS-LFU", "none"},
 		"timeout":                    {"+1", "01", " 1", "1.0"},
-		"save":                       {"1", "a b", ""},
-		"shutdown-on-sigint":         {"nosave now", "now never"},
+		"save":                       {"1", "a b", "", "0 1", "1 -1", "1 0", "+900 01 30 4", "5 6"},
+		"shutdown-on-sigint":         {"force NOW nosave", "now never", "save nosave", "default save", "now now"},
+		"appendfsync":                {"ALWAYS"},
+		"key-load-delay":             {"-1", "2147483648"},
+		"rdb-key-save-delay":         {"100", "1ms"},
 		"Databases":                  {"1"},
 	} {
 		for _, value := range values {

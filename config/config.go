@@ -51,6 +51,26 @@ type Config struct {
 	Daemonize  bool
 	Supervised string
 
+	SaveRules               []SaveRule
+	DBFilename              string
+	RDBCompression          bool
+	RDBChecksum             bool
+	StopWritesOnBgsaveError bool
+	ShutdownOnSigint        ShutdownFlags
+	ShutdownOnSigterm       ShutdownFlags
+	RDBKeySaveDelay         int // microseconds per key; 0 or less means none
+	KeyLoadDelay            int // likewise
+
+	AppendOnly               bool
+	AppendFsync              string // "always", "everysec" or "no"
+	AppendFilename           string
+	AppendDirname            string
+	AOFUseRDBPreamble        bool
+	AOFLoadTruncated         bool
+	NoAppendFsyncOnRewrite   bool
+	AutoAOFRewritePercentage int // 0 means never
+	AutoAOFRewriteMinSize    int64
+
 	Databases          int
 	MaxMemory          int64 // 0 means no limit
 	Hz                 int   // 1 to 500
@@ -71,6 +91,13 @@ type Config struct {
 
 // A Rename gives a command another name. An empty To removes the command.
 type Rename struct{ From, To string }
+
+// A SaveRule asks for a save once Seconds have passed, and Changes were made,
+// since the last one. Seconds may be too large for a time.Duration.
+type SaveRule struct{ Seconds, Changes int64 }
+
+// ShutdownFlags are the options of SHUTDOWN. Save and NoSave are never both set.
+type ShutdownFlags struct{ Save, NoSave, Now, Force bool }
 
 // OutputBufferLimits has one limit for each class of client.
 type OutputBufferLimits struct{ Normal, Replica, PubSub OutputBufferLimit }

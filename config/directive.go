@@ -94,6 +94,11 @@ func parseCommandLine(args []string) (commandLine, error) {
 			return line, placedError{origin, problem("expected --name and a value; see --help")}
 		}
 	}
+	for i, d := range line.options {
+		if d.name == "save" && len(d.args) == 0 {
+			line.options[i].args = []string{""}
+		}
+	}
 	return line, nil
 }
 

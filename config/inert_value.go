@@ -1,7 +1,6 @@
 package config
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -21,22 +20,6 @@ func wordList(accepts string, check func(words []string) error) value {
 		words := strings.Fields(strings.ToLower(text))
 		return strings.Join(words, " "), check(words)
 	}))
-}
-
-func allIntegers(words []string, lowest, highest int64) bool {
-	return !slices.ContainsFunc(words, func(word string) bool {
-		_, err := parseInteger(word, lowest, highest)
-		return err != nil
-	})
-}
-
-func savePoints() value {
-	return wordList("seconds and changes, repeated", func(words []string) error {
-		if len(words)%2 != 0 || !allIntegers(words, 0, maxInt64) {
-			return problem("Invalid save parameters")
-		}
-		return nil
-	})
 }
 
 func master() value {
@@ -68,8 +51,10 @@ func oomScores() value {
 		if len(words) != 3 {
 			return errArgumentCount
 		}
-		if !allIntegers(words, -2000, 2000) {
-			return problem("Invalid oom-score-adj-values, elements must be between -2000 and 2000.")
+		for _, word := range words {
+			if _, err := parseInteger(word, -2000, 2000); err != nil {
+				return problem("Invalid oom-score-adj-values, elements must be between -2000 and 2000.")
+			}
 		}
 		return nil
 	})
@@ -85,25 +70,6 @@ func percentiles() value {
 			if p < 0 || p > 100 {
 				return problem("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
 			}
-		}
-		return nil
-	})
-}
-
-// shutdownFlags accepts all but "save", the one flag that makes a promise.
-func shutdownFlags() value {
-	flag := choice("default save nosave now force")
-	return wordList(flag.accepts, func(words []string) error {
-		if len(words) == 0 {
-			return flag.set("")
-		}
-		for _, word := range words {
-			if err := flag.set(word); err != nil {
-				return err
-			}
-		}
-		if slices.Contains(words, "save") {
-			return problem(noPersistence)
 		}
 		return nil
 	})

@@ -21,8 +21,8 @@ const (
 )
 
 // Load reads a command line of the form [file] [-] [--name value ...], where
-// "-" stands for stdin. Later directives override earlier ones: the file is
-// read first, then stdin, then the options.
+// "-" stands for stdin. The file is read first, then stdin, then the options.
+// Later directives override earlier ones, except that save rules add up.
 func Load(args []string, stdin io.Reader) (*Config, error) {
 	line, err := parseCommandLine(args)
 	if err != nil {
@@ -47,9 +47,12 @@ func Load(args []string, stdin io.Reader) (*Config, error) {
 	if err := l.applyAll(line.options); err != nil {
 		return nil, err
 	}
-	// Only the last word counts: --save "" makes up for a file's "save 60 1".
+	// Only the last word counts: --tls-port 0 makes up for a file's "tls-port 1".
 	if name, why := c.refusal(); why != nil {
 		return nil, fmt.Errorf("%s: %s: %w", l.origins[name], name, why)
+	}
+	if strings.EqualFold(c.DBFilename, c.AppendFilename) { // some file systems ignore case
+		return nil, problem("dbfilename and appendfilename must differ, or each file would overwrite the other")
 	}
 	return c, nil
 }
@@ -60,6 +63,7 @@ type loader struct {
 	index   map[string]setting
 	origins map[string]string // where each setting was last set
 	depth   int               // of includes
+	rules   []SaveRule        // from the save directives so far
 }
 
 // include reads a file, or all that match a pattern, which may be none.
@@ -126,6 +130,8 @@ func (l *loader) apply(d directive) (err error) {
 	s, isSetting := l.index[d.name]
 	why, isRefused := refusedDirectives[d.name]
 	switch {
+	case d.name == "save":
+		err = l.addSaveRules(d.args)
 	case isSetting && (s.list || len(d.args) == 1):
 		l.origins[s.name()] = d.origin
 		err = s.set(strings.Join(d.args, " "))
@@ -147,6 +153,21 @@ func (l *loader) apply(d directive) (err error) {
 		return fmt.Errorf("%s: %w (a comment needs a line of its own)", d.name, err)
 	}
 	return fmt.Errorf("%s: %w", d.name, err)
+}
+
+// addSaveRules adds to the rules of earlier directives, but not to the default
+// ones. A lone "" drops them all.
+func (l *loader) addSaveRules(args []string) error {
+	var more []SaveRule
+	if err := saveRules(&more).set(strings.Join(args, " ")); err != nil {
+		return err
+	}
+	if slices.Equal(args, []string{""}) {
+		l.rules = nil
+	}
+	l.rules = append(l.rules, more...)
+	l.config.SaveRules = l.rules
+	return nil
 }
 
 // names lists every word that can begin a directive.

@@ -42,6 +42,7 @@ func TestDefaultsAreSafe(t *testing.T) {
 	c := Default()
 	assert.Equal(t, []string{"127.0.0.1", "-::1"}, c.Bind)
 	assert.True(t, c.ProtectedMode)
+	assert.True(t, c.AppendOnly)
 	assert.Empty(t, c.Ignored())
 }
 
@@ -75,6 +76,52 @@ func TestDirectivesReachTheirFields(t *testing.T) {
 	assert.Equal(t, []string{"lazyfree-lazy-expire"}, c.Ignored())
 }
 
+func TestPersistenceDirectivesReachTheirFields(t *testing.T) {
+	for line, change := range map[string]func(*Config){
+		"save 1 2 3 0":                   func(c *Config) { c.SaveRules = []SaveRule{{1, 2}, {3, 0}} },
+		"dbfilename a":                   func(c *Config) { c.DBFilename = "a" },
+		"rdbcompression no":              func(c *Config) { c.RDBCompression = false },
+		"rdbchecksum no":                 func(c *Config) { c.RDBChecksum = false },
+		"stop-writes-on-bgsave-error no": func(c *Config) { c.StopWritesOnBgsaveError = false },
+		"shutdown-on-sigint nosave now":  func(c *Config) { c.ShutdownOnSigint = ShutdownFlags{NoSave: true, Now: true} },
+		"shutdown-on-sigterm force save": func(c *Config) { c.ShutdownOnSigterm = ShutdownFlags{Save: true, Force: true} },
+		"rdb-key-save-delay 5":           func(c *Config) { c.RDBKeySaveDelay = 5 },
+		"key-load-delay -5":              func(c *Config) { c.KeyLoadDelay = -5 },
+		"appendonly no":                  func(c *Config) { c.AppendOnly = false },
+		"appendfsync Always":             func(c *Config) { c.AppendFsync = "always" },
+		"appendfilename a":               func(c *Config) { c.AppendFilename = "a" },
+		"appenddirname a":                func(c *Config) { c.AppendDirname = "a" },
+		"aof-use-rdb-preamble no":        func(c *Config) { c.AOFUseRDBPreamble = false },
+		"aof-load-truncated no":          func(c *Config) { c.AOFLoadTruncated = false },
+		"no-appendfsync-on-rewrite yes":  func(c *Config) { c.NoAppendFsyncOnRewrite = true },
+		"auto-aof-rewrite-percentage 0":  func(c *Config) { c.AutoAOFRewritePercentage = 0 },
+		"auto-aof-rewrite-min-size 1kb":  func(c *Config) { c.AutoAOFRewriteMinSize = 1024 },
+	} {
+		want := mustLoad(t, "")
+		change(want)
+		assert.Equal(t, want, mustLoad(t, line), line)
+	}
+}
+
+func TestSaveRulesAddUp(t *testing.T) {
+	for _, test := range []struct {
+		file    string
+		options []string
+		want    []SaveRule
+	}{
+		{"", nil, []SaveRule{{3600, 1}, {300, 100}, {60, 10000}}},
+		{"save 1 2\nsave '3 4'", nil, []SaveRule{{1, 2}, {3, 4}}},
+		{"save 1 2\nsave ''\nsave 3 4", nil, []SaveRule{{3, 4}}},
+		{"save 1 2\nsave", nil, []SaveRule{{1, 2}}},
+		{"save 1 2", []string{"--save", "3", "4"}, []SaveRule{{1, 2}, {3, 4}}},
+		{"save 1 2", []string{"--save", ""}, nil},
+		{"save 1 2", []string{"--save"}, nil},
+		{"save 1 2", []string{"--save", "--save", "3 4"}, []SaveRule{{3, 4}}},
+	} {
+		assert.Equal(t, test.want, mustLoad(t, test.file, test.options...).SaveRules, test)
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = "# It's a comment\nport 7000\nrequirepass Secret\nloglevel warning\n"
 	for _, file := range []string{
@@ -97,7 +144,7 @@ func TestCommandLine(t *testing.T) {
 		"bind ::1 -127.0.0.1":          {"--bind", "::1", "-127.0.0.1"},
 		"bind ::1 127.0.0.1":           {"--bind", "::1 127.0.0.1"},
 		`requirepass "--a \"b\" \nc"`:  {"--requirepass", "--a \"b\" \nc"},
-		"port 5":                       {"--save", "--port", "5", "--save"},
+		"port 5\nsave ''":              {"--save", "--port", "5", "--save"},
 		"list-max-listpack-size -1":    {"--list-max-ziplist-size", "-1"},
 		`rename-command flushall ""`:   {"--rename-command", "flushall", ""},
 		"replicaof NO ONE\ntls-port 0": {},
@@ -109,8 +156,8 @@ func TestCommandLine(t *testing.T) {
 }
 
 func TestLaterSourcesWin(t *testing.T) {
-	dir := inFolderWith(t, map[string]string{"a.conf": "port 1\nhz 1\ntimeout 1\nsave 60 1\nappendonly yes"})
-	args := []string{"a.conf", "--timeout", "3", "--save", "", "--appendonly", "no", "-"}
+	dir := inFolderWith(t, map[string]string{"a.conf": "port 1\nhz 1\ntimeout 1\ntls-port 1"})
+	args := []string{"a.conf", "--timeout", "3", "--tls-port", "0", "-"}
 	c, err := Load(args, strings.NewReader("hz 2\ntimeout 2"))
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 2, 3}, []int{c.Port, c.Hz, c.Timeout})
@@ -138,31 +185,33 @@ func TestInclude(t *testing.T) {
 
 func TestBadDirectives(t *testing.T) {
 	for line, want := range map[string]string{
-		"maxmemroy 1gb":            `unknown setting "maxmemroy"; the nearest is "maxmemory"`,
-		"daemonise":                `unknown setting "daemonise"; the nearest is "daemonize"`,
-		"port=1":                   "port: put a space, and nothing else, between the name and its value",
-		"[redis]":                  "expected a setting's name and then its value",
-		"port":                     "port: wrong number of arguments",
-		"rename-command keys":      "rename-command: wrong number of arguments",
-		"port 1 # mine":            "port: wrong number of arguments (a comment needs a line of its own)",
-		"bind ::1 # mine":          "bind: an address cannot contain '#' (a comment needs a line of its own)",
-		"port 65536":               "port: argument must be between 0 and 65535 inclusive",
-		"unixsocketperm 8":         "unixsocketperm: argument couldn't be parsed as an octal number",
-		"maxmemory 1.5gb":          "maxmemory: argument must be a memory value",
-		"maxmemory 99999999999gb":  "maxmemory: argument must be between 0 and 9223372036854775807 inclusive",
-		"rdbchecksum maybe":        "rdbchecksum: argument must be 'yes' or 'no'",
-		`logfile "a`:               "unbalanced quotes",
-		"p\x00o\x00r\x00t\x00":     "this is not plain text; save the file as UTF-8",
-		"appendonly yes":           "appendonly: " + noPersistence,
-		"save 900 1":               "save: " + noPersistence,
-		"shutdown-on-sigterm save": "shutdown-on-sigterm: " + noPersistence,
-		"aclfile users.acl":        "aclfile: " + noACL,
-		"user ann on":              "user: " + noACL,
-		"slaveof 127.0.0.1 1":      "replicaof: " + noReplication,
-		"min-slaves-to-write 1":    "min-replicas-to-write: " + noReplication,
-		"tls-port 1":               "tls-port: " + noTLS,
-		"cluster-enabled yes":      "cluster-enabled: Redglass has no cluster mode",
-		"loadmodule a.so":          "loadmodule: Redglass cannot load modules",
+		"maxmemroy 1gb":           `unknown setting "maxmemroy"; the nearest is "maxmemory"`,
+		"daemonise":               `unknown setting "daemonise"; the nearest is "daemonize"`,
+		"port=1":                  "port: put a space, and nothing else, between the name and its value",
+		"[redis]":                 "expected a setting's name and then its value",
+		"port":                    "port: wrong number of arguments",
+		"rename-command keys":     "rename-command: wrong number of arguments",
+		"port 1 # mine":           "port: wrong number of arguments (a comment needs a line of its own)",
+		"bind ::1 # mine":         "bind: an address cannot contain '#' (a comment needs a line of its own)",
+		"port 65536":              "port: argument must be between 0 and 65535 inclusive",
+		"unixsocketperm 8":        "unixsocketperm: argument couldn't be parsed as an octal number",
+		"maxmemory 1.5gb":         "maxmemory: argument must be a memory value",
+		"maxmemory 99999999999gb": "maxmemory: argument must be between 0 and 9223372036854775807 inclusive",
+		"rdbchecksum maybe":       "rdbchecksum: argument must be 'yes' or 'no'",
+		`logfile "a`:              "unbalanced quotes",
+		"p\x00o\x00r\x00t\x00":    "this is not plain text; save the file as UTF-8",
+		"save 900":                "save: Invalid save parameters",
+		"dbfilename a/b":          "dbfilename: dbfilename can't be a path, just a filename",
+		"dbfilename ''":           "dbfilename: dbfilename can't be empty",
+		`appendfilename a\b`:      "appendfilename: appendfilename can't be a path, just a filename",
+		"appenddirname ..":        "appenddirname: appenddirname can't be a path, just a dirname",
+		"aclfile users.acl":       "aclfile: " + noACL,
+		"user ann on":             "user: " + noACL,
+		"slaveof 127.0.0.1 1":     "replicaof: " + noReplication,
+		"min-slaves-to-write 1":   "min-replicas-to-write: " + noReplication,
+		"tls-port 1":              "tls-port: " + noTLS,
+		"cluster-enabled yes":     "cluster-enabled: Redglass has no cluster mode",
+		"loadmodule a.so":         "loadmodule: Redglass cannot load modules",
 	} {
 		_, err := load("# first\n" + line + "\nhz 1")
 		assert.EqualError(t, err, "standard input:2: "+want)
@@ -170,6 +219,8 @@ func TestBadDirectives(t *testing.T) {
 
 	_, err := Load([]string{"-p", "1"}, nil)
 	assert.EqualError(t, err, "argument 1: expected --name and a value; see --help")
+	_, err = load("appendfilename Dump.rdb")
+	assert.ErrorContains(t, err, "dbfilename and appendfilename must differ")
 	_, err = load(strings.Repeat("#", maxFileSize+1))
 	assert.EqualError(t, err, "standard input is larger than 16 MiB")
 }

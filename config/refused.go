@@ -1,7 +1,6 @@
 package config
 
 const (
-	noPersistence = "Redglass has no persistence, so data would be lost at exit; to run without, give --save '' --appendonly no"
 	noACL         = "Redglass has no ACL users, so their rules would not be enforced; use requirepass"
 	noTLS         = "Redglass has no TLS, so traffic would not be encrypted"
 	noReplication = "Redglass has no replication, so no second copy of the data would exist"
@@ -10,8 +9,6 @@ const (
 // refused lists the settings that may have only their default.
 func refused() []setting {
 	return []setting{
-		{"save", savePoints(), "", mutable, noPersistence},
-		{"appendonly", toggle(), "no", mutable, noPersistence},
 		{"aclfile", anyText(), "", fixed, noACL},
 		{"tls-port", number(0, 65535), "0", mutable, noTLS},
 		{"tls-cluster", toggle(), "no", mutable, noTLS},

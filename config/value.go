@@ -83,10 +83,14 @@ func oneOf(p *string, choices string) value {
 	return checkedText(p, accepts, func(choice string) (string, error) {
 		choice = strings.ToLower(choice)
 		if !slices.Contains(strings.Fields(choices), choice) {
-			return "", problem("argument(s) must be one of the following: " + accepts)
+			return "", notOneOf(accepts)
 		}
 		return choice, nil
 	})
+}
+
+func notOneOf(choices string) error {
+	return problem("argument(s) must be one of the following: " + choices)
 }
 
 func yesNo(p *bool) value {
