@@ -1,9 +1,12 @@
 // Bench measures Redglass beside Redis 8.8 and Valkey 9.1, and prints Markdown
 // tables that end with each target beside its figure. It needs Linux, two idle
-// cores, about 8 GiB of memory, and the peers that .ci/install-peers installs.
+// cores, about 8 GiB each of memory and of disk under TMPDIR, and the peers that
+// .ci/install-peers installs.
 //
 //	go run ./bench
 //	go run ./bench -sections speed -servers redglass -rows '^GET' -depths 64 -duration 5s
+//	go run ./bench -sections persistence
+//	go run ./bench -sections load -rows RDB -mixed-keys 1000000
 //
 // The second form suits a profiler: the log gives the server's pid. A wrong
 // reply fails the run; a missed target is only reported.
@@ -18,11 +21,12 @@
 //
 // # Equal terms
 //
-// Every server runs on the same core, with one I/O thread, no persistence and
-// the encoding thresholds of fleet_linux.go. The peers keep their other defaults,
-// such as listpacks for small sets of strings. Servers take turns, a different
-// one first in each round. The ones that wait are suspended, so background work
-// is charged to the server that causes it. All get the same sequence of requests.
+// Every server runs on the same core, with one I/O thread, the encoding
+// thresholds of fleet_linux.go, and no persistence but what a section times. The
+// peers keep their other defaults, such as listpacks for small sets of strings.
+// Servers take turns, a different one first in each round. The ones that wait are
+// suspended, so background work is charged to the server that causes it. All get
+// the same sequence of requests.
 //
 // # The load generator
 //
@@ -79,4 +83,51 @@
 // Redis 8.8's own tool runs five of its tests from the load's core, with a million
 // keys in place. It checks no contents and costs more than our generator, so it
 // serves only as a cross-check.
+//
+// # Mixed keys
+//
+// The sections save, load and aof-writes together are called persistence. The
+// first two use the five million keys of mixed.go, the same for every server:
+//
+//	42%  text of 4 to 60 bytes
+//	26%  integers of up to 40 bits
+//	 8%  JSON of 100 to 500 bytes
+//	10%  random tokens of 16 to 200 bytes, which do not compress
+//	 5%  hashes
+//	 3%  lists
+//	 4%  sets, half of them of integers
+//	 2%  sorted sets, half of them with fractional scores
+//
+// A quarter of the strings have a TTL, and these collections have 2 to 12 elements.
+// Each of the six kinds of collection also has three large keys, of 5,000, 25,000
+// and 100,000 members. After every fill and every load, the keys and the large
+// keys' members are counted, and 5,000 small keys are read.
+//
+// # Saving
+//
+// A save lasts from BGSAVE until INFO, asked every 2 ms, says that it is over. That
+// includes the fsync, and the wait for the server to notice: up to 100 ms in the
+// peers. The child shares its parent's core. The fork pause is the server's own
+// latest_fork_usec; the round trip of BGSAVE is printed as a check on it.
+//
+// Three idle saves come first. Then ten follow one another at once, while 50,000
+// writes a second are offered on a timetable, as in the growth section. Each
+// replaces a random string, or an element of a small hash, list or sorted set.
+// The ten take minutes, so by default they run once, and the first and the tenth
+// are single samples. With -save-rounds they are medians, over fresh servers.
+//
+// # Loading
+//
+// Each server is filled with its AOF on and automatic rewrites off. Three forms of
+// its data are kept apart: that AOF of commands, the AOF after BGREWRITEAOF with an
+// RDB preamble, and an RDB. A load lasts from the launch of the process until it
+// answers DBSIZE, asked every millisecond, and a figure is the median of three. The
+// files are in the page cache, so the disk plays no part.
+//
+// # Writes with the AOF on
+//
+// Six rows of the speed section run at pipeline 64 under appendfsync everysec, with
+// automatic rewrites off. A run lasts 1.5 s, so that it includes an fsync of a
+// second's writes. The disk is synced before each, so no server waits for another's
+// data. SET also runs under appendfsync always, where the disk sets the pace.
 package main

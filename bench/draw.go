@@ -44,6 +44,13 @@ func (d *draw) set(seed, seq uint64, keys uint32) {
 	d[varCount] = keys
 }
 
+// setItem makes d the draw with which an item is loaded, so that a later check
+// can find it from the key alone.
+func (d *draw) setItem(key, keys uint32) {
+	d.set(0, uint64(key), keys)
+	d[varKey] = key
+}
+
 // mix is SplitMix64 (Steele, Lea and Flood, 2014), which turns a counter into
 // random bits. The generators of math/rand cannot jump to their nth number.
 func mix(x uint64) uint64 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,35 +26,70 @@ const settings = `--io-threads 1
 // A server is one running program, with the load that is connected to it.
 type server struct {
 	name    string
+	dir     string
 	process *peer.Process
+	startup time.Duration // from its launch until it answered a data command
 	load    *generator
+	control *generator // one more client, for commands beside the load
+}
+
+// start runs program i in dir, and waits until it has loaded what is there.
+func (b *bench) start(ctx context.Context, i int, dir string, more ...string) (*server, error) {
+	argv := slices.Concat([]string{"taskset", "-c", strconv.Itoa(b.serverCore), b.programs[i]}, strings.Fields(settings), more)
+	launched := time.Now()
+	process, err := peer.Launch(dir, argv...)
+	if err != nil {
+		return nil, err
+	}
+	s := &server{name: b.servers[i], dir: dir, process: process}
+	if s.name == ours {
+		log.Printf("%s has pid %d and listens on %s", s.name, process.PID, process.Addr)
+	}
+	err = process.AwaitLoaded(ctx)
+	s.startup = time.Since(launched)
+	if err == nil {
+		s.load, err = dial(process.Addr, connections)
+	}
+	if err == nil {
+		s.control, err = dial(process.Addr, 1)
+	}
+	if err == nil {
+		err = s.check(ctx, "PING => +PONG", b.keys)
+	}
+	if err != nil {
+		s.stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *server) stop() {
+	for _, g := range []*generator{s.load, s.control} {
+		if g != nil {
+			g.close()
+		}
+	}
+	s.process.Stop()
 }
 
 // A fleet holds one server of each program, in the order of the report's columns.
 type fleet []*server
 
-// withFleet runs work on fresh servers, and stops them however it ends.
-func (b *bench) withFleet(ctx context.Context, work func(fleet) error) error {
+// withFleet runs work on fresh servers, which get more settings if any are
+// given. It stops them and removes their files however it ends.
+func (b *bench) withFleet(ctx context.Context, work func(fleet) error, more ...string) error {
 	var f fleet
 	for i, name := range b.servers {
-		argv := append([]string{"taskset", "-c", strconv.Itoa(b.serverCore), b.programs[i]}, strings.Fields(settings)...)
-		process, err := peer.Start(b.dir, argv...)
+		dir, err := os.MkdirTemp(b.dir, name+"-")
 		if err != nil {
 			return err
 		}
-		defer process.Stop()
-		load, err := dial(process.Addr)
+		defer os.RemoveAll(dir)
+		s, err := b.start(ctx, i, dir, more...)
 		if err != nil {
-			return err
-		}
-		defer load.close()
-		if name == ours {
-			log.Printf("%s has pid %d and listens on %s", name, process.PID, process.Addr)
-		}
-		s := &server{name, process, load}
-		if err := s.check(ctx, "PING => +PONG", b.keys); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+		defer s.stop()
 		f = append(f, s)
 	}
 	return work(f)

@@ -52,7 +52,7 @@ func (c *conn) waiting() bool { return c.next < len(c.batch) }
 
 // dial connects to a server on IPv4. Go's net package is of no use here: its
 // poller would be woken by every reply.
-func dial(addr string) (*generator, error) {
+func dial(addr string, clients int) (*generator, error) {
 	to, err := netip.ParseAddrPort(addr)
 	if err != nil {
 		return nil, err
@@ -61,8 +61,8 @@ func dial(addr string) (*generator, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &generator{epoll: epoll, events: make([]unix.EpollEvent, connections), in: make([]byte, 16<<20)}
-	for range connections {
+	g := &generator{epoll: epoll, events: make([]unix.EpollEvent, clients), in: make([]byte, 16<<20)}
+	for range clients {
 		if err := g.connect(to); err != nil {
 			g.close()
 			return nil, fmt.Errorf("connecting to %s: %w", addr, err)

@@ -15,7 +15,7 @@ import (
 )
 
 func connect(t *testing.T, addr string) *generator {
-	g, err := dial(addr)
+	g, err := dial(addr, connections)
 	require.NoError(t, err)
 	t.Cleanup(g.close)
 	return g

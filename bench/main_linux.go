@@ -51,11 +51,15 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
+	if err := b.requireDisk(); err != nil {
+		return err
+	}
 	if err := b.prepare(ctx); err != nil {
 		return err
 	}
 	sections := map[string]func(context.Context) error{
 		"speed": b.speed, "memory": b.memory, "growth": b.growth, "redis-benchmark": b.crossCheck,
+		"save": b.save, "load": b.load, "aof-writes": b.aofWrites,
 	}
 	for _, name := range o.sections {
 		if err := sections[name](ctx); err != nil {

@@ -15,7 +15,8 @@ import (
 
 const (
 	ours        = "redglass"
-	allSections = "speed,memory,growth,redis-benchmark"
+	persistence = "save,load,aof-writes" // the sections that this name stands for
+	allSections = "speed,memory,growth,redis-benchmark," + persistence
 
 	// With fewer keys, the pushes of a row would swamp its small lists.
 	minKeys  = 10_000
@@ -34,13 +35,18 @@ type options struct {
 	keys     uint32
 	growKeys uint32
 	growRate int
+
+	mixedKeys   uint32
+	saveRounds  int
+	saveRate    int
+	aofDuration time.Duration
 }
 
 // parseOptions exits by itself on -help and on an unknown flag.
 func parseOptions(args []string) (options, error) {
 	var o options
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	sections := flags.String("sections", allSections, "the `list` of sections to run")
+	sections := flags.String("sections", allSections, "the `list` of sections to run; persistence stands for "+persistence)
 	servers := flags.String("servers", fmt.Sprintf("%s,%s,%s", ours, peer.Redis88, peer.Valkey91), "the `list` of servers to run")
 	rows := flags.String("rows", "", "run only the rows whose title matches this `regexp`, such as '^HGET, small'")
 	depths := flags.String("depths", "64,16,1", "the `list` of pipeline depths in the speed section")
@@ -49,11 +55,15 @@ func parseOptions(args []string) (options, error) {
 	flags.IntVar(&o.growRate, "grow-rate", 400_000, "new keys offered each second in the growth section")
 	flags.IntVar(&o.rounds, "rounds", 3, "timed runs of each row on each server")
 	flags.DurationVar(&o.duration, "duration", 200*time.Millisecond, "length of a timed run")
+	mixedKeys := flags.Int("mixed-keys", 5_000_000, "keys in the save and load sections")
+	flags.IntVar(&o.saveRounds, "save-rounds", 1, "rounds of the save section, each with ten saves under writes")
+	flags.IntVar(&o.saveRate, "save-rate", 50_000, "writes offered each second in the save section")
+	flags.DurationVar(&o.aofDuration, "aof-duration", 1500*time.Millisecond, "length of a timed run under appendfsync everysec")
 	flags.StringVar(&o.program, "server", "", "run the program at this `path` as "+ours+", instead of building it")
 	_ = flags.Parse(args)
 
-	o.sections, o.servers = strings.Split(*sections, ","), strings.Split(*servers, ",")
-	o.keys, o.growKeys = uint32(*keys), uint32(*growKeys)
+	o.sections, o.servers = strings.Split(strings.ReplaceAll(*sections, "persistence", persistence), ","), strings.Split(*servers, ",")
+	o.keys, o.growKeys, o.mixedKeys = uint32(*keys), uint32(*growKeys), uint32(*mixedKeys)
 	var err error
 	if o.rows, err = regexp.Compile(*rows); err != nil {
 		return o, fmt.Errorf("-rows: %w", err)
@@ -67,7 +77,7 @@ func parseOptions(args []string) (options, error) {
 	}
 	for _, section := range o.sections {
 		if !slices.Contains(strings.Split(allSections, ","), section) {
-			return o, fmt.Errorf("-sections: %q is not one of %s", section, allSections)
+			return o, fmt.Errorf("-sections: %q is not persistence or one of %s", section, allSections)
 		}
 	}
 	switch {
@@ -75,10 +85,12 @@ func parseOptions(args []string) (options, error) {
 		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case *keys < minKeys || *keys > maxKeys/2: // the memory section nearly doubles it
 		return o, fmt.Errorf("-keys must be from %d to %d", minKeys, maxKeys/2)
-	case *growKeys < minKeys || *growKeys > maxKeys:
-		return o, fmt.Errorf("-grow-keys must be from %d to %d", minKeys, maxKeys)
-	case o.rounds < 1 || o.duration <= 0 || o.growRate < 1000:
-		return o, errors.New("-rounds and -duration must be positive, and -grow-rate at least 1000")
+	case min(*growKeys, *mixedKeys) < minKeys || max(*growKeys, *mixedKeys) > maxKeys:
+		return o, fmt.Errorf("-grow-keys and -mixed-keys must be from %d to %d", minKeys, maxKeys)
+	case min(o.rounds, o.saveRounds) < 1 || min(o.duration, o.aofDuration) <= 0:
+		return o, errors.New("-rounds, -save-rounds, -duration and -aof-duration must be positive")
+	case min(o.growRate, o.saveRate) < 1000:
+		return o, errors.New("-grow-rate and -save-rate must be at least 1000")
 	}
 	return o, nil
 }

@@ -31,12 +31,9 @@ func (r *report) ratio(figures []float64, best func([]float64) float64) float64 
 	return figures[i] / best(slices.Delete(slices.Clone(figures), i, i+1))
 }
 
-func (r *report) speed(depth int, results []speedResult) {
-	if len(results) == 0 {
-		return
-	}
+// rates prints a table of speed results, and returns their ratios.
+func (r *report) rates(title string, results []speedResult) (ratios, cpuRatios []float64) {
 	var lines [][]string
-	var ratios, cpuRatios []float64
 	for _, result := range results {
 		rates, cpu := result.medians(sample.thousandsPerSecond), result.medians(sample.serverNanos)
 		ratio, cpuRatio := r.ratio(rates, slices.Max), 1/r.ratio(cpu, slices.Min)
@@ -50,10 +47,17 @@ func (r *report) speed(depth int, results []speedResult) {
 			slashed(result.medians(sample.loadNanos)), slashed(busy),
 		}))
 	}
-	r.table(fmt.Sprintf("Pipeline %d", depth),
+	r.table(title,
 		"Thousands of requests a second, and CPU time per request. Higher ratios are better. Figures with slashes follow the order of the servers.",
 		slices.Concat([]string{"Work"}, r.servers, []string{"Ratio", "Server CPU, ns", "Ratio by CPU", "Load CPU, ns", "Server busy, %"}), lines)
+	return ratios, cpuRatios
+}
 
+func (r *report) speed(depth int, results []speedResult) {
+	if len(results) == 0 {
+		return
+	}
+	ratios, cpuRatios := r.rates(fmt.Sprintf("Pipeline %d", depth), results)
 	work := fmt.Sprintf("Pipeline %d, ", depth)
 	average := fmt.Sprintf("%sgeometric mean of %d rows (%s by CPU)", work, len(results), times(geometricMean(cpuRatios)))
 	if goal, ok := map[int]float64{64: 2, 16: 1.5, 1: 1.05}[depth]; ok {
@@ -62,6 +66,33 @@ func (r *report) speed(depth int, results []speedResult) {
 	if lowest := slices.Index(ratios, slices.Min(ratios)); depth == 64 && lowest >= 0 {
 		r.atLeast(work+"lowest row ("+results[lowest].title+")", ratios[lowest], 1.2)
 	}
+}
+
+func (r *report) aofWrites(everysec, always []speedResult) {
+	if len(everysec) > 0 {
+		ratios, cpuRatios := r.rates("Pipeline 64, appendfsync everysec", everysec)
+		r.atLeast(fmt.Sprintf("Writes under everysec, geometric mean of %d rows (%s by CPU)", len(everysec), times(geometricMean(cpuRatios))),
+			geometricMean(ratios), 2)
+	}
+	r.rates("Appendfsync always", apply(always, func(result speedResult) speedResult {
+		result.title += fmt.Sprintf(", pipeline %d", result.depth)
+		return result
+	}))
+}
+
+// costs prints the medians of a ledger.
+func (r *report) costs(title, caption string, l *ledger) {
+	var lines [][]string
+	for _, c := range l.costs {
+		medians := apply(l.samples[c], median)
+		ratio, goal := r.ratio(medians, slices.Min), "-"
+		if c.goal > 0 {
+			goal = "≤ " + times(c.goal)
+			r.atMost(c.title, ratio, c.goal)
+		}
+		lines = append(lines, slices.Concat([]string{c.title, c.unit}, whole(medians), []string{times(ratio), goal}))
+	}
+	r.table(title, caption+" Lower ratios are better.", slices.Concat([]string{"Cost", "Unit"}, r.servers, []string{"Ratio", "Target"}), lines)
 }
 
 func (r *report) memory(results []memoryResult) {

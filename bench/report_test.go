@@ -57,3 +57,22 @@ func TestOneServerAloneMeetsNoTarget(t *testing.T) {
 	assert.Contains(t, out.String(), "| GET  |     2000 |     - |            500 |")
 	assert.Empty(t, r.targets)
 }
+
+func TestPersistenceTargets(t *testing.T) {
+	r := &report{options: options{servers: []string{"a", ours, "b"}}, out: new(strings.Builder)}
+	l := newLedger(3)
+	for server, samples := range [][]float64{{100, 90, 900}, {1, 30, 40}, {200}} {
+		l.add(cost{"Save", "ms", 0.5}, server, samples...)
+		l.add(cost{"Size", "MB", 0}, server, samples...)
+		l.add(cost{"Fork", "µs", 0.25}, server, samples...)
+	}
+	r.costs("Saving", "", l)
+	r.aofWrites(
+		[]speedResult{ran("SET", []int{100}, []int{800}, []int{200}), ran("INCR", []int{100}, []int{225}, []int{50})},
+		[]speedResult{ran("SET", []int{100}, []int{1}, []int{100})})
+	assert.Equal(t, [][]string{
+		{"Save", "≤ 0.50×", "0.30×", "met"},
+		{"Fork", "≤ 0.25×", "0.30×", "**missed**"},
+		{"Writes under everysec, geometric mean of 2 rows (3.00× by CPU)", "≥ 2.00×", "3.00×", "met"},
+	}, r.targets)
+}

@@ -11,10 +11,19 @@ type source func(conn int, r *request) bool
 
 // loader adds the items from..to of a dataset, each once.
 func loader(d dataset, from, to uint32) source {
-	add := parseExchange(d.load)
+	add, items := parseExchange(d.load), itemDraws(from, to, d.ordered)
+	return func(conn int, r *request) bool {
+		r.exchange = add
+		return items(conn, r)
+	}
+}
+
+// itemDraws draws the items from..to, each once, and leaves the exchange to its
+// caller.
+func itemDraws(from, to uint32, ordered bool) source {
 	// Two connections keep a server busy. More would add their buffers to its RSS.
 	lanes, step := 2, uint64(stride)
-	if d.ordered {
+	if ordered {
 		lanes, step = 1, 1
 	}
 	done, total := uint64(0), uint64(to-from)
@@ -22,7 +31,7 @@ func loader(d dataset, from, to uint32) source {
 		if conn >= lanes || done == total {
 			return false
 		}
-		*r = request{add, draw{varKey: from + uint32(done*step%total)}}
+		r.draw.setItem(from+uint32(done*step%total), to)
 		done++
 		return true
 	}

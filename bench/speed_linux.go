@@ -6,16 +6,52 @@ import (
 	"log"
 	"slices"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // warmUp precedes each timed run, to refill the caches after another server.
 const warmUp = 20 * time.Millisecond
 
+// A trial says which rows to time, and how.
+type trial struct {
+	includes func(row) bool
+	depths   []int
+	duration time.Duration
+	fsync    string // the appendfsync policy, or empty for no AOF
+}
+
 // speed times the chosen rows of every dataset.
 func (b *bench) speed(ctx context.Context) error {
+	results, err := b.timeRows(ctx, trial{includes: func(row) bool { return true }, depths: b.depths, duration: b.duration})
+	if err != nil {
+		return err
+	}
+	for _, depth := range b.depths {
+		b.report.speed(depth, slices.DeleteFunc(slices.Clone(results), func(r speedResult) bool { return r.depth != depth }))
+	}
+	return nil
+}
+
+// aofWrites times some of the rows that write, with the AOF on.
+func (b *bench) aofWrites(ctx context.Context) error {
+	everysec, err := b.timeRows(ctx, trial{func(r row) bool { return r.logged }, []int{64}, b.aofDuration, "everysec"})
+	if err != nil {
+		return err
+	}
+	always, err := b.timeRows(ctx, trial{func(r row) bool { return r.name == "SET" }, []int{1, 16}, b.duration, "always"})
+	if err != nil {
+		return err
+	}
+	b.report.aofWrites(everysec, always)
+	return nil
+}
+
+// timeRows returns a result for each row and depth.
+func (b *bench) timeRows(ctx context.Context, t trial) ([]speedResult, error) {
 	var results []speedResult
 	for _, d := range datasets {
-		rows := slices.DeleteFunc(slices.Clone(d.rows), func(r row) bool { return !b.rows.MatchString(d.title(r)) })
+		rows := slices.DeleteFunc(slices.Clone(d.rows), func(r row) bool { return !t.includes(r) || !b.rows.MatchString(d.title(r)) })
 		if len(rows) == 0 {
 			continue
 		}
@@ -25,26 +61,23 @@ func (b *bench) speed(ctx context.Context) error {
 				return err
 			}
 			for _, r := range rows {
-				more, err := b.timeRow(ctx, f, d, r)
+				more, err := b.timeRow(ctx, f, t, d, r)
 				if err != nil {
 					return fmt.Errorf("%s: %w", r.name, err)
 				}
 				results = append(results, more...)
 			}
 			return nil
-		})
+		}, aofSettings(t.fsync)...)
 		if err != nil {
-			return fmt.Errorf("%s: %w", d.name, err)
+			return nil, fmt.Errorf("%s: %w", d.name, err)
 		}
 	}
-	for _, depth := range b.depths {
-		b.report.speed(depth, slices.DeleteFunc(slices.Clone(results), func(r speedResult) bool { return r.depth != depth }))
-	}
-	return nil
+	return results, nil
 }
 
 // timeRow returns one result for each depth.
-func (b *bench) timeRow(ctx context.Context, f fleet, d dataset, r row) ([]speedResult, error) {
+func (b *bench) timeRow(ctx context.Context, f fleet, t trial, d dataset, r row) ([]speedResult, error) {
 	work := make([]*workload, len(f))
 	err := f.takeTurns(0, func(i int, s *server) error {
 		work[i] = newWorkload(r, b.keys)
@@ -57,11 +90,14 @@ func (b *bench) timeRow(ctx context.Context, f fleet, d dataset, r row) ([]speed
 		return nil, err
 	}
 	var results []speedResult
-	for _, depth := range b.depths {
+	for _, depth := range t.depths {
 		result := speedResult{d.title(r), depth, make([][]sample, len(f))}
 		for round := range b.rounds {
 			err := f.takeTurns(round, func(i int, s *server) error {
-				one, err := s.measure(ctx, work[i].steady, depth, b.duration)
+				if t.fsync != "" {
+					unix.Sync() // or this server would wait for the last one's writes
+				}
+				one, err := s.measure(ctx, work[i].steady, depth, t.duration)
 				result.samples[i] = append(result.samples[i], one)
 				return err
 			})

@@ -52,6 +52,34 @@ type crossCheckResult struct {
 	rates [][]float64 // thousands a second, by server, then by round
 }
 
+// A cost is a figure of which less is better.
+type cost struct {
+	title, unit string
+	goal        float64 // the highest ratio that meets the target, if there is one
+}
+
+// A ledger gathers samples of costs, and keeps the costs in the order of their
+// first samples.
+type ledger struct {
+	servers int
+	costs   []cost
+	samples map[cost][][]float64 // by server
+}
+
+func newLedger(servers int) *ledger {
+	return &ledger{servers: servers, samples: map[cost][][]float64{}}
+}
+
+func (l *ledger) add(c cost, server int, values ...float64) {
+	if l.samples[c] == nil {
+		l.costs, l.samples[c] = append(l.costs, c), make([][]float64, l.servers)
+	}
+	l.samples[c][server] = append(l.samples[c][server], values...)
+}
+
+func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
+func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
 func apply[T, U any](list []T, f func(T) U) []U {
 	out := make([]U, len(list))
 	for i, x := range list {
