@@ -1,0 +1,77 @@
+package disk
+
+import (
+	"fmt"
+	"io"
+)
+
+// A Reader goes through a file of known size. Unlike a bufio.Reader it can show any
+// number of bytes in one piece, and it knows how many are left, so a parser can check
+// a length before it believes it.
+type Reader struct {
+	src       io.ReaderAt
+	buf       []byte
+	pos       int   // in buf
+	base, end int64 // offsets in the file: of buf, and of the end
+}
+
+// readSize, in bytes, is small enough to be still in the CPU's cache when it is parsed.
+const readSize = 128 << 10
+
+// NewReader reads src from one offset up to another.
+func NewReader(src io.ReaderAt, start, end int64) *Reader {
+	return &Reader{src: src, base: start, end: end}
+}
+
+// Reset makes r read bytes that are in memory.
+func (r *Reader) Reset(b []byte) { *r = Reader{buf: b, end: int64(len(b))} }
+
+// Offset is the place in the file of the next byte.
+func (r *Reader) Offset() int64 { return r.base + int64(r.pos) }
+
+// Left is the number of bytes from there to the end.
+func (r *Reader) Left() int64 { return r.end - r.Offset() }
+
+// Buffered returns the next bytes, as many as have been read. They are valid until Fill.
+func (r *Reader) Buffered() []byte { return r.buf[r.pos:] }
+
+// Skip passes over bytes that are buffered.
+func (r *Reader) Skip(n int) { r.pos += n }
+
+// Since returns the bytes from an offset to here. There must have been no Fill since.
+func (r *Reader) Since(offset int64) []byte { return r.buf[offset-r.base : r.pos] }
+
+// Fill reads on until n bytes are buffered, which must be more than are now, and no more
+// than are Left.
+func (r *Reader) Fill(n int) error {
+	kept, size := r.Buffered(), int(min(int64(max(n, readSize)), r.Left()))
+	r.base, r.pos = r.Offset(), 0
+	if size > cap(r.buf) {
+		r.buf = make([]byte, size)
+	}
+	r.buf = r.buf[:copy(r.buf[:size], kept)]
+	if got, err := r.src.ReadAt(r.buf[len(kept):size], r.base+int64(len(kept))); got < size-len(kept) {
+		return fmt.Errorf("reading at offset %d: %w", r.base+int64(len(kept)+got), err)
+	}
+	r.buf = r.buf[:size]
+	return nil
+}
+
+// A Fault is something in a file that stops it from being loaded.
+type Fault struct {
+	Kind    FaultKind
+	Offset  int64 // of the record in which it lies
+	Problem string
+}
+
+// A FaultKind says what can be done about a Fault.
+type FaultKind int
+
+// The kinds.
+const (
+	Damaged     FaultKind = iota // the bytes are not what was written
+	Torn                         // the last write did not finish
+	Unsupported                  // the file may well be sound, but we cannot hold its data
+)
+
+func (f *Fault) Error() string { return fmt.Sprintf("at offset %d: %s", f.Offset, f.Problem) }
