@@ -7,3 +7,5 @@ const alignment = 4096
 
 // Only Linux takes advice on huge pages.
 func adviseHugePages([]byte, bool) {}
+
+func joinHugePage([]byte) {}

@@ -53,11 +53,16 @@ type Env struct {
 	mem    *arena.Arena
 	random *rand.Rand
 	seed   maphash.Seed
+
+	// The dicts that All is walking, whose entries a rehash must leave where they
+	// are. Redis counts that in the dict, but a child that wrote to every dict it
+	// read would have their pages copied.
+	walking []*header
 }
 
 // NewEnv returns an Env with a fresh hash seed.
 func NewEnv(mem *arena.Arena, random *rand.Rand) *Env {
-	return &Env{mem: mem, random: random, seed: maphash.MakeSeed()}
+	return &Env{mem: mem, random: random, seed: maphash.MakeSeed(), walking: make([]*header, 0, 8)}
 }
 
 func (env *Env) hash(key []byte) uint32 { return uint32(maphash.Bytes(env.seed, key)) }
@@ -72,7 +77,6 @@ type Dict struct {
 type header struct {
 	ht        [2]table // ht[1] has no buckets unless a rehash is under way
 	rehashidx int32    // buckets of ht[0] below this are empty; notRehashing if none is
-	iterators int32    // walks under way, which nothing may move entries under
 }
 
 type table struct {
@@ -127,6 +131,14 @@ func (t *table) size() int { return int(t.sizemask) + 1 }
 
 // Len is the number of entries.
 func (d Dict) Len() int { return int(d.ht[0].used) + int(d.ht[1].used) }
+
+// Reserve gives a dict that is empty a table that can take so many entries.
+func (d Dict) Reserve(entries int) {
+	if d.Len() == 0 && !d.Rehashing() {
+		d.env.mem.Free(d.ht[0].buckets)
+		d.ht[0] = d.env.newTable(entries)
+	}
+}
 
 // tables returns the tables in use: one, or two during a rehash.
 func (d Dict) tables() []table {
@@ -263,9 +275,9 @@ func (d Dict) Resize(e Entry, valueLen int) Entry {
 func (d Dict) All() iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		d.PrefetchChains()
-		d.iterators++
+		d.env.walking = append(d.env.walking, d.header)
 		_ = d.walk(&d.ht[0], yield) && d.Rehashing() && d.walk(&d.ht[1], yield)
-		d.iterators--
+		d.env.walking = d.env.walking[:len(d.env.walking)-1]
 	}
 }
 
@@ -275,9 +287,7 @@ const lookAhead = 16
 func (d Dict) walk(t *table, yield func(Entry) bool) (finished bool) {
 	buckets := d.buckets(t)[:t.size()]
 	for i := range buckets {
-		if i+lookAhead < len(buckets) {
-			d.env.mem.Prefetch(buckets[i+lookAhead])
-		}
+		d.prefetchChainsAfter(buckets, i)
 		for e := range d.chain(buckets[i]) {
 			if !yield(e) {
 				return false

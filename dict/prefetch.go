@@ -133,11 +133,11 @@ const largeTable = 1 << 14
 
 func (d Dict) rehashingSmallTable() bool { return d.Rehashing() && d.ht[0].size() < largeTable }
 
-// prefetchChainsAfter keeps a rehash that has reached bucket i from waiting for
+// prefetchChainsAfter keeps a walk or a rehash that is at bucket i from waiting for
 // memory. It asks for the first entry of a chain some way ahead, and for the
 // second entry of a nearer one, whose first has arrived by now.
 func (d Dict) prefetchChainsAfter(buckets []arena.Ref, i int) {
-	if len(buckets) < largeTable || i+lookAhead >= len(buckets) {
+	if i+lookAhead >= len(buckets) {
 		return
 	}
 	d.env.mem.Prefetch(buckets[i+lookAhead])

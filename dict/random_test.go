@@ -42,7 +42,7 @@ func TestRandomIsFair(t *testing.T) {
 		"full": filled(t, 256), "crowded": crowded, "sparse": emptiedUnderAChild(t, 200), "growing": growing, "shrinking": shrinking,
 	} {
 		const each = 100
-		d.iterators++ // holds the rehash where it is
+		d.env.walking = append(d.env.walking, d.header) // holds the rehash where it is
 		counts := map[arena.Ref]int{}
 		for range each * d.Len() {
 			counts[d.Random().ref]++

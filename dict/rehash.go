@@ -1,6 +1,10 @@
 package dict
 
-import "github.com/redglass/redglass/arena"
+import (
+	"slices"
+
+	"github.com/redglass/redglass/arena"
+)
 
 const (
 	growAt          = 1  // load factor
@@ -60,7 +64,7 @@ func (d Dict) Rehash(n int) (more bool) {
 
 // moveBucket moves the next chain of ht[0] to ht[1].
 func (d Dict) moveBucket() {
-	if d.iterators > 0 {
+	if slices.Contains(d.env.walking, d.header) {
 		return
 	}
 	from, to := &d.ht[0], &d.ht[1]
@@ -68,7 +72,9 @@ func (d Dict) moveBucket() {
 	for visits := 0; from.used > 0 && visits < maxEmptyVisits; visits++ {
 		i := int(d.rehashidx)
 		d.rehashidx++
-		d.prefetchChainsAfter(buckets, i)
+		if len(buckets) >= largeTable {
+			d.prefetchChainsAfter(buckets, i)
+		}
 		if buckets[i] == arena.Nil {
 			continue
 		}

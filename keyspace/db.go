@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
@@ -60,6 +61,11 @@ func (db *DB) Flush() {
 
 // Changed records that a key has been created, changed or removed.
 func (db *DB) Changed(name []byte, event Event) {
+	db.ks.edits++
+	db.announce(name, event)
+}
+
+func (db *DB) announce(name []byte, event Event) {
 	db.ks.Stats.Changes++
 	if db.ks.OnChange != nil {
 		db.ks.OnChange(db, name, event)
@@ -207,6 +213,9 @@ func (db *DB) Move(k Key, to *DB, name []byte) {
 	db.removeEntry(k)
 }
 
+// Reserve tells a database that is empty how many keys are on their way.
+func (db *DB) Reserve(keys int) { db.keys.Reserve(keys) }
+
 // All yields every key that has not expired. Meanwhile no key may change.
 func (db *DB) All() iter.Seq[Key] {
 	return func(yield func(Key) bool) {
@@ -216,6 +225,32 @@ func (db *DB) All() iter.Seq[Key] {
 			}
 		}
 	}
+}
+
+// Snapshot shows visit every key, with its value in the CPU's cache, until it returns
+// false. Expired keys are among them, since their DEL is yet to be recorded. It
+// allocates nothing and writes to no data.
+func (db *DB) Snapshot(visit func(Key) bool) {
+	var room [32]Key
+	batch := room[:0]
+	for e := range db.keys.All() {
+		if batch = append(batch, Key{e}); len(batch) == len(room) {
+			if !db.visitBatch(batch, visit) {
+				return
+			}
+			batch = batch[:0]
+		}
+	}
+	db.visitBatch(batch, visit)
+}
+
+func (db *DB) visitBatch(batch []Key, visit func(Key) bool) bool {
+	for step := range value.PrefetchSteps {
+		for _, k := range batch {
+			db.ks.Values.PrefetchWhole(k.entry.Value(), step)
+		}
+	}
+	return !slices.ContainsFunc(batch, func(k Key) bool { return !visit(k) })
 }
 
 // Scan is dict.ScanSome over the keys. It removes the expired ones that it meets.

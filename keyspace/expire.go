@@ -1,13 +1,24 @@
 package keyspace
 
-import "github.com/redglass/redglass/arena"
+import (
+	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/scalar"
+)
 
-func (db *DB) expired(k Key) bool { return k.volatile() && k.Deadline() < db.ks.now }
+func (db *DB) expired(k Key) bool {
+	return k.volatile() && k.Deadline() < db.ks.now && !db.ks.Replaying
+}
+
+// TooLate reports whether a key that is given this deadline is to go at once.
+func (ks *Keyspace) TooLate(deadline int64) bool {
+	return deadline <= ks.now && !ks.Replaying || deadline < 0
+}
 
 // expire removes a key whose deadline has passed.
 func (db *DB) expire(k Key) {
 	db.ks.Stats.Expired++
-	db.Changed(k.Name(), "expired") // first, while there is still a name to give
+	db.Effect("DEL", 1).Add(scalar.Text(k.Name())) // first, while there is still a name to give
+	db.announce(k.Name(), "expired")
 	db.Remove(k)
 }
 

@@ -66,3 +66,8 @@ func (k Key) setPlace(place int)         { binary.LittleEndian.PutUint32(k.expir
 func (ks *Keyspace) IdleSeconds(k Key) int {
 	return int((ks.lruClock - k.Object().Access()) & lruClockMask)
 }
+
+// SetIdleSeconds makes it so long since a key was last used.
+func (ks *Keyspace) SetIdleSeconds(k Key, seconds int) {
+	k.Object().SetAccess(ks.lruClock - uint32(min(seconds, lruClockMask)))
+}

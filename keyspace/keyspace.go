@@ -15,7 +15,8 @@
 // # Changes
 //
 // Whatever changes a key calls DB.Changed afterwards; expiry calls it just before.
-// That is the one place where the rest of the server learns of it.
+// That is the one place where the rest of the server learns of it. How to make the
+// same change again is recorded apart from that, once for a command: see effects.go.
 //
 // # Time
 //
@@ -32,8 +33,13 @@ import (
 
 // A Keyspace is all the databases.
 type Keyspace struct {
-	Values *value.Store
-	Stats  Stats
+	Values  *value.Store
+	Stats   Stats
+	Effects Effects
+
+	// Replaying is set while effects are being replayed. Then no key expires: each
+	// must be as it was when they were recorded, and they say when it went.
+	Replaying bool
 
 	// OnChange, unless nil, is told of every change. The name is nil for one
 	// that touches all of a database's keys.
@@ -45,6 +51,8 @@ type Keyspace struct {
 
 	now      int64  // Unix milliseconds
 	lruClock uint32 // seconds, modulo 2²⁴
+
+	edits uint64
 
 	expected expectation
 	// Whatever frees or moves an entry must add to moves, or recall would hand out
@@ -76,6 +84,9 @@ func (ks *Keyspace) SetNow(now int64) { ks.now, ks.lruClock = now, uint32(now/10
 
 // Now is the time last set.
 func (ks *Keyspace) Now() int64 { return ks.now }
+
+// Edits counts the changes other than expiry.
+func (ks *Keyspace) Edits() uint64 { return ks.edits }
 
 // DB returns the database of that number, if there is one. It is made on first
 // use, so a large setting for their number costs nothing.

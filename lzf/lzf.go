@@ -41,6 +41,9 @@ const (
 	maxDistance = 1 << 13
 )
 
+// MaxRatio is how many times longer than its compressed form anything can be.
+const MaxRatio = maxCopy / 3
+
 // The top three bits of an instruction. Any other value is a short copy.
 const (
 	kindLiteral  = 0

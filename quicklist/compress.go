@@ -49,9 +49,12 @@ func (l List) edit(n node) ziplist.Stored {
 	return ziplist.At(l.env.mem, &n.data)
 }
 
+func (l List) packed(n node) []byte {
+	return l.env.mem.Bytes(n.data)[packedHeaderSize:][:l.packedHeader(n).packedSize]
+}
+
 func (l List) unpack(n node, plain []byte) {
-	packed := l.env.mem.Bytes(n.data)[packedHeaderSize:][:l.packedHeader(n).packedSize]
-	if err := lzf.Decompress(plain, packed); err != nil {
+	if err := lzf.Decompress(plain, l.packed(n)); err != nil {
 		panic("quicklist: a compressed node is damaged: " + err.Error())
 	}
 }
@@ -66,7 +69,8 @@ func (l List) compressIfInner(n node) {
 	if len(plain) < minSizeToPack || len(plain) > maxSizeToPack {
 		return
 	}
-	packed := l.env.borrowBuffer(len(plain) - packedHeaderSize - minPackedSaving)
+	// With room for all of it now, reading the node will never allocate: a forked child must not.
+	packed := l.env.borrowBuffer(len(plain))[:len(plain)-packedHeaderSize-minPackedSaving]
 	size, ok := l.env.compressor.Compress(packed, plain)
 	if !ok {
 		return

@@ -101,10 +101,8 @@ func (l List) mergeWithNext(ref arena.Ref) {
 	if !l.env.fits(int(n.count)+int(next.count), l.plainSize(n)+l.plainSize(next)) {
 		return
 	}
-	to, from := l.edit(n), l.view(next)
-	for p := ziplist.First; p != from.End(); {
-		var v scalar.Value
-		v, p = from.Read(p)
+	to := l.edit(n)
+	for v := range l.view(next).All() {
 		to.Append(v)
 	}
 	l.recount(n, int(next.count))

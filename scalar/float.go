@@ -117,6 +117,22 @@ func AppendFloat(dst []byte, f float64) []byte {
 	return appendDigits(dst, digits, exponent)
 }
 
+// IsPlainFraction is a quick test for the likes of "-3.25", which AppendFloat is sure
+// to print as they stand: no needless zero, at most six decimals, and at most 15
+// digits, which a double always keeps.
+func IsPlainFraction(b []byte) bool {
+	whole, fraction, _ := bytes.Cut(bytes.TrimPrefix(b, []byte("-")), []byte("."))
+	if _, ok := ParseInt(whole); !ok || whole[0] == '-' || len(whole)+len(fraction) > 15 {
+		return false
+	}
+	for _, c := range fraction {
+		if c-'0' > 9 {
+			return false
+		}
+	}
+	return 0 < len(fraction) && len(fraction) <= 6 && fraction[len(fraction)-1] != '0'
+}
+
 // shortestDigits returns the digits of a positive f, and the power of ten that
 // the first of them stands for.
 func shortestDigits(room []byte, f float64) (digits []byte, exponent int) {

@@ -11,12 +11,12 @@ type Set struct{ Collection }
 func (s *Store) Set(o Object) Set { return Set{s.Collection(o)} }
 
 // Add adds a member, and reports whether it is new.
-func (s Set) Add(member scalar.Value) (added bool) { return s.add(member, 1) }
+func (s Set) Add(member scalar.Value) (added bool) { return s.AddOneOf(member, 1) }
 
 // AddAll adds members, and returns how many are new.
 func (s Set) AddAll(members [][]byte) (added int) {
 	for i, member := range members {
-		if s.add(scalar.Text(member), len(members)-i) {
+		if s.AddOneOf(scalar.Text(member), len(members)-i) {
 			added++
 		}
 	}
@@ -26,9 +26,9 @@ func (s Set) AddAll(members [][]byte) (added int) {
 	return added
 }
 
-// add is told how many members are on their way, so that if the set must become a
-// dict, that has the right size from the start.
-func (s Set) add(member scalar.Value, coming int) (added bool) {
+// AddOneOf is Add, told how many members are on their way, so that if the set must
+// become a dict, that has the right size from the start.
+func (s Set) AddOneOf(member scalar.Value, coming int) (added bool) {
 	if s.Compact() {
 		if n, isInt := member.Int(); isInt {
 			if s.Len() < min(s.store.Limits.SetIntsetEntries, maxCompactSize/8) {

@@ -21,6 +21,7 @@
 package value
 
 import (
+	"hash/maphash"
 	"math/rand/v2"
 
 	"github.com/redglass/redglass/arena"
@@ -56,6 +57,7 @@ type Store struct {
 	empty     [TypeHash + 1]Object
 	draft     [headerSize + maxEmbstrLen]byte
 	digits    scalar.Digits // a score on its way into a ziplist
+	seed      maphash.Seed
 }
 
 // NewStore returns a Store that keeps values in mem.
@@ -67,6 +69,7 @@ func NewStore(mem *arena.Arena, random *rand.Rand, limits Limits) *Store {
 		Lists:     quicklist.NewEnv(mem),
 		Random:    random,
 		skiplists: skiplist.NewEnv(mem, random),
+		seed:      maphash.MakeSeed(),
 	}
 	for t := TypeList; t <= TypeHash; t++ {
 		s.empty[t] = s.NewEmpty(t).Detach()
@@ -131,7 +134,7 @@ func (s *Store) Clone(o Object) Object {
 	case Hashtable:
 		ref = s.Collection(o).toHashtable(0)
 	case Skiplist:
-		ref = s.ZSet(o).toSkiplist()
+		ref = s.ZSet(o).toSkiplist(0)
 	}
 	return s.draftRoot(o.Type(), o.Encoding(), ref)
 }

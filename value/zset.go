@@ -24,10 +24,11 @@ func (s *Store) ZSet(o Object) ZSet { return ZSet{s.Collection(o)} }
 func (z ZSet) halves() *halves         { return arena.At[halves](z.store.Mem, z.ref) }
 func (z ZSet) skiplist() skiplist.List { return z.store.skiplists.At(z.halves().list) }
 
-// toSkiplist returns a copy of the sorted set in the skiplist encoding.
-func (z ZSet) toSkiplist() arena.Ref {
+// toSkiplist returns a copy of the sorted set in the skiplist encoding, with room for
+// some more members.
+func (z ZSet) toSkiplist(more int) arena.Ref {
 	ref, h := arena.Make[halves](z.store.Mem)
-	h.dict, h.list = z.store.Dicts.NewFor(z.Len()+1), z.store.skiplists.New()
+	h.dict, h.list = z.store.Dicts.NewFor(z.Len()+more), z.store.skiplists.New()
 	d, list := z.store.Dicts.At(h.dict), z.store.skiplists.At(h.list)
 	for member, score := range z.Range(0, z.Len(), false) {
 		d.Link(list.Insert(Score(score), member.Bytes(new(scalar.Digits))).Entry)
@@ -88,7 +89,7 @@ func (z ZSet) Insert(member []byte, score float64) {
 			z.insertInZiplist(member, score)
 			return
 		}
-		z.convert(z.store.Mem, Skiplist, z.toSkiplist())
+		z.convert(z.store.Mem, Skiplist, z.toSkiplist(1))
 	}
 	z.dict().Link(z.skiplist().Insert(score, member).Entry)
 }

@@ -14,10 +14,13 @@ func (z Ziplist) Check() error {
 	}
 	last, count := First, 0
 	for p := First; p != z.End(); count++ {
-		// Decoding a padded copy of the head cannot run off the end.
-		var head [MaxOverhead]byte
-		copy(head[:], z[p:])
-		encoding, _, size := Ziplist(head[:]).locate(0)
+		head := z[p:]
+		if len(head) < MaxOverhead { // decoding a padded copy cannot run off the end
+			var padded [MaxOverhead]byte
+			copy(padded[:], head)
+			head = padded[:]
+		}
+		encoding, _, size := head.locate(0)
 		switch {
 		case z[p] == endMarker || !validEncoding(encoding):
 			return fmt.Errorf("the entry at %d has no valid encoding", p)

@@ -18,11 +18,7 @@ type Stored struct {
 // New allocates an empty ziplist. Its owner frees it with the arena's Free.
 func New(mem *arena.Arena) arena.Ref {
 	ref := mem.Alloc(EmptySize)
-	z := Ziplist(mem.Bytes(ref)[:EmptySize])
-	z.setSize()
-	z.setLast(First)
-	z.setLen(0)
-	z[First] = endMarker
+	Empty(mem.Bytes(ref))
 	return ref
 }
 

@@ -39,6 +39,7 @@ package ziplist
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"math"
 
 	"github.com/redglass/redglass/scalar"
@@ -85,6 +86,18 @@ func (z Ziplist) count() (n int) {
 		n++
 	}
 	return n
+}
+
+// All yields every entry.
+func (z Ziplist) All() iter.Seq[scalar.Value] {
+	return func(yield func(scalar.Value) bool) {
+		for p := First; p != z.End(); {
+			var v scalar.Value
+			if v, p = z.Read(p); !yield(v) {
+				return
+			}
+		}
+	}
 }
 
 // Prev is the position before p, which may be End but not First.
