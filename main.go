@@ -5,21 +5,28 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/persist"
 	"github.com/redglass/redglass/server"
 )
 
 const usage = `Usage: redglass [redis.conf] [-] [--name value ...]
+       redglass --check FILE [--fix]
        redglass -h | --help
        redglass -v | --version
 
 Settings come from the file, then from standard input if "-" is given, then
 from the options. They have the names that they have in redis.conf.
+
+--check examines an RDB file or an AOF. With --fix it cuts a damaged AOF back
+to its last good command, and keeps the rest in another file.
 
 Examples:
   redglass                                   listen on loopback, port 6379
@@ -44,6 +51,8 @@ func run(args []string) error {
 		case "-h", "--help":
 			fmt.Print(usage)
 			return nil
+		case "--check":
+			return check(args[1:])
 		case "-v", "--version":
 			// Scripts look for Redis's "v=" to learn what a server can do.
 			fmt.Printf("Redglass %s, compatible with Redis server v=%s\n", server.Version, server.RedisVersion)
@@ -62,11 +71,10 @@ func run(args []string) error {
 }
 
 // serve runs the server until a signal or a client stops it. It calls ready
-// once clients can connect.
+// once the data is loaded.
 func serve(cfg *config.Config, ready func()) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	// Neither a closed terminal nor a closed log pipe is a reason to lose the data.
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 
@@ -81,7 +89,12 @@ func serve(cfg *config.Config, ready func()) error {
 	if err != nil {
 		return err
 	}
-	srv, err := server.New(cfg, listeners, server.Options{Log: log, LogLevel: level})
+	srv, err := server.New(cfg, listeners, server.Options{Log: log, LogLevel: level, Ready: func() {
+		if underSystemd(cfg) {
+			notifySystemd(log)
+		}
+		ready()
+	}})
 	if err != nil {
 		return err
 	}
@@ -89,21 +102,32 @@ func serve(cfg *config.Config, ready func()) error {
 		log.Warn("Some settings have no effect in Redglass", "names", ignored)
 	}
 
-	for _, saved := range []string{"dump.rdb", "appendonly.aof", "appendonlydir"} {
-		if _, err := os.Stat(saved); err == nil {
-			log.Warn("Redglass has no persistence, and starts empty; this file is left as it is", "file", saved)
-		}
-	}
-
 	// Only now, so that a failed start leaves a running server's file alone.
 	removePidFile := writePidFile(cfg.PidFile, log)
 	defer removePidFile()
-	if underSystemd(cfg) {
-		notifySystemd(log)
-	}
-	ready()
-	if err = srv.Run(ctx); err != nil {
+	go stopOnSignals(srv, signals)
+	if err = srv.Run(context.Background()); err != nil {
 		log.Error("The server failed", "error", err) // a daemon has no standard error
 	}
 	return err
+}
+
+// stopOnSignals shuts the server down at each signal, which fails if it cannot save.
+func stopOnSignals(srv *server.Server, signals chan os.Signal) {
+	for sig := range signals {
+		flags := func(cfg *config.Config) config.ShutdownFlags { return cfg.ShutdownOnSigterm }
+		if sig == os.Interrupt {
+			flags = func(cfg *config.Config) config.ShutdownFlags { return cfg.ShutdownOnSigint }
+			signal.Reset(sig) // a second Ctrl-C does not wait for the save
+		}
+		srv.Shutdown(flags, func() { signal.Notify(signals, sig) })
+	}
+}
+
+func check(args []string) error {
+	files := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--fix" })
+	if len(files) != 1 {
+		return errors.New("usage: redglass --check FILE [--fix]")
+	}
+	return persist.Check(files[0], len(files) < len(args), os.Stdout)
 }

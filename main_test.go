@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -138,10 +139,10 @@ func TestFailureToStartIsExplained(t *testing.T) {
 	for want, args := range map[string][]string{
 		`argument 1: unknown setting "maxmemroy"; the nearest is "maxmemory"`: {"--maxmemroy", "1gb"},
 
-		"appendonly: Redglass has no persistence": {"--appendonly", "yes"},
-		"missing.conf: no such file":              {"missing.conf"},
-		"redglass: dir: ":                         {"--dir", "missing"},
-		"redglass: logfile: ":                     {"--logfile", "missing/log"},
+		"tls-port: Redglass has no TLS": {"--tls-port", "1"},
+		"missing.conf: no such file":    {"missing.conf"},
+		"redglass: dir: ":               {"--dir", "missing"},
+		"redglass: logfile: ":           {"--logfile", "missing/log"},
 	} {
 		assert.Contains(t, failure(t, redglass(t, append(args, "--port", freePort(t))...)), want)
 	}
@@ -183,9 +184,9 @@ func TestStopsCleanly(t *testing.T) {
 			ask(t, "unix", socket, "SHUTDOWN")
 			require.NoError(t, cmd.Wait())
 		}
-		left, err := os.ReadDir(cmd.Dir)
+		left, err := fs.Glob(os.DirFS(cmd.Dir), "*")
 		require.NoError(t, err)
-		assert.Empty(t, left, "after %v", signal)
+		assert.Equal(t, []string{"appendonly.aof", "appendonly.aof.lock", "dump.rdb"}, left, "after %v", signal)
 	}
 }
 

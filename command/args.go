@@ -46,7 +46,8 @@ func (o *Options) Next() []byte {
 	return arg
 }
 
-func parseInt(arg []byte) (int, error) {
+// ParseInt reads an argument that must be an integer.
+func ParseInt(arg []byte) (int, error) {
 	n, ok := scalar.ParseInt(arg)
 	if !ok {
 		return 0, errNotInt
@@ -55,8 +56,8 @@ func parseInt(arg []byte) (int, error) {
 }
 
 func parseTwoInts(a, b []byte) (m, n int, err error) {
-	if m, err = parseInt(a); err == nil {
-		n, err = parseInt(b)
+	if m, err = ParseInt(a); err == nil {
+		n, err = ParseInt(b)
 	}
 	return m, n, err
 }
@@ -64,7 +65,7 @@ func parseTwoInts(a, b []byte) (m, n int, err error) {
 // parseAtLeast gives the same error for a number that is too low as for what is
 // no number.
 func parseAtLeast(arg []byte, lowest int, otherwise error) (int, error) {
-	n, err := parseInt(arg)
+	n, err := ParseInt(arg)
 	if err != nil || n < lowest {
 		return 0, otherwise
 	}
@@ -72,7 +73,7 @@ func parseAtLeast(arg []byte, lowest int, otherwise error) (int, error) {
 }
 
 func parseBetween(arg []byte, lowest, highest int) (int, error) {
-	n, err := parseInt(arg)
+	n, err := ParseInt(arg)
 	if err == nil && (n < lowest || n > highest) {
 		return 0, Errorf("value is out of range, value must between %d and %d", lowest, highest)
 	}

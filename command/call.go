@@ -12,7 +12,9 @@
 // are wrong at once, it reports the one that Redis 7.4 reports.
 //
 // A missing key acts as an empty collection, and an empty collection is removed.
-// After a change the handler calls DB.Changed, or Call.shrunk.
+// After a change the handler calls DB.Changed, or Call.shrunk. The request is then
+// recorded as its own effect (see keyspace.Effects). If that would not do the same
+// again, or Redis 6.2 would not know it, the handler gives another with Call.Effect.
 //
 // Arguments are slices of the client's input: a handler copies what it keeps.
 package command
@@ -20,6 +22,7 @@ package command
 import (
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/resp"
+	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
 )
 
@@ -32,10 +35,40 @@ type Call struct {
 
 	Keyspace   *keyspace.Keyspace
 	Values     *value.Store
-	MaxBulkLen int // proto-max-bulk-len: no command makes a longer string
+	MaxBulkLen int    // proto-max-bulk-len: no command makes a longer string
+	OnFlushAll func() // optional
 
-	scratch [256]byte // for a short-lived copy, to spare an allocation
+	gaveEffect bool
+	scratch    [256]byte // for a short-lived copy, to spare an allocation
 }
+
+// Run runs the handler, and sees to it that any change has its effect recorded.
+func (c *Call) Run() error {
+	edits := c.Keyspace.Edits()
+	c.gaveEffect = false
+	err := c.Spec.Run(c)
+	if c.Keyspace.Edits() != edits && !c.gaveEffect {
+		c.DB.Effect(c.Spec.upper, len(c.Args)-1).AddAll(c.Args[1:])
+	}
+	return err
+}
+
+// Effect records a command on a key in place of the request. The handler must have
+// looked up all its keys, so that the DEL of any that had expired comes first.
+func (c *Call) Effect(command string, key []byte, args ...scalar.Value) {
+	c.longEffect(command, key, len(args)).Add(args...)
+}
+
+// longEffect is Effect for a handler that adds the arguments after the key one by one.
+func (c *Call) longEffect(command string, key []byte, args int) keyspace.Effect {
+	c.gaveEffect = true
+	effect := c.DB.Effect(command, 1+args)
+	effect.Add(scalar.Text(key))
+	return effect
+}
+
+// Word is a keyword among the arguments of an effect.
+func Word(keyword string) scalar.Value { return scalar.Text([]byte(keyword)) }
 
 // find returns the key of that name, which must be missing or of type t.
 func (c *Call) find(name []byte, purpose keyspace.Purpose, t value.Type) (k keyspace.Key, found bool, err error) {
@@ -99,7 +132,9 @@ func (c *Call) storeResult(result value.Object) {
 	name, size := c.Args[1], c.Values.Collection(result).Len()
 	if size == 0 {
 		c.Values.Free(result)
-		c.remove(name)
+		if c.remove(name) {
+			c.Effect("DEL", name)
+		}
 	} else {
 		c.DB.Set(name, result, keyspace.NoDeadline)
 		c.DB.Changed(name, keyspace.Event(c.Spec.Name))

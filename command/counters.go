@@ -25,7 +25,7 @@ func counterCommands() Family {
 }
 
 func incrby(c *Call) error {
-	n, err := parseInt(c.Args[2])
+	n, err := ParseInt(c.Args[2])
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func incrby(c *Call) error {
 }
 
 func decrby(c *Call) error {
-	n, err := parseInt(c.Args[2])
+	n, err := ParseInt(c.Args[2])
 	if err != nil {
 		return err
 	}
@@ -65,6 +65,9 @@ func incrbyfloat(c *Call) error {
 			return old, errNotFloat
 		}
 		text, err := c.replySum(x, increment)
+		if err == nil {
+			c.setEffect(text, keyspace.KeepDeadline) // a long double is not the same on every machine
+		}
 		return scalar.Text(text), err
 	})
 }

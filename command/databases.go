@@ -14,14 +14,15 @@ func databaseCommands() Family {
 			Summary: "Count the keys."},
 		{Name: "flushdb", Arity: -1, Flags: Write, Categories: CatDangerous, Run: func(c *Call) error { return c.flush(c.DB) },
 			Syntax: "[ASYNC|SYNC]", Summary: "Remove every key of this database."},
-		{Name: "flushall", Arity: -1, Flags: Write, Categories: CatDangerous, Run: func(c *Call) error { return c.flush(c.Keyspace.DBs()...) },
+		{Name: "flushall", Arity: -1, Flags: Write, Categories: CatDangerous, Run: flushall,
 			Syntax: "[ASYNC|SYNC]", Summary: "Remove every key of every database."},
 		{Name: "swapdb", Arity: 3, Flags: Write | Fast, Categories: CatDangerous, Run: swapdb,
 			Syntax: "index1 index2", Summary: "Exchange the keys of two databases."},
 	}}
 }
 
-const errNoSuchDB Error = "ERR DB index is out of range"
+// ErrNoSuchDB is the error for a database beyond the setting "databases".
+const ErrNoSuchDB Error = "ERR DB index is out of range"
 
 func parseDBIndex(arg []byte) (int, error) { return parseBetween(arg, math.MinInt32, math.MaxInt32) }
 
@@ -32,7 +33,7 @@ func (c *Call) parseDB(arg []byte) (*keyspace.DB, error) {
 	}
 	db, found := c.Keyspace.DB(id)
 	if !found {
-		return nil, errNoSuchDB
+		return nil, ErrNoSuchDB
 	}
 	return db, nil
 }
@@ -64,6 +65,14 @@ func (c *Call) flush(dbs ...*keyspace.DB) error {
 	return nil
 }
 
+func flushall(c *Call) error {
+	err := c.flush(c.Keyspace.DBs()...)
+	if err == nil && c.OnFlushAll != nil {
+		c.OnFlushAll()
+	}
+	return err
+}
+
 func swapdb(c *Call) error {
 	first, err := parseDBIndex(c.Args[1])
 	if err != nil {
@@ -76,7 +85,7 @@ func swapdb(c *Call) error {
 	a, aFound := c.Keyspace.DB(first)
 	b, bFound := c.Keyspace.DB(second)
 	if !aFound || !bFound {
-		return errNoSuchDB
+		return ErrNoSuchDB
 	}
 	c.Keyspace.Swap(a, b)
 	c.Reply.OK()

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/scalar"
 )
 
 func expireCommands() Family {
@@ -55,7 +56,7 @@ func (f timeForm) scale(now int64) (unit, origin int64) {
 
 // parseDeadline reads a time, as Unix milliseconds.
 func (c *Call) parseDeadline(arg []byte, form timeForm) (int64, error) {
-	n, err := parseInt(arg)
+	n, err := ParseInt(arg)
 	if err != nil {
 		return 0, err
 	}
@@ -69,11 +70,13 @@ func (c *Call) parseDeadline(arg []byte, form timeForm) (int64, error) {
 // expireAt gives the command's key a deadline, or removes the key if that has
 // passed.
 func (c *Call) expireAt(k keyspace.Key, deadline int64) {
-	if deadline <= c.Keyspace.Now() {
+	if c.Keyspace.TooLate(deadline) {
 		c.removeFound(c.Args[1], k)
+		c.Effect("DEL", c.Args[1])
 	} else {
 		c.DB.SetDeadline(k, deadline)
 		c.DB.Changed(c.Args[1], "expire")
+		c.Effect("PEXPIREAT", c.Args[1], scalar.Int(deadline))
 	}
 }
 
@@ -83,6 +86,7 @@ func (c *Call) persist(k keyspace.Key) (had bool) {
 	if had {
 		c.DB.SetDeadline(k, keyspace.NoDeadline)
 		c.DB.Changed(c.Args[1], "persist")
+		c.Effect("PERSIST", c.Args[1])
 	}
 	return had
 }

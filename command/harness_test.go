@@ -63,7 +63,7 @@ func (h *harness) run(args [][]byte) (reply []byte, overflowed bool, err error) 
 	if h.Spec, h.Args = h.table.Lookup(args), args; h.Spec == nil {
 		return nil, false, h.table.Refusal(args)
 	}
-	err = h.Spec.Run(&h.Call)
+	err = h.Run()
 	overflowed, reply = h.Reply.Overflowed(), h.Reply.Swap(nil)
 	h.Reply.Swap(reply[:0])
 	return reply, overflowed, err

@@ -99,7 +99,7 @@ func hsetnx(c *Call) error {
 }
 
 func hincrby(c *Call) error {
-	increment, err := parseInt(c.Args[3])
+	increment, err := ParseInt(c.Args[3])
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,11 @@ func hincrbyfloat(c *Call) error {
 		if !ok {
 			return nil, Error("ERR hash value is not a float")
 		}
-		return c.replySum(x, increment)
+		text, err := c.replySum(x, increment)
+		if err == nil {
+			c.Effect("HSET", c.Args[1], scalar.Text(c.Args[2]), scalar.Text(text))
+		}
+		return text, err
 	})
 }
 

@@ -21,7 +21,7 @@ func parseLCSOptions(opts Options) (o lcsOptions, err error) {
 		case opts.Take("withmatchlen", 0):
 			o.withMatchLen = true
 		case opts.Take("minmatchlen", 1):
-			o.minMatchLen, err = parseInt(opts.Next())
+			o.minMatchLen, err = ParseInt(opts.Next())
 		default:
 			err = ErrSyntax
 		}

@@ -148,6 +148,7 @@ func lmpop(c *Call) error {
 		count := min(p.count, l.Len())
 		c.Reply.Array(count)
 		c.popElements(name, l, p.from, count)
+		c.Effect(string(p.from.choose("LPOP", "RPOP")), name, scalar.Int(int64(count)))
 	})
 }
 
@@ -193,7 +194,7 @@ func llen(c *Call) error {
 
 // parseIndex reads an index that counts from the tail if it is negative.
 func parseIndex(arg []byte, l quicklist.List) (index int, exists bool, err error) {
-	index, err = parseInt(arg)
+	index, err = ParseInt(arg)
 	if index < 0 {
 		index += l.Len()
 	}

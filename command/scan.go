@@ -49,7 +49,7 @@ func (s *scan) parseOptions(command string, opts Options) (err error) {
 	for opts.More() && err == nil {
 		switch {
 		case opts.Take("count", 1):
-			if s.count, err = parseInt(opts.Next()); err == nil && s.count < 1 {
+			if s.count, err = ParseInt(opts.Next()); err == nil && s.count < 1 {
 				err = ErrSyntax
 			}
 		case opts.Take("match", 1):

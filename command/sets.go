@@ -90,17 +90,21 @@ func spop(c *Call) error {
 	}
 
 	left := s.Len() - count
-	if left == 0 {
+	switch {
+	case count == 0:
+		return nil
+	case left == 0:
 		c.replyMembers(s) // the key goes, and takes them with it
+		c.Effect("DEL", c.Args[1])
+	default:
+		for effect := c.longEffect("SREM", c.Args[1], count); s.Len() > left; {
+			member, _ := s.Random()
+			c.Reply.Value(member)
+			effect.Add(member)
+			s.Remove(member.Bytes(new(scalar.Digits)))
+		}
 	}
-	for left > 0 && s.Len() > left {
-		member, _ := s.Random()
-		c.Reply.Value(member)
-		s.Remove(member.Bytes(new(scalar.Digits)))
-	}
-	if count > 0 {
-		c.shrunk(c.Args[1], "spop", left)
-	}
+	c.shrunk(c.Args[1], "spop", left)
 	return nil
 }
 

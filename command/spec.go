@@ -24,6 +24,8 @@ type Spec struct {
 	Group   string // the Family's, unless it is given
 
 	Subcommands []*Spec
+
+	upper string // the name in effects, whatever rename-command says
 }
 
 // with makes the handler of one command from a function that serves several, and
@@ -55,24 +57,25 @@ type Flags uint32
 
 // The flags, in the order in which COMMAND lists them.
 const (
-	Write     Flags = 1 << iota // may change data
-	ReadOnly                    // reads data and changes none
-	DenyOOM                     // may use more memory, so is refused when there is none
-	Admin                       // changes the server, or shows its secrets
-	NoScript                    // not for scripts
-	Loading                     // allowed while data is being loaded
-	Stale                       // allowed on a replica that has lost its primary
-	Fast                        // takes O(1) or O(log n) time
-	NoAuth                      // allowed before AUTH
-	NoMulti                     // not for transactions
-	movable                     // COMMAND's first, last and step do not describe its keys
-	AllowBusy                   // allowed while a script runs long
+	Write          Flags = 1 << iota // may change data
+	ReadOnly                         // reads data and changes none
+	DenyOOM                          // may use more memory, so is refused when there is none
+	Admin                            // changes the server, or shows its secrets
+	NoScript                         // not for scripts
+	Loading                          // allowed while data is being loaded
+	Stale                            // allowed on a replica that has lost its primary
+	Fast                             // takes O(1) or O(log n) time
+	NoAuth                           // allowed before AUTH
+	NoAsyncLoading                   // not while a replica loads new data beside the old
+	NoMulti                          // not for transactions
+	movable                          // COMMAND's first, last and step do not describe its keys
+	AllowBusy                        // allowed while a script runs long
 
 	// Grows is what most commands that write are.
 	Grows = Write | DenyOOM
 )
 
-const flagNames = "write readonly denyoom admin noscript loading stale fast no_auth no_multi movablekeys allow_busy"
+const flagNames = "write readonly denyoom admin noscript loading stale fast no_auth no_async_loading no_multi movablekeys allow_busy"
 
 // Categories are the groups of commands that an ACL can name.
 type Categories uint32
@@ -87,7 +90,7 @@ const (
 	catList
 	catHash
 	catString
-	catAdmin
+	CatAdmin
 	catFast
 	catSlow
 	CatDangerous
@@ -108,7 +111,7 @@ func (f Flags) categories() Categories {
 		c |= catRead
 	}
 	if f&Admin != 0 {
-		c |= catAdmin | CatDangerous
+		c |= CatAdmin | CatDangerous
 	}
 	return c
 }
@@ -130,6 +133,12 @@ func twoKeys(from, to KeyUse) []KeySpec { return []KeySpec{keyAt(1, from), keyAt
 func allKeys(use KeyUse) []KeySpec      { return []KeySpec{keysFrom(1, use)} }
 func countedKeys(use KeyUse) []KeySpec  { return []KeySpec{countAt(1, use)} }
 func storing(sources KeySpec) []KeySpec { return []KeySpec{keyAt(1, overwrites), sources} }
+
+// ReadsKey is the layout of a command of another package that reads one key.
+func ReadsKey() []KeySpec { return key(reads) }
+
+// OverwritesKey is that of one that replaces one key.
+func OverwritesKey() []KeySpec { return key(overwrites) }
 
 // positions returns the indexes of the first key and the last. If the arguments
 // are malformed, last is below first.

@@ -78,6 +78,23 @@ func (c *Call) setString(name, text []byte, deadline int64) {
 	}
 }
 
+// setKey is setString for the command's one key. Its effect is a SET with no condition.
+func (c *Call) setKey(text []byte, deadline int64) {
+	c.setString(c.Args[1], text, deadline)
+	c.setEffect(text, deadline)
+}
+
+func (c *Call) setEffect(text []byte, deadline int64) {
+	switch deadline {
+	case keyspace.NoDeadline:
+		c.Effect("SET", c.Args[1], scalar.Text(text))
+	case keyspace.KeepDeadline:
+		c.Effect("SET", c.Args[1], scalar.Text(text), Word("KEEPTTL"))
+	default:
+		c.Effect("SET", c.Args[1], scalar.Text(text), Word("PXAT"), scalar.Int(deadline))
+	}
+}
+
 func get(c *Call) error {
 	_, _, err := c.replyString()
 	return err
@@ -175,7 +192,7 @@ func set(c *Call) error {
 
 	refused := o.ifMissing && found || o.ifPresent && !found
 	if !refused {
-		c.setString(c.Args[1], c.Args[2], o.deadline)
+		c.setKey(c.Args[2], o.deadline)
 	}
 	switch {
 	case o.get:
@@ -192,7 +209,7 @@ func setex(c *Call, form timeForm) error {
 	if err != nil {
 		return err
 	}
-	c.setString(c.Args[1], c.Args[3], deadline)
+	c.setKey(c.Args[3], deadline)
 	c.Reply.OK()
 	return nil
 }
@@ -200,7 +217,7 @@ func setex(c *Call, form timeForm) error {
 func getset(c *Call) error {
 	_, _, err := c.replyString()
 	if err == nil {
-		c.setString(c.Args[1], c.Args[2], keyspace.NoDeadline)
+		c.setKey(c.Args[2], keyspace.NoDeadline)
 	}
 	return err
 }
@@ -209,6 +226,7 @@ func getdel(c *Call) error {
 	k, found, err := c.replyString()
 	if found {
 		c.removeFound(c.Args[1], k)
+		c.Effect("DEL", c.Args[1])
 	}
 	return err
 }
@@ -314,7 +332,7 @@ const errStringTooLong Error = "ERR string exceeds maximum allowed size (proto-m
 
 func setrange(c *Call) error {
 	name, text := c.Args[1], c.Args[3]
-	offset, err := parseInt(c.Args[2])
+	offset, err := ParseInt(c.Args[2])
 	if err != nil {
 		return err
 	}

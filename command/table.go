@@ -42,6 +42,7 @@ func NewTable(others ...Family) *Table {
 
 // complete fills in what follows from a declaration.
 func (s *Spec) complete(family Family) {
+	s.upper = strings.ToUpper(s.Name)
 	if s.Group == "" {
 		s.Group = family.Group
 	}
@@ -132,7 +133,7 @@ func (t *Table) Refusal(args [][]byte) Error {
 // Rename makes a command answer to another name only, or with "" to none.
 func (t *Table) Rename(from, to string) error {
 	spec := t.find([]byte(from))
-	if spec == nil && slices.Contains(strings.Fields(absentCommands), strings.ToLower(from)) {
+	if spec == nil && IsAbsent(from) {
 		return nil
 	}
 	if spec == nil {

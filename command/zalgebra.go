@@ -40,7 +40,7 @@ const (
 
 // countedOperands reads a number and that many keys, and returns what follows.
 func (c *Call) countedOperands(args [][]byte) ([]operand, Options, error) {
-	keys, err := parseInt(args[0])
+	keys, err := ParseInt(args[0])
 	switch {
 	case err != nil:
 		return nil, nil, err

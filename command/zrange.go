@@ -194,7 +194,9 @@ func (r zrange) store(c *Call) error {
 	for member, score := range z.Range(start, end, false) {
 		c.Values.ZSet(result).Insert(member.Bytes(new(scalar.Digits)), value.Score(score))
 	}
-	c.storeResult(result)
+	if c.storeResult(result); start < end { // by rank, for the reason given in remove
+		c.Effect("ZRANGESTORE", c.Args[1], scalar.Text(c.Args[2]), scalar.Int(int64(start)), scalar.Int(int64(end-1)))
+	}
 	return nil
 }
 
@@ -214,6 +216,8 @@ func (r zrange) remove(c *Call) error {
 	if start < end {
 		z.RemoveRange(start, end)
 		c.shrunk(c.Args[1], keyspace.Event(c.Spec.Name), z.Len())
+		// Where scores differ, a range by member depends on the chance heights of the nodes.
+		c.Effect("ZREMRANGEBYRANK", c.Args[1], scalar.Int(int64(start)), scalar.Int(int64(end-1)))
 	}
 	c.Reply.Int(end - start)
 	return nil

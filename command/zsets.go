@@ -293,5 +293,6 @@ func zmpop(c *Call) error {
 		count := min(p.count, z.Len())
 		c.Reply.Array(count)
 		c.popMembers(name, z, p.from, count, true)
+		c.Effect(string(p.from.choose("ZPOPMIN", "ZPOPMAX")), name, scalar.Int(int64(count)))
 	})
 }

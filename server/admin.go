@@ -23,7 +23,7 @@ func (s *Server) adminCommands() command.Family {
 		{Name: "time", Arity: 1, Flags: always | command.Fast, Run: s.time,
 			Summary: "Get the server's time, as Unix seconds and microseconds."},
 		{Name: "shutdown", Arity: -1, Flags: admin | command.NoMulti | command.AllowBusy, Run: s.shutdown,
-			Syntax: "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stop the server."},
+			Syntax: "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", Summary: "Save the data, and stop the server."},
 	}}
 }
 
@@ -57,6 +57,12 @@ func (s *Server) configSet(call *command.Call) error {
 		return command.Errorf("CONFIG SET failed (possibly related to argument 'maxclients') - The operating system is "+
 			"not able to handle the specified number of clients, try with %d", s.clientsThatFit())
 	}
+	if changed.AppendOnly != s.config.AppendOnly && s.persister.Loading() {
+		return errLoading
+	}
+	if err := s.persister.Configure(changed); err != nil {
+		return command.Errorf("CONFIG SET failed (possibly related to argument 'appendonly') - %v", err)
+	}
 	s.configure(changed)
 	call.Reply.OK()
 	return nil
@@ -64,6 +70,7 @@ func (s *Server) configSet(call *command.Call) error {
 
 func (s *Server) resetStats(call *command.Call) error {
 	s.stats = stats{}
+	s.persister.ResetStats()
 	s.keyspace.Stats = keyspace.Stats{Changes: s.keyspace.Stats.Changes}
 	call.Reply.OK()
 	return nil
@@ -100,15 +107,10 @@ func (s *Server) shutdown(call *command.Call) error {
 		return command.ErrSyntax
 	case abort:
 		return command.Error("ERR No shutdown in progress.")
-	case save && !force:
-		return command.Error("ERR Errors trying to SHUTDOWN: this version cannot save its data. Use SHUTDOWN NOSAVE.")
 	}
-	// As in Redis there is no reply: the connection closes. No later command runs,
-	// since its effect would be acknowledged and then lost.
 	s.Log.Info("Stopping at a client's request", "id", s.dispatcher.current.id)
-	for _, c := range s.clients {
-		c.state = closing
+	if s.stop(config.ShutdownFlags{Save: save, NoSave: noSave, Force: force}) != nil {
+		return command.Error("ERR Errors trying to SHUTDOWN. Check logs.")
 	}
-	s.loop.Stop()
-	return nil
+	return nil // as in Redis there is no reply: the connection closes
 }

@@ -22,6 +22,7 @@ type client struct {
 	resuming   bool // the loop has been asked to resume it
 	inputEnded bool
 	output     outputWatch
+	unlogged   []unloggedReply // of this turn
 
 	runningSince int64 // Unix milliseconds: when its first command of this turn ran
 
@@ -76,6 +77,7 @@ func (d *dispatcher) Accepted(conn *eventloop.Conn) eventloop.Client {
 }
 
 const (
+	errStopping      command.Error = "ERR the server is shutting down"
 	errMaxClients    command.Error = "ERR max number of clients reached"
 	errProtectedMode command.Error = "DENIED Redis is running in protected mode: no password is set, so only clients on this " +
 		"machine may connect. Set a password with requirepass. Or, if no stranger can reach this port, set protected-mode no."
@@ -84,6 +86,8 @@ const (
 func (s *Server) refusal(conn *eventloop.Conn) error {
 	tcp, isTCP := conn.RemoteAddr.(*net.TCPAddr)
 	switch {
+	case s.stopping:
+		return errStopping
 	case len(s.clients) >= s.config.MaxClients:
 		return errMaxClients
 	case s.config.ProtectedMode && s.config.RequirePass == "" && isTCP && !tcp.IP.IsLoopback():
@@ -158,7 +162,7 @@ func (c *client) replyError(err error) {
 // endTurn sends the turn's replies, and decides what becomes of the client.
 func (c *client) endTurn() {
 	s := c.server
-	c.inTurn, c.lastActive = false, s.now()
+	c.inTurn, c.lastActive, c.unlogged = false, s.now(), c.unlogged[:0]
 	c.reader.Keep()
 	s.stats.outputBytes += int64(c.reply.Len())
 	c.conn.Send(c.reply.Swap(nil))

@@ -41,7 +41,8 @@ func (c *cron) tick() {
 	if !c.expiring {
 		c.expire()
 	}
-	if s.config.ActiveRehashing {
+	s.persister.Tick()
+	if s.config.ActiveRehashing && !s.values.Dicts.ChildRunning {
 		s.keyspace.Rehash(timeLeft())
 	}
 	s.stats.peakMemory = max(s.stats.peakMemory, s.mem.Used())
@@ -66,7 +67,7 @@ func (c *cron) expire() {
 
 func (c *cron) everySecond() {
 	s := c.server
-	buffers := 0
+	buffers := s.persister.Buffered()
 	for _, client := range s.clients {
 		client.checkUp()
 		buffers += client.reader.Capacity() + client.conn.Unsent()
@@ -76,6 +77,7 @@ func (c *cron) everySecond() {
 	s.dispatcher.dropBuffers()
 	if s.stats.commandsPerSecond < idleCommandsPerSecond {
 		s.loop.DropBuffers()
+		s.keyspace.Effects.DropBuffer()
 	}
 	c.heap.tidy(s.loop, buffers)
 }
@@ -97,6 +99,7 @@ func (c *client) checkUp() {
 		c.conn.Close()
 	case idle > 0 || c.reader.Capacity() > maxKeptInputBuffer:
 		c.reader.Shrink()
+		c.unlogged = nil
 	}
 }
 

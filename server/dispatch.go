@@ -78,10 +78,15 @@ func (d *dispatcher) worthPrefetching() bool {
 	return d.server.mem.Used() >= minDataToPrefetch || invariants.Enabled
 }
 
-// BeforeWrite runs what is left of the turn's requests, and sends the replies.
+// BeforeWrite runs what is left of the turn's requests, writes their effects to the AOF,
+// and only then sends the replies.
 func (d *dispatcher) BeforeWrite() {
 	d.runBatch()
+	logErr := d.server.persister.Commit()
 	for _, c := range d.inTurn {
+		if logErr != nil {
+			c.withdrawReplies(logErr)
+		}
 		c.endTurn()
 	}
 	d.inTurn = d.inTurn[:0]
@@ -111,6 +116,8 @@ func (d *dispatcher) run(r *request) {
 	mark := c.reply.Len()
 	if err := d.execute(r); err != nil {
 		c.replyError(err)
+	} else if d.server.keyspace.Effects.Wanted && r.spec != nil && r.spec.Flags&command.Write != 0 {
+		c.unlogged = append(c.unlogged, unloggedReply{mark, c.reply.Len()})
 	}
 	hadShare := c.reply.Len() >= c.output.checkAt || c.reply.Overflowed()
 	if hadShare {
@@ -141,6 +148,11 @@ func (d *dispatcher) execute(r *request) error {
 		return errNoAuth
 	case c.conn.Broken() && r.spec.Flags&command.ReadOnly != 0:
 		return nil // a client that has gone still gets its writes done, but has no use for reads
+	case s.persister.Loading() && r.spec.Flags&command.Loading == 0:
+		return errLoading
+	case r.spec.Flags&command.Write == 0:
+	case s.persister.WritesRefused():
+		return s.persister.Refusal()
 	case r.spec.Flags&command.DenyOOM == 0:
 	case s.config.MaxMemory > 0 && int64(s.mem.Used()) > s.config.MaxMemory:
 		return errMaxMemory
@@ -149,7 +161,7 @@ func (d *dispatcher) execute(r *request) error {
 	}
 	d.current, c.lastCommand = c, r.spec
 	d.call.Spec, d.call.Args, d.call.Reply, d.call.DB = r.spec, r.args, &c.reply, c.db
-	err := r.spec.Run(&d.call)
+	err := d.call.Run()
 	c.db = d.call.DB
 	s.stats.commands++
 	return err

@@ -119,13 +119,7 @@ func (s *Server) reportMemory(r *report) {
 	r.text("mem_allocator", "arena")
 }
 
-func (s *Server) reportPersistence(r *report) {
-	r.count("loading", 0)
-	r.number("rdb_changes_since_last_save", s.keyspace.Stats.Changes)
-	r.count("rdb_bgsave_in_progress", 0)
-	r.count("aof_enabled", 0)
-	r.count("aof_rewrite_in_progress", 0)
-}
+func (s *Server) reportPersistence(r *report) { s.persister.ReportPersistence(r.text) }
 
 func (s *Server) reportStats(r *report) {
 	r.number("total_connections_received", s.stats.connections)
@@ -138,6 +132,7 @@ func (s *Server) reportStats(r *report) {
 	r.count("evicted_keys", 0)
 	r.number("keyspace_hits", s.keyspace.Stats.Hits)
 	r.number("keyspace_misses", s.keyspace.Stats.Misses)
+	s.persister.ReportStats(r.text)
 	r.number("total_error_replies", s.stats.errorReplies)
 	r.number("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
 	r.number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)

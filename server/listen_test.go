@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/persist/disk"
 )
 
 // listen returns the addresses that Listen opens, and keeps them until the test ends.
@@ -89,7 +90,7 @@ func TestBadRenameStopsTheStartAndFreesThePort(t *testing.T) {
 	l, _ := holdPort(t)
 	cfg := config.Default()
 	cfg.RenamedCommands = []config.Rename{{From: "nosuch", To: "x"}}
-	_, err := New(cfg, []net.Listener{l}, Options{})
+	_, err := New(cfg, []net.Listener{l}, Options{Dir: disk.OS(t.TempDir())})
 	assert.ErrorContains(t, err, `rename-command: there is no command "nosuch"`)
 	assert.ErrorIs(t, l.Close(), net.ErrClosed)
 }

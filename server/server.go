@@ -24,6 +24,8 @@ import (
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/persist"
+	"github.com/redglass/redglass/persist/disk"
 	"github.com/redglass/redglass/server/eventloop"
 	"github.com/redglass/redglass/value"
 )
@@ -40,6 +42,8 @@ type Options struct {
 	Log      *slog.Logger
 	LogLevel *slog.LevelVar   // follows the loglevel setting
 	Now      func() time.Time // the wall clock
+	Dir      disk.Dir         // instead of the one that the setting "dir" names
+	Ready    func()           // is called once the data is loaded
 }
 
 // A Server serves one keyspace.
@@ -55,6 +59,9 @@ type Server struct {
 	values   *value.Store
 	keyspace *keyspace.Keyspace
 	commands *command.Table
+
+	persister *persist.Persister
+	stopping  bool
 
 	clients      map[int]*client // by id
 	lastClientID int
@@ -87,17 +94,31 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	s.configure(cfg)
 	s.readClock()
 
-	s.commands = command.NewTable(s.connectionCommands(), s.clientCommands(), s.adminCommands())
-	err := s.renameCommands()
-	if err == nil {
-		err = s.openLoop(listeners)
-	}
-	if err != nil {
+	if err := s.open(listeners); err != nil {
 		closeAll(listeners)
 		s.mem.Close()
 		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Server) open(listeners []net.Listener) (err error) {
+	s.persister, err = persist.New(persist.Env{
+		Keyspace: s.keyspace, Dir: cmp.Or[disk.Dir](s.Dir, disk.OS(s.config.Dir)), Log: s.Log, Now: s.Now,
+		Post: func(f func()) { s.loop.Post(f) }, TimeLeft: timeLeft, Version: RedisVersion,
+	}, s.config)
+	if err != nil {
+		return err
+	}
+	s.dispatcher.call.OnFlushAll = s.persister.Flushed
+	s.commands = command.NewTable(s.connectionCommands(), s.clientCommands(), s.adminCommands(), s.persister.Commands())
+	if err = s.renameCommands(); err == nil {
+		err = s.openLoop(listeners)
+	}
+	if err != nil {
+		s.persister.Close()
+	}
+	return err
 }
 
 func (s *Server) renameCommands() error {
@@ -151,11 +172,24 @@ func (s *Server) readClock() { s.keyspace.SetNow(s.Now().UnixMilli()) }
 // now is that time, in Unix milliseconds.
 func (s *Server) now() int64 { return s.keyspace.Now() }
 
-// Run serves until ctx ends or a client sends SHUTDOWN.
+// Run loads the data, and serves until the server is shut down. The end of ctx shuts it
+// down even if the data cannot be saved.
 func (s *Server) Run(ctx context.Context) error {
-	defer context.AfterFunc(ctx, s.loop.Stop)()
-	s.cron.start(s)
-	s.Log.Info("Ready to accept connections", "on", s.addresses, "version", Version, "pid", os.Getpid())
+	defer s.persister.Close()
+	defer context.AfterFunc(ctx, func() {
+		s.Shutdown(func(*config.Config) config.ShutdownFlags { return config.ShutdownFlags{Force: true} }, nil)
+	})()
+	switch err := s.load(); {
+	case err == nil:
+		s.cron.start(s)
+		s.Log.Info("Ready to accept connections", "on", s.addresses, "version", Version, "pid", os.Getpid())
+		if s.Ready != nil {
+			s.Ready()
+		}
+	case !s.stopping:
+		s.loop.Close()
+		return err
+	}
 	err := s.loop.Run()
 	s.Log.Info("Stopped")
 	return err

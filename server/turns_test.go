@@ -8,18 +8,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/persist/disk"
 	"github.com/redglass/redglass/server/eventloop"
 )
 
 func TestSlowPipelineYieldsAndKeepsItsPlace(t *testing.T) {
 	const requests = 10 * maxBatch
 	now := time.UnixMilli(1)
-	s, err := New(config.Default(), nil, Options{Now: func() time.Time {
+	s, err := New(config.Default(), nil, Options{Dir: disk.OS(t.TempDir()), Now: func() time.Time {
 		now = now.Add(time.Millisecond) // as if each batch took that long
 		return now
 	}})
 	require.NoError(t, err)
 	defer s.loop.Close()
+	defer s.persister.Close()
+	require.NoError(t, s.load())
 	c := &client{server: s, conn: new(eventloop.Conn)}
 	c.reset()
 

@@ -54,7 +54,8 @@ func TestEveryDataCommandHasAGenerator(t *testing.T) {
 		touchesData := slices.ContainsFunc(describe(t, ours, name).Categories, func(category string) bool {
 			return category == "[+@read]" || category == "[+@write]" || category == "[+@keyspace]"
 		})
-		if touchesData && !slices.ContainsFunc(generators, func(g generator) bool { return g.covers(name) }) {
+		ownTest := name == "dump" || name == "restore" // no two servers give the same payload
+		if touchesData && !ownTest && !slices.ContainsFunc(generators, func(g generator) bool { return g.covers(name) }) {
 			missing = append(missing, name)
 		}
 	}

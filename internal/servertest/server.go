@@ -10,6 +10,7 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"slices"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/persist/disk"
 	"github.com/redglass/redglass/server"
 )
 
@@ -25,6 +27,7 @@ type Setup struct {
 	Settings []string     // as on the command line: "--timeout", "10"
 	Clock    *Clock       // instead of the real time
 	Listener net.Listener // instead of a free port on 127.0.0.1
+	Dir      disk.Dir     // instead of a new temporary directory
 }
 
 // A Server is a running Redglass.
@@ -44,14 +47,14 @@ func (tr Transport) Start(t testing.TB, settings ...string) *Server {
 // stops with an error, or leaks memory.
 func (tr Transport) StartWith(t testing.TB, setup Setup) *Server {
 	t.Helper()
-	cfg, err := config.Load(append(tr.settings(), setup.Settings...), nil)
+	cfg, err := config.Load(slices.Concat(tr.settings(), []string{"--dir", t.TempDir()}, setup.Settings), nil)
 	require.NoError(t, err)
 	listener := setup.Listener
 	if listener == nil {
 		listener, err = net.Listen("tcp", "127.0.0.1:0")
 		require.NoError(t, err)
 	}
-	options := server.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
+	options := server.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Dir: setup.Dir}
 	if setup.Clock != nil {
 		options.Now = setup.Clock.Now
 	}

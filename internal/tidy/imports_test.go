@@ -80,7 +80,7 @@ func TestEventLoopKnowsNothingOfTheServer(t *testing.T) {
 func TestUnsafeIsConfined(t *testing.T) {
 	for _, file := range filesEndingIn(t, ".go") {
 		if slices.Contains(importsOf(t, file), "unsafe") {
-			assert.Contains(t, []string{"arena", "server/eventloop"}, path.Dir(file), "%s imports unsafe", file)
+			assert.Contains(t, []string{"arena", "persist/fork", "server/eventloop"}, path.Dir(file), "%s imports unsafe", file)
 		}
 	}
 }

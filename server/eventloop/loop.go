@@ -121,13 +121,25 @@ func (l *Loop) Run() error {
 		if busy { // a letter or a timer may have left work for the rest of the turn
 			timeout = 0
 		}
-		if err := l.transport.poll(timeout); err != nil {
+		if err := l.serve(timeout); err != nil {
 			return err
 		}
-		l.handler.BeforeWrite()
-		l.write()
 		busy = l.timers.runDue()
 	}
+}
+
+// Turn takes one turn, without waiting and without timers. It is for long work that comes
+// before Run.
+func (l *Loop) Turn() error {
+	l.readMail()
+	return l.serve(0)
+}
+
+func (l *Loop) serve(timeout time.Duration) error {
+	err := l.transport.poll(timeout)
+	l.handler.BeforeWrite()
+	l.write()
+	return err
 }
 
 // finishWriting gives the last replies a moment to leave.

@@ -1,0 +1,66 @@
+package aof
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/redglass/redglass/resp"
+)
+
+// ManifestSuffix follows appendfilename in the name of a manifest.
+const ManifestSuffix = ".manifest"
+
+// ParseManifest returns the files of an AOF of Redis 7, in the order in which to load
+// them. Each line is pairs of words. The type is b for the base, which is a snapshot, i
+// for an increment on it, and h for a file that is only waiting to be deleted:
+//
+//	file appendonly.aof.1.base.rdb seq 1 type b
+//	file appendonly.aof.1.incr.aof seq 1 type i
+func ParseManifest(text string) (files []string, _ error) {
+	hasBase := false
+	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		name, kind, err := parseManifestLine(line)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("line %d: %w", i+1, err)
+		case kind == "h":
+		case slices.Contains(files, name):
+			return nil, fmt.Errorf("line %d: %q is listed twice", i+1, name)
+		case kind == "i":
+			files = append(files, name)
+		case kind == "b" && !hasBase:
+			files, hasBase = slices.Insert(files, 0, name), true
+		default:
+			return nil, fmt.Errorf("line %d: the type must be i, h or, for one file only, b", i+1)
+		}
+	}
+	if len(files) == 0 {
+		return nil, errors.New("it lists no file")
+	}
+	return files, nil
+}
+
+func parseManifestLine(line string) (name, kind string, _ error) {
+	words, ok := resp.SplitArgs([]byte(line))
+	if !ok || len(words)%2 != 0 {
+		return "", "", errors.New("expected names and their values")
+	}
+	for pair := range slices.Chunk(words, 2) {
+		switch strings.ToLower(string(pair[0])) {
+		case "file":
+			name = string(pair[1])
+		case "type":
+			kind = strings.ToLower(string(pair[1]))
+		}
+	}
+	if name != filepath.Base(name) || !filepath.IsLocal(name) {
+		return "", "", errors.New("expected the name of a file in the same directory")
+	}
+	return name, kind, nil
+}

@@ -1,0 +1,119 @@
+package aof
+
+import (
+	"bufio"
+	"io"
+	"strconv"
+
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/value"
+)
+
+// A Rewriter writes the commands that would make the data as it is now: one SET, say,
+// for a counter that took a hundred INCRs. It has all its memory from the start, and
+// takes no lock, so a forked child may use it.
+type Rewriter struct {
+	ks  *keyspace.Keyspace
+	out *bufio.Writer
+	err error
+
+	digits, lengthDigits scalar.Digits
+}
+
+// NewRewriter returns a Rewriter of a keyspace's data.
+func NewRewriter(ks *keyspace.Keyspace) *Rewriter {
+	return &Rewriter{ks: ks, out: bufio.NewWriterSize(nil, 128<<10)}
+}
+
+// Snapshot writes all the data. It calls keyDone after each key.
+func (w *Rewriter) Snapshot(to io.Writer, keyDone func()) error {
+	w.out.Reset(to)
+	w.selectDB(0) // even with no data: a file of no bytes would say nothing of it
+	for _, db := range w.ks.DBs() {
+		if db.ID() != 0 && db.Len() > 0 {
+			w.selectDB(db.ID())
+		}
+		db.Snapshot(func(k keyspace.Key) bool {
+			w.key(k)
+			keyDone()
+			return w.err == nil
+		})
+	}
+	return w.out.Flush()
+}
+
+func (w *Rewriter) selectDB(id int) { w.command("SELECT", scalar.Int(int64(id)), 0) }
+
+// itemsPerCommand keeps the commands for a large collection to a size that is cheap to read.
+const itemsPerCommand = 64
+
+func (w *Rewriter) key(k keyspace.Key) {
+	values, name, o := w.ks.Values, scalar.Text(k.Name()), k.Object()
+	switch o.Type() {
+	case value.TypeString:
+		w.command("SET", name, 1)
+		w.bulk(values.String(o).Value())
+	case value.TypeList:
+		items := items{"RPUSH", name, 1, values.List(o).Len(), 0}
+		for element := range values.List(o).Forward(0) {
+			w.item(&items, element, element)
+		}
+	case value.TypeSet:
+		items := items{"SADD", name, 1, values.Collection(o).Len(), 0}
+		for member := range values.Collection(o).All() {
+			w.item(&items, member, member)
+		}
+	case value.TypeHash:
+		items := items{"HSET", name, 2, values.Collection(o).Len(), 0}
+		for field, v := range values.Collection(o).All() {
+			w.item(&items, field, v)
+		}
+	case value.TypeZSet:
+		items := items{"ZADD", name, 2, values.Collection(o).Len(), 0}
+		for member, score := range values.ZSet(o).Range(0, items.count, false) {
+			w.item(&items, score, member)
+		}
+	}
+	if k.Deadline() != keyspace.NoDeadline {
+		w.command("PEXPIREAT", name, 1)
+		w.bulk(scalar.Int(k.Deadline()))
+	}
+}
+
+// items are a collection's elements or pairs, on their way out.
+type items struct {
+	command        string
+	key            scalar.Value
+	width          int // arguments for each
+	count, written int
+}
+
+func (w *Rewriter) item(of *items, first, second scalar.Value) {
+	if of.written%itemsPerCommand == 0 {
+		w.command(of.command, of.key, of.width*min(of.count-of.written, itemsPerCommand))
+	}
+	of.written++
+	if w.bulk(first); of.width == 2 {
+		w.bulk(second)
+	}
+}
+
+// command starts a command that has some more arguments after its first. A resp.Writer
+// would not do: it holds each string whole, so it may have to allocate.
+func (w *Rewriter) command(name string, first scalar.Value, more int) {
+	w.header('*', 2+more)
+	w.bulk(scalar.Text(append(w.digits[:0], name...)))
+	w.bulk(first)
+}
+
+func (w *Rewriter) bulk(v scalar.Value) {
+	text := v.Bytes(&w.digits)
+	w.header('$', len(text))
+	_, _ = w.out.Write(text)
+	_, w.err = w.out.WriteString("\r\n") // a bufio.Writer repeats its first error
+}
+
+func (w *Rewriter) header(kind byte, n int) {
+	_, _ = w.out.Write(append(strconv.AppendInt(append(w.lengthDigits[:0], kind), int64(n), 10), '\r', '\n'))
+}

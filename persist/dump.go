@@ -1,0 +1,122 @@
+package persist
+
+import (
+	"bytes"
+	"errors"
+	"math"
+
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/persist/disk"
+	"github.com/redglass/redglass/persist/rdb"
+	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/value"
+)
+
+func (p *Persister) dump(c *command.Call) error {
+	if k, found := c.DB.Find(c.Args[1], keyspace.ToRead); found {
+		c.Reply.Bulk(p.payload(k.Object()))
+	} else {
+		c.Reply.Null()
+	}
+	return nil
+}
+
+func (p *Persister) payload(o value.Object) []byte {
+	var payload bytes.Buffer
+	_ = p.rdbWriter().Dump(&payload, o) // a Buffer has no errors
+	return payload.Bytes()
+}
+
+type restoreOptions struct {
+	replace, absolute bool
+	idle, freq        int // -1 if not given
+}
+
+func parseRestoreOptions(opts command.Options) (o restoreOptions, err error) {
+	o.idle, o.freq = -1, -1
+	for opts.More() && err == nil {
+		switch {
+		case opts.Take("replace", 0):
+			o.replace = true
+		case opts.Take("absttl", 0):
+			o.absolute = true
+		case o.freq < 0 && opts.Take("idletime", 1):
+			if o.idle, err = command.ParseInt(opts.Next()); o.idle < 0 {
+				err = command.Error("ERR Invalid IDLETIME value, must be >= 0")
+			}
+		case o.idle < 0 && opts.Take("freq", 1):
+			if o.freq, err = command.ParseInt(opts.Next()); o.freq < 0 || o.freq > math.MaxUint8 {
+				err = command.Error("ERR Invalid FREQ value, must be >= 0 and <= 255")
+			}
+		default:
+			err = command.ErrSyntax
+		}
+	}
+	return o, err
+}
+
+// restoreDeadline reads RESTORE's time to live, where 0 means for ever.
+func restoreDeadline(c *command.Call, absolute bool) (int64, error) {
+	ttl, err := command.ParseInt(c.Args[2])
+	switch {
+	case ttl < 0:
+		return 0, command.Error("ERR Invalid TTL value, must be >= 0")
+	case ttl == 0:
+		return keyspace.NoDeadline, err
+	case absolute:
+		return int64(ttl), nil
+	}
+	return c.Keyspace.Now() + min(int64(ttl), math.MaxInt64-c.Keyspace.Now()), nil
+}
+
+// errCannotRestore is followed by the name of what the payload holds.
+const errCannotRestore command.Error = "ERR Bad data format: Redglass cannot hold "
+
+func restoreError(err error) error {
+	switch fault, isFault := errors.AsType[*disk.Fault](err); {
+	case !isFault:
+		return command.Errorf("%v", err)
+	case fault.Kind == disk.Unsupported:
+		return errCannotRestore + command.Error(fault.Problem)
+	}
+	return command.Error("ERR Bad data format")
+}
+
+func (p *Persister) restore(c *command.Call) error {
+	name, payload := c.Args[1], c.Args[3]
+	options, err := parseRestoreOptions(c.Args[4:])
+	if err != nil {
+		return err
+	}
+	old, found := c.DB.Find(name, keyspace.ToWrite)
+	if found && !options.replace {
+		return command.Error("BUSYKEY Target key name already exists.")
+	}
+	deadline, err := restoreDeadline(c, options.absolute)
+	if err != nil {
+		return err
+	}
+	draft, ourVersion, err := rdb.Restore(c.Values, payload)
+	if err != nil {
+		return restoreError(err)
+	}
+	c.Reply.OK()
+
+	if deadline != keyspace.NoDeadline && c.Keyspace.TooLate(deadline) {
+		if c.Values.Free(draft); found {
+			c.DB.Remove(old)
+			c.DB.Changed(name, "del")
+			c.Effect("DEL", name)
+		}
+		return nil
+	}
+	k := c.DB.Set(name, draft, deadline)
+	c.Keyspace.SetIdleSeconds(k, max(options.idle, 0))
+	c.DB.Changed(name, "restore")
+	if !ourVersion && c.Keyspace.Effects.Wanted { // or else not every peer could load our AOF
+		payload = p.payload(k.Object())
+	}
+	c.Effect("RESTORE", name, scalar.Int(max(deadline, 0)), scalar.Text(payload), command.Word("REPLACE"), command.Word("ABSTTL"))
+	return nil
+}

@@ -1,0 +1,49 @@
+// Package fork runs a function in a child process that shares the parent's memory
+// copy-on-write. The child sees the data as it was at the fork, however the parent
+// changes it afterwards. Redis's counterpart is redisFork in server.c.
+//
+// # Why Go does not offer this
+//
+// A fork copies all the memory and only one thread. Go's runtime has other threads,
+// which collect garbage and schedule goroutines, and one of them may hold a lock at
+// that moment. In the child it stays held for ever, and whoever asks for it hangs.
+//
+// So the child must never call on the runtime, and the runtime never on the child:
+//
+//	what would call on it       what prevents that
+//	a collection under way      the collector is stopped before the fork
+//	the scheduler               the goroutine is pinned to its thread
+//	a stack that has to grow    it is grown beforehand
+//	a signal handler            signals are blocked
+//	os.File, time.Sleep         Output makes raw system calls
+//	an allocation               the work makes none, and a test holds it to that
+//
+// The work may read any memory and write to any, since its writes are its own. It may
+// not allocate, take a lock, start a goroutine or log.
+//
+// The race detector has locks of its own, so a build with it does not fork. Nor does
+// one for a system other than Linux. See Possible.
+package fork
+
+import (
+	"runtime/debug"
+	"sync"
+)
+
+// Progress is how far a child has got.
+type Progress struct {
+	Keys, Bytes int64
+	// COW is the bytes of memory that the two no longer share, when last measured.
+	COW int64
+}
+
+// collector stands for the garbage collector, of which a process has only one.
+var collector sync.Mutex
+
+// FreeOSMemory is debug.FreeOSMemory for a program that forks. A forced collection
+// starts even while the collector is stopped, so the two must take turns.
+func FreeOSMemory() {
+	collector.Lock()
+	defer collector.Unlock()
+	debug.FreeOSMemory()
+}

@@ -1,0 +1,36 @@
+//go:build !linux || !(amd64 || arm64) || race
+
+package fork
+
+import (
+	"errors"
+	"io"
+	"os"
+	"time"
+)
+
+// Possible says whether this build can fork.
+const Possible = false
+
+// A Child is never made in this build.
+type Child struct {
+	PID int
+	child
+}
+
+type child interface {
+	Progress() Progress
+	Kill()
+	Wait() error
+}
+
+// An Output is never made in this build.
+type Output struct{ output }
+
+type output interface {
+	io.Writer
+	KeyDone(rest time.Duration)
+}
+
+// Start fails.
+func Start(*os.File, func(*Output)) (*Child, error) { return nil, errors.ErrUnsupported }

@@ -1,0 +1,293 @@
+package persist
+
+import (
+	"errors"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/persist/disk"
+	"github.com/redglass/redglass/persist/fork"
+	"github.com/redglass/redglass/persist/rdb"
+)
+
+// A job writes a snapshot to a draft, and puts that in place of the RDB file or the AOF.
+// There is one at a time. In the background it goes so:
+//
+//	loop     fork ....... serves clients ....... mends huge pages ............. ends the job
+//	child         writes the data as it was, exits
+//	task          waits for the child .........                   fsync, rename
+//
+// For SAVE, and where there is no fork, the loop does the child's part itself.
+type job struct {
+	goal    goal
+	draft   *disk.Draft
+	size    int64 // of the draft
+	started time.Time
+	keys    int   // that it has to write
+	changes int64 // the keyspace's count, at the snapshot
+
+	child    *fork.Child // nil unless one is running
+	progress fork.Progress
+	advanced time.Time // when progress last changed
+	hung     bool
+
+	task    *task          // the one that it is waiting for, if any
+	buffer  *rewriteBuffer // nil unless the AOF is to go on from this snapshot
+	drained bool           // once at least; that round had the snapshot to sync too
+}
+
+// Write appends to the draft.
+func (j *job) Write(b []byte) (int, error) {
+	n, err := j.draft.WriteAt(b, j.size)
+	j.size += int64(n)
+	return n, err
+}
+
+// A goal is what a job is for.
+type goal int
+
+const (
+	toSave goal = iota
+	toRewrite
+)
+
+func (g goal) String() string { return [...]string{"save", "rewrite of the AOF"}[g] }
+
+// A history is how the jobs of one goal have gone.
+type history struct {
+	scheduled bool // one is to start as soon as it can
+	started   int64
+	failures  int64 // since the last success
+
+	// Of the latest:
+	err   error
+	ended time.Time
+	took  time.Duration
+	cow   int64
+}
+
+func (p *Persister) history(g goal) *history {
+	if g == toSave {
+		return &p.saves
+	}
+	return &p.rewrite
+}
+
+func (p *Persister) running(g goal) bool { return p.job != nil && p.job.goal == g }
+
+// retryAfter is the rest between a job that fails and the next that starts by itself.
+const retryAfter = 5 * time.Second
+
+func (p *Persister) startDueJob() {
+	due := func(h *history, needed bool) bool {
+		return h.scheduled || needed && (h.err == nil || p.Now().Sub(h.ended).Abs() >= retryAfter)
+	}
+	switch {
+	case p.job != nil:
+	case due(&p.rewrite, p.needsRewrite()):
+		p.startJob(toRewrite, inBackground)
+	case due(&p.saves, p.needsSave()):
+		p.startJob(toSave, inBackground)
+	}
+}
+
+const inBackground, inForeground = true, false
+
+// runJob does a whole job while clients wait.
+func (p *Persister) runJob(g goal) error {
+	for p.startJob(g, inForeground); p.job != nil; {
+		p.job.task.finish()
+	}
+	return p.history(g).err
+}
+
+// startJob starts a job. If that fails at once, it has ended by the time of the return.
+func (p *Persister) startJob(g goal, background bool) {
+	_ = p.Commit() // what came before the snapshot must not also come after it
+	j := &job{goal: g, started: p.Now(), advanced: p.Now(), keys: p.keyCount(), changes: p.Keyspace.Stats.Changes}
+	p.job, p.history(g).scheduled = j, false
+	p.history(g).started++
+
+	prepare := p.prepareSave
+	if g == toRewrite {
+		prepare = p.prepareRewrite
+	}
+	write, err := prepare(j)
+	if err != nil {
+		p.endJob(err)
+		return
+	}
+	rest := time.Duration(p.config.RDBKeySaveDelay) * time.Microsecond
+	if file, isReal := j.draft.File.(disk.OSFile); background && isReal && fork.Possible {
+		p.forkChild(j, file, func(out *fork.Output) {
+			_ = write(out, func() { out.KeyDone(rest) }) // an Output has no errors: the child exits
+		})
+		return
+	}
+	if background {
+		p.Log.Warn("There is no fork here, so clients wait for the " + g.String())
+	}
+	var to io.Writer = j
+	if p.loading != nil {
+		to = pacedWriter{j, p.loading}
+	}
+	p.written(write(to, func() { time.Sleep(rest) }))
+}
+
+// A snapshotFunc writes the data, and allocates nothing.
+type snapshotFunc func(to io.Writer, keyDone func()) error
+
+func (p *Persister) rdbWriter() *rdb.Writer {
+	if p.writer == nil {
+		p.writer = rdb.NewWriter(p.Keyspace)
+	}
+	p.writer.Compress, p.writer.Checksum = p.config.RDBCompression, p.config.RDBChecksum
+	return p.writer
+}
+
+func (p *Persister) rdbSnapshot(facts ...rdb.Fact) snapshotFunc {
+	writer := p.rdbWriter()
+	facts = append([]rdb.Fact{
+		{Name: "redis-ver", Value: p.Version},
+		{Name: "redis-bits", Value: "64"},
+		{Name: timeFact, Value: strconv.FormatInt(p.Now().Unix(), 10)},
+		{Name: "used-mem", Value: strconv.Itoa(p.Keyspace.Values.Mem.Used())},
+	}, facts...)
+	return func(to io.Writer, keyDone func()) error { return writer.Snapshot(to, facts, keyDone) }
+}
+
+func (p *Persister) keyCount() (keys int) {
+	for _, db := range p.Keyspace.DBs() {
+		keys += db.Len()
+	}
+	return keys
+}
+
+func (p *Persister) forkChild(j *job, file disk.OSFile, work func(*fork.Output)) {
+	start := time.Now()
+	child, err := fork.Start(file.File, work)
+	if err != nil {
+		p.endJob(err)
+		return
+	}
+	p.latestFork = time.Since(start)
+	p.forks++
+	p.Log.Info("Background "+j.goal.String()+" started", "pid", child.PID)
+	j.child, p.Keyspace.Values.Dicts.ChildRunning = child, true
+	j.task = p.startTask(child.Wait, func(err error) {
+		p.childEnded(j)
+		if j.hung && err != nil {
+			err = errors.New("the child process made no progress for " + childPatience.String())
+		}
+		if err != nil {
+			p.endJob(err)
+			return
+		}
+		p.mend(j, p.Keyspace.Values.Mem.NewMender())
+	})
+}
+
+func (p *Persister) childEnded(j *job) {
+	j.progress = j.child.Progress()
+	j.size, p.history(j.goal).cow = j.progress.Bytes, j.progress.COW
+	j.child, p.Keyspace.Values.Dicts.ChildRunning = nil, false
+}
+
+// mend is part of the job so that the next fork, however soon it comes, is as quick as the
+// last. The disk has the last of the draft to write meanwhile.
+func (p *Persister) mend(j *job, mender *arena.Mender) {
+	switch {
+	case p.job != j: // it was abandoned
+	case mender.Mend(p.TimeLeft()):
+		p.Post(func() { p.mend(j, mender) })
+	default:
+		p.written(nil)
+	}
+}
+
+// childPatience is how long a child may go without writing anything.
+const childPatience = 30 * time.Second
+
+func (p *Persister) watchChild() {
+	j := p.job
+	if j == nil || j.child == nil {
+		return
+	}
+	if progress := j.child.Progress(); progress != j.progress {
+		j.progress, j.advanced = progress, p.Now()
+	} else if p.Now().Sub(j.advanced) > childPatience {
+		j.hung = true
+		j.child.Kill()
+	}
+}
+
+// written goes on with the job once its snapshot is in the draft, or has failed.
+func (p *Persister) written(err error) {
+	switch {
+	case err != nil:
+		p.endJob(err)
+	case p.job.goal == toSave:
+		p.finishSave(p.job)
+	default:
+		p.drain(p.job)
+	}
+}
+
+// setAsideIfUnused makes way for a file that is about to be replaced.
+func (p *Persister) setAsideIfUnused(name string) error {
+	if _, err := p.Dir.Stat(name); err == nil && p.unused[name] {
+		aside, err := disk.SetAside(p.Dir, name, "unused")
+		if err != nil {
+			return err
+		}
+		p.Log.Warn("Keeping the file that was not loaded under another name", "file", p.path(aside))
+	}
+	delete(p.unused, name)
+	return nil
+}
+
+func (p *Persister) endJob(err error) {
+	j, h := p.job, p.history(p.job.goal)
+	p.dropJob()
+	h.err, h.ended, h.took = err, p.Now(), p.Now().Sub(j.started)
+	if err != nil {
+		h.failures++
+		p.Log.Error("The "+j.goal.String()+" failed", "error", err)
+		if j.goal == toRewrite && p.config.AppendOnly && p.log == nil {
+			p.logErr = err
+		}
+		return
+	}
+	h.failures = 0
+	p.Log.Info("The "+j.goal.String()+" is done", "keys", j.keys, "took", h.took.Round(time.Millisecond), "copied_bytes", j.progress.COW)
+}
+
+// abandonJob stops any job, and leaves no trace of it. It waits for a task that is under
+// way, lest an old snapshot be renamed over a newer one.
+func (p *Persister) abandonJob() {
+	j := p.job
+	if j == nil {
+		return
+	}
+	if j.child != nil {
+		j.child.Kill()
+	}
+	if j.task != nil {
+		j.task.abandon()
+	}
+	if j.child != nil {
+		p.childEnded(j)
+	}
+	p.Log.Info("The " + j.goal.String() + " was called off")
+	p.dropJob()
+}
+
+func (p *Persister) dropJob() {
+	if p.job.draft != nil {
+		p.job.draft.Discard()
+	}
+	p.job = nil
+	p.releaseAOF()
+}

@@ -1,0 +1,230 @@
+package persist
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/redglass/redglass/persist/aof"
+	"github.com/redglass/redglass/persist/disk"
+	"github.com/redglass/redglass/persist/rdb"
+)
+
+// loading is how far start-up has got. It runs on the loop's goroutine, and lets the loop
+// take a turn every so many bytes, as Redis does.
+type loading struct {
+	*Persister
+	serve func() error
+
+	started, logged time.Time
+	total, done     int64 // bytes to read, and read
+	sinceServed     int   // bytes read or written
+}
+
+// serveEvery bytes take a few milliseconds. A client that connects while a smaller file is
+// loaded just waits, and never sees the LOADING error.
+const serveEvery = 2 << 20
+
+func (l *loading) advance(bytes int) error {
+	if l.sinceServed += bytes; l.sinceServed < serveEvery {
+		return nil
+	}
+	l.sinceServed = 0
+	if now := l.Now(); now.Sub(l.logged) >= time.Second && l.done < l.total {
+		l.logged = now
+		l.Log.Info("Loading", "percent", l.done*100/l.total, "keys", l.keyCount())
+	}
+	return l.serve()
+}
+
+// keyDone is nil unless key-load-delay is set.
+func (l *loading) keyDone() func() error {
+	if l.config.KeyLoadDelay <= 0 {
+		return nil
+	}
+	return func() error {
+		time.Sleep(time.Duration(l.config.KeyLoadDelay) * time.Microsecond)
+		return l.advance(serveEvery)
+	}
+}
+
+type pacedReader struct {
+	io.ReaderAt
+	loading *loading
+	before  int64 // bytes of the files before this one
+}
+
+func (r pacedReader) ReadAt(b []byte, offset int64) (int, error) {
+	r.loading.done = r.before + offset
+	if err := r.loading.advance(len(b)); err != nil {
+		return 0, err
+	}
+	return r.ReaderAt.ReadAt(b, offset)
+}
+
+type pacedWriter struct {
+	io.Writer
+	loading *loading
+}
+
+func (w pacedWriter) Write(b []byte) (int, error) {
+	if err := w.loading.advance(len(b)); err != nil {
+		return 0, err
+	}
+	return w.Writer.Write(b)
+}
+
+// Loading reports whether the data is not yet in.
+func (p *Persister) Loading() bool { return p.loading != nil }
+
+// Load fills the keyspace from the disk, and opens the AOF if it is on. Now and then it
+// calls serve, and stops if that returns an error.
+func (p *Persister) Load(serve func() error) error {
+	p.loading.serve = serve
+	disk.RemoveDrafts(p.Dir, p.config.DBFilename)
+	disk.RemoveDrafts(p.Dir, p.config.AppendFilename)
+	from, err := p.choose()
+	if err == nil && from != nil {
+		err = p.loadAndMend(from)
+	}
+	if err == nil && p.config.AppendOnly {
+		err = p.startAppending(from)
+	}
+	if err != nil {
+		return err
+	}
+	p.Keyspace.Stats.Hits, p.Keyspace.Stats.Misses, p.Keyspace.Stats.Changes = 0, 0, 0
+	p.loading, p.loadedKeys = nil, p.keyCount()
+	return nil
+}
+
+func (p *Persister) loadAndMend(from *source) error {
+	p.Log.Info("Loading", "file", p.path(from.name), "bytes", from.size)
+	err := p.loading.load(from)
+	if fault, isFault := errors.AsType[*fileFault](err); isFault && fault.Kind == disk.Torn && p.config.AOFLoadTruncated {
+		err = p.dropTail(from, fault)
+	}
+	if err == nil {
+		p.Log.Info("Loaded", "file", p.path(from.name), "keys", p.keyCount(), "took", p.Now().Sub(p.loading.started).Round(time.Millisecond))
+	}
+	return err
+}
+
+// dropTail deals with a torn tail. It need be cut off only if more is to be appended.
+func (p *Persister) dropTail(from *source, fault *fileFault) error {
+	const message = "The AOF's last write was cut short; the truncated tail is left out"
+	where := []any{"file", fault.path, "offset", fault.Offset, "bytes", from.lastSize - fault.Offset}
+	if !p.config.AppendOnly || from.name != p.config.AppendFilename {
+		p.Log.Warn(message, where...)
+		return nil
+	}
+	aside, err := disk.CutOff(p.Dir, fault.name, fault.Offset)
+	if err != nil {
+		return fmt.Errorf("cannot set aside the torn tail of %s: %w", fault.path, err)
+	}
+	p.Log.Warn(message, append(where, "kept_in", p.path(aside))...)
+	from.size = fault.Offset
+	return nil
+}
+
+// startAppending goes on with the AOF that was loaded, or else starts one from the data.
+func (p *Persister) startAppending(loaded *source) error {
+	name, size := p.config.AppendFilename, int64(0)
+	if loaded != nil && loaded.name != name {
+		p.Log.Info("Starting the AOF from the data that was loaded", "file", p.path(name))
+		if err := p.runJob(toRewrite); err != nil {
+			return fmt.Errorf("cannot start the AOF %s: %w", p.path(name), err)
+		}
+		p.rewrite = history{}
+		return nil
+	}
+	if loaded != nil {
+		size = loaded.size
+	}
+	file, err := p.Dir.Open(name, os.O_RDWR|os.O_CREATE, disk.Private)
+	if err != nil {
+		return fmt.Errorf("cannot open the AOF: %w", err)
+	}
+	p.switchLog(aof.NewLog(file, size))
+	p.Keyspace.Effects.Wanted = true
+	// What a killed server wrote may be only in the page cache, and so may the name.
+	return errors.Join(file.Sync(), p.Dir.Sync())
+}
+
+// load reads all of a source's files.
+func (l *loading) load(from *source) error {
+	l.total, l.Keyspace.Replaying = from.size, from.isAOF
+	defer func() { l.done, l.Keyspace.Replaying = l.total, false }()
+	before := int64(0)
+	for i, name := range from.files {
+		size, inSnapshot, err := l.loadFile(name, from.isAOF, before)
+		if fault, isFault := errors.AsType[*disk.Fault](err); isFault {
+			last := i == len(from.files)-1
+			if fault.Kind == disk.Torn && !last {
+				fault.Kind = disk.Damaged
+			}
+			return &fileFault{*fault, name, l.path(name), last && !inSnapshot && fault.Kind != disk.Unsupported}
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", l.path(name), err)
+		}
+		before += size
+	}
+	return nil
+}
+
+func (l *loading) loadFile(name string, isAOF bool, before int64) (size int64, inSnapshot bool, _ error) {
+	info, err := l.Dir.Stat(name)
+	if err != nil {
+		return 0, false, err
+	}
+	file, err := l.Dir.Open(name, os.O_RDONLY, 0)
+	if err != nil {
+		return 0, false, err
+	}
+	defer file.Close()
+	src, size := pacedReader{file, l, before}, info.Size()
+
+	var magic [8]byte
+	_, _ = file.ReadAt(magic[:], 0) // an error will come again
+	in := disk.NewReader(src, 0, size)
+	if !isAOF || rdb.IsSnapshot(magic[:]) {
+		snapshot, err := rdb.NewReader(in)
+		if err == nil {
+			err = snapshot.Load(l.Keyspace, rdb.LoadOptions{SkipChecksum: !l.config.RDBChecksum, KeyDone: l.keyDone()})
+		}
+		if err != nil {
+			return size, true, err
+		}
+	}
+	if isAOF {
+		return size, false, l.replay(src, in.Offset(), size, l.keyDone())
+	}
+	if in.Left() > 0 {
+		l.Log.Warn("Bytes follow the end of the RDB file, and are not loaded; is it an AOF?", "file", l.path(name), "bytes", in.Left())
+		l.unused[name] = true
+	}
+	return size, true, nil
+}
+
+// A fileFault is a Fault and its file. Its text says what to do.
+type fileFault struct {
+	disk.Fault
+	name, path string
+	mendable   bool // by cutting the file there
+}
+
+func (f *fileFault) Error() string {
+	switch {
+	case f.Kind == disk.Unsupported:
+		return fmt.Sprintf("%s holds data that Redglass cannot, at offset %d: %s. The file has not been changed; "+
+			"remove that data with the server that wrote it, and save again", f.path, f.Offset, f.Problem)
+	case f.mendable:
+		return fmt.Sprintf("%s is damaged at offset %d: %s. Restore it from a backup, or run: redglass --check %s --fix, "+
+			"which keeps what comes before that offset and moves the rest to another file", f.path, f.Offset, f.Problem, f.path)
+	}
+	return fmt.Sprintf("%s is damaged at offset %d: %s. redglass --check cannot repair a snapshot, or what has more files after it; "+
+		"restore it from a backup, or move it away to start without it", f.path, f.Offset, f.Problem)
+}

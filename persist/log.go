@@ -1,0 +1,169 @@
+package persist
+
+import (
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/persist/aof"
+)
+
+// appending is the state of the AOF. While appendonly is on, it is one of these:
+//
+//	           log   logErr   writes are   until
+//	starting   nil   nil      accepted     the first rewrite ends, after CONFIG SET
+//	healthy    set   nil      accepted
+//	full       set   set      refused      the write that failed succeeds
+//	broken     nil   set      refused      a rewrite succeeds
+//
+// A failed fsync breaks the AOF for good, since there is no telling what it has lost.
+type appending struct {
+	log    *aof.Log
+	logErr error
+
+	baseSize int64 // of the file, after the last rewrite
+
+	syncing      *task     // nil unless an fsync is under way
+	syncStarted  time.Time // of the latest
+	syncedSize   int64     // what that one covers
+	delayedSyncs int64
+	syncIsLate   bool
+}
+
+// Commit appends the effects since its last call to the AOF. The server calls it at the end
+// of each turn, before any reply leaves, so all the turn's clients share one write and,
+// under appendfsync always, one fsync. After an error, no write of the turn may be
+// acknowledged.
+func (p *Persister) Commit() error {
+	if effects := p.Keyspace.Effects.Take(); len(effects) > 0 {
+		if p.job != nil && p.job.buffer != nil {
+			p.job.buffer.add(effects)
+		}
+		p.appendToLog(effects)
+	}
+	return p.logErr
+}
+
+func (p *Persister) appendToLog(effects []byte) {
+	if p.log == nil {
+		return
+	}
+	switch err := p.log.Append(effects); {
+	case err != nil && p.logErr == nil:
+		p.Log.Error("Cannot write to the AOF; writes are refused until it works again", "error", err)
+		p.logErr = err
+	case err == nil && p.logErr != nil:
+		p.Log.Warn("The AOF works again, and writes are accepted")
+		p.logErr = nil
+	}
+	if p.config.AppendFsync == "always" && p.maySync() {
+		p.syncNow()
+	}
+}
+
+func (p *Persister) maySync() bool {
+	return p.log.Size() > p.syncedSize && (!p.config.NoAppendFsyncOnRewrite || p.job == nil || p.job.child == nil)
+}
+
+// syncEvery is a little under a second, since the cron looks only so often.
+const syncEvery = 900 * time.Millisecond
+
+// tendLog retries a write that failed, and starts the fsync of appendfsync everysec.
+func (p *Persister) tendLog() {
+	if p.log != nil && p.log.Pending() > 0 {
+		p.appendToLog(nil)
+	}
+	switch since := p.Now().Sub(p.syncStarted); {
+	case p.log == nil || p.config.AppendFsync == "no" || !p.maySync() || 0 <= since && since < syncEvery:
+	case p.syncing == nil:
+		p.startSync()
+	case since > 2*time.Second && !p.syncIsLate:
+		p.Log.Warn("The AOF's fsync has taken two seconds, so a power cut would now lose more than one")
+		p.delayedSyncs++
+		p.syncIsLate = true
+	}
+}
+
+func (p *Persister) startSync() {
+	var t *task
+	log := p.log
+	t = p.startTask(log.File.Sync, func(err error) {
+		if p.syncing == t {
+			p.syncing = nil
+		}
+		if err != nil && p.log == log {
+			p.breakLog(err)
+		}
+	})
+	p.syncing, p.syncStarted, p.syncedSize, p.syncIsLate = t, p.Now(), log.Size(), false
+}
+
+// syncLog commits, and waits until the AOF is on the disk.
+func (p *Persister) syncLog() {
+	if _ = p.Commit(); p.log != nil { // Commit returns its error again at the end of the turn
+		p.syncNow()
+	}
+}
+
+func (p *Persister) syncNow() {
+	if p.syncing != nil {
+		p.syncing.finish() // an error is reported to only one of two that overlap
+	}
+	if p.log != nil && p.log.Size() > p.syncedSize {
+		p.syncedSize = p.log.Size()
+		if err := p.log.File.Sync(); err != nil {
+			p.breakLog(err)
+		}
+	}
+}
+
+func (p *Persister) breakLog(err error) {
+	p.Log.Error("Cannot sync the AOF; writes are refused until it has been rewritten", "error", err)
+	p.switchLog(nil)
+	p.logErr = err
+}
+
+// switchLog closes the log, if there is one, and goes on with another, or none. That one
+// is on the disk.
+func (p *Persister) switchLog(log *aof.Log) {
+	if p.log != nil {
+		p.startTask(p.log.File.Close, nil) // to close a file that has been replaced is to delete it, which takes a while
+	}
+	p.appending = appending{log: log, delayedSyncs: p.delayedSyncs, syncStarted: p.Now()}
+	if log != nil {
+		p.baseSize, p.syncedSize = log.Size(), log.Size()
+	}
+}
+
+func (p *Persister) stopAppending() {
+	p.syncLog()
+	p.switchLog(nil)
+	p.Keyspace.Effects.Wanted, p.rewrite.scheduled = false, false
+}
+
+// WritesRefused reports whether the disk is failing us, so that a write would not be safe.
+func (p *Persister) WritesRefused() bool { return p.logErr != nil || p.savesFail() }
+
+// Refusal is the reply to a write while WritesRefused.
+func (p *Persister) Refusal() error {
+	if p.logErr != nil {
+		return command.Error("MISCONF Errors writing to the AOF file: " + cause(p.logErr))
+	}
+	return command.Error("MISCONF Redis is configured to save RDB snapshots, but it's currently unable to persist to disk: " +
+		cause(p.saves.err) + ". Writes are refused until a save succeeds, or stop-writes-on-bgsave-error is set to no.")
+}
+
+// Unlogged is the reply to a write that had run by the time Commit failed.
+func Unlogged(err error) error {
+	return command.Error("MISCONF Errors writing to the AOF file: " + cause(err) +
+		". This command has run, but its effect is lost if the server stops before the disk recovers.")
+}
+
+// cause leaves out the path, which is no business of a client's.
+func cause(err error) string {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return err.Error()
+}

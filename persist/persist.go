@@ -1,0 +1,168 @@
+// Package persist keeps the data on disk, in Redis's two ways.
+//
+// The *RDB* file is a snapshot of all the data at one moment. It is small and quick to
+// load, but holds nothing that came after. The *AOF* holds every change, each written
+// before its reply is sent. It only grows, so now and then it is *rewritten*: replaced by
+// a snapshot and the changes since.
+//
+// The formats are in the packages rdb and aof. This one decides when to write what:
+//
+//	log.go       appending to the AOF, fsync, and a disk that fails
+//	job.go       writing a snapshot from a forked child
+//	save.go      ... to become the RDB file
+//	rewrite.go   ... to become the AOF
+//	choose.go    which file is the newer, at start-up
+//	load.go      loading it; replay.go runs the AOF's commands
+//	check.go     redglass --check
+//
+// A Persister belongs to the event loop's goroutine. Whatever waits for the disk or for a
+// child is a *task*, which runs on another goroutine and touches no data (task.go).
+package persist
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/persist/aof"
+	"github.com/redglass/redglass/persist/disk"
+	"github.com/redglass/redglass/persist/rdb"
+)
+
+// An Env is what a Persister works with.
+type Env struct {
+	Keyspace *keyspace.Keyspace
+	Dir      disk.Dir
+	Log      *slog.Logger
+	Now      func() time.Time
+	// Post has the loop call a function soon. Any goroutine may use it.
+	Post func(func())
+	// TimeLeft returns a function that is true for one slice of background work.
+	TimeLeft func() func() bool
+	// Version is that of Redis, for the files to state.
+	Version string
+}
+
+// A Persister keeps one keyspace on disk.
+type Persister struct {
+	Env
+	config *config.Config
+
+	loading *loading // nil once the data is in
+	job     *job     // nil unless a snapshot is being written
+	saves   history
+	rewrite history
+
+	savedChanges int64     // the keyspace's count of changes, as of the RDB file
+	lastSave     time.Time // or the time of start-up
+
+	appending
+	claim         disk.File // held while we may write the AOF
+	aofIsAnothers bool      // another server held that claim at start-up
+
+	// unused are the files that were not loaded, and may hold data that we lack. They are
+	// set aside, and not overwritten.
+	unused map[string]bool
+
+	forks      int64
+	latestFork time.Duration
+	loadedKeys int
+
+	writer   *rdb.Writer // each is made when it is first needed
+	rewriter *aof.Rewriter
+}
+
+// New returns a Persister, which has yet to Load. If the AOF is on, it claims it.
+func New(env Env, cfg *config.Config) (*Persister, error) {
+	p := &Persister{Env: env, config: cfg, lastSave: env.Now(), unused: map[string]bool{}}
+	p.loading = &loading{Persister: p, started: env.Now(), logged: env.Now()}
+	if cfg.AppendOnly {
+		return p, p.claimAOF()
+	}
+	return p, nil
+}
+
+func (p *Persister) claimAOF() (err error) {
+	if p.claim != nil {
+		return nil
+	}
+	p.claim, err = disk.Claim(p.Dir, p.config.AppendFilename)
+	switch {
+	case errors.Is(err, disk.ErrLocked):
+		return fmt.Errorf("%s is in use by another server; give this one its own dir, or set appendonly no", p.path(p.config.AppendFilename))
+	case err != nil:
+		return fmt.Errorf("cannot keep an AOF: %w; set dir to a directory that may be written, or set appendonly no", err)
+	}
+	return nil
+}
+
+// releaseAOF lets another server have the AOF, if we have no more use for it.
+func (p *Persister) releaseAOF() {
+	if p.claim != nil && !p.config.AppendOnly && !p.running(toRewrite) {
+		p.claim.Close()
+		p.claim = nil
+	}
+}
+
+// Configure puts new settings into effect, or returns an error and changes nothing.
+func (p *Persister) Configure(cfg *config.Config) error {
+	was := p.config.AppendOnly
+	if cfg.AppendOnly && !was {
+		if err := p.claimAOF(); err != nil {
+			return err
+		}
+	}
+	if cfg.AppendOnly != was && p.running(toRewrite) {
+		p.abandonJob()
+	}
+	if !cfg.AppendOnly && was {
+		p.stopAppending()
+	}
+	p.config = cfg
+	p.releaseAOF()
+	if cfg.AppendOnly && !was {
+		p.rewrite.scheduled = true
+		p.startDueJob()
+	}
+	return nil
+}
+
+// Tick does what falls due with time. The cron calls it.
+func (p *Persister) Tick() {
+	if p.loading != nil {
+		return
+	}
+	p.tendLog()
+	p.watchChild()
+	p.startDueJob()
+}
+
+// PrepareToStop puts all the data on disk. After an error it is not safe to stop, and the
+// Persister carries on as before.
+func (p *Persister) PrepareToStop(flags config.ShutdownFlags) error {
+	if p.loading != nil {
+		return nil // the files hold more than we do
+	}
+	p.abandonJob()
+	p.syncLog()
+	var aofErr, rdbErr error
+	if p.config.AppendOnly && p.log == nil {
+		aofErr = p.runJob(toRewrite)
+	}
+	if flags.Save || !flags.NoSave && len(p.config.SaveRules) > 0 {
+		rdbErr = p.runJob(toSave)
+	}
+	return errors.Join(aofErr, rdbErr)
+}
+
+// Close ends any child, and closes the files.
+func (p *Persister) Close() {
+	p.abandonJob()
+	p.stopAppending()
+	if p.claim != nil {
+		p.claim.Close()
+	}
+}

@@ -1,0 +1,213 @@
+package rdb
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/persist/disk"
+	"github.com/redglass/redglass/value"
+)
+
+// IsSnapshot reports whether a file that starts with these bytes starts with a snapshot.
+func IsSnapshot(start []byte) bool {
+	return bytes.HasPrefix(start, []byte(redisMagic)) || bytes.HasPrefix(start, []byte(valkeyMagic))
+}
+
+// A Reader reads one snapshot. Its errors are those of the disk, or a *disk.Fault.
+type Reader struct {
+	// Facts are those that come before any data.
+	Facts []Fact
+
+	objectReader
+	version int
+	next    byte // the first byte of the record that is to be read
+
+	ks       *keyspace.Keyspace
+	db       *keyspace.DB
+	reserved int64 // keys, in all the databases
+	arrival        // what is known so far of the next key
+
+	prefetcher *keyspace.Prefetcher
+	waiting    []arrival
+	heap       []byte // holds their names and drafts
+}
+
+// An arrival is a key that has been read, but is not yet in its database.
+type arrival struct {
+	name     []byte
+	draft    value.Object
+	deadline int64
+	idle     int // seconds
+	offset   int64
+}
+
+// NewReader reads a snapshot's header and its Facts.
+func NewReader(in *disk.Reader) (*Reader, error) {
+	r := &Reader{}
+	r.in, r.summed = in, in.Offset()
+	r.header()
+	const maxFacts = 100 // Redis 6.2 keeps a script in each
+	for r.nextRecord(); r.next == opAux && r.err == nil; r.nextRecord() {
+		if fact := (Fact{string(r.string()), string(r.string())}); len(r.Facts) < maxFacts {
+			r.Facts = append(r.Facts, fact)
+		}
+	}
+	return r, r.err
+}
+
+func (r *Reader) header() {
+	header := string(r.bytes(headerSize))
+	digits, isRedis := strings.CutPrefix(header, redisMagic)
+	version, err := strconv.ParseUint(strings.TrimPrefix(digits, valkeyMagic), 10, 16)
+	switch r.version = int(version); {
+	case err != nil || version == 0 || !IsSnapshot([]byte(header)):
+		r.damaged("this is not the start of an RDB file")
+	case isRedis && version > newestVersion || !isRedis && version != valkeyVersion:
+		r.fault(disk.Unsupported, fmt.Sprintf("data in RDB version %d", version))
+	}
+}
+
+func (r *Reader) nextRecord() {
+	r.record = r.in.Offset()
+	r.next = r.byte()
+}
+
+// Fact returns the value of a fact, or "".
+func (r *Reader) Fact(name string) string {
+	for _, fact := range r.Facts {
+		if fact.Name == name {
+			return fact.Value
+		}
+	}
+	return ""
+}
+
+// LoadOptions say how to load.
+type LoadOptions struct {
+	SkipChecksum bool
+	KeyDone      func() error // is called after each key, unless it is nil
+}
+
+// Load adds the snapshot's keys to a keyspace that has none, and leaves the disk.Reader
+// just after the checksum. It leaves out keys that have expired, unless the keyspace is
+// Replaying. After an error some keys may have been added.
+func (r *Reader) Load(ks *keyspace.Keyspace, options LoadOptions) error {
+	r.ks, r.values, r.prefetcher = ks, ks.Values, ks.NewPrefetcher()
+	r.db, _ = ks.DB(0)
+	r.deadline = keyspace.NoDeadline
+	for ; r.next != opEOF && r.err == nil; r.nextRecord() {
+		if r.next >= opKeyMeta {
+			r.opcode()
+		} else if r.key(); options.KeyDone != nil && r.err == nil {
+			r.err = options.KeyDone()
+		}
+	}
+	r.settle()
+	if r.version >= firstWithCRC && r.err == nil {
+		if sum, stated := r.checksum(), r.uint64(); sum != stated && stated != 0 && !options.SkipChecksum {
+			r.damaged("the checksum is wrong, so some byte before this has changed")
+		}
+	}
+	return r.err
+}
+
+func (r *Reader) opcode() {
+	switch r.next {
+	case opSelectDB:
+		r.settle()
+		id := r.number()
+		db, found := r.ks.DB(int(min(id, math.MaxInt32)))
+		if r.db = db; !found {
+			r.fault(disk.Unsupported, fmt.Sprintf("database %d, which is beyond the setting \"databases\"", id))
+		}
+	case opResizeDB:
+		// Only a hint, so one that the file is too short for is cut down and not refused.
+		const minKeySize = 3
+		keys, _ := int64(min(r.number(), math.MaxUint32)), r.number()
+		keys = max(min(keys, (r.in.Offset()+r.in.Left())/minKeySize-r.reserved), 0)
+		r.reserved += keys
+		r.db.Reserve(int(keys))
+	case opDeadline:
+		r.deadline = max(int64(r.uint64()), 0)
+	case opDeadlineOld:
+		r.deadline = 1000 * int64(binary.LittleEndian.Uint32(r.bytes(4)))
+	case opIdle:
+		r.idle = int(min(r.number(), math.MaxInt32))
+	case opFreq: // no policy here counts uses
+		r.byte()
+	case opAux:
+		r.string()
+		r.string()
+	case opSlotInfo: // hints: a slot, its keys, and those with deadlines
+		_, _, _ = r.number(), r.number(), r.number()
+	case opModuleAux:
+		r.fault(disk.Unsupported, "data of the module type "+moduleName(r.number()))
+	case opFunction, opFunctionPreGA:
+		r.fault(disk.Unsupported, "a library of functions")
+	case opKeyMeta:
+		r.fault(disk.Unsupported, "a module's metadata on a key, or Valkey's record of a slot import")
+	}
+}
+
+// batchSize keys wait to be added together, so that they can wait for memory together.
+const batchSize = 32
+
+func (r *Reader) key() {
+	a := r.arrival
+	r.arrival = arrival{deadline: keyspace.NoDeadline}
+	a.offset, a.name = r.record, r.keep(r.string())
+	if r.err != nil {
+		return
+	}
+	draft := r.object(r.next)
+	switch {
+	case r.err != nil:
+		if fault, ok := errors.AsType[*disk.Fault](r.err); ok {
+			fault.Problem += fmt.Sprintf(", in the key %.100q", a.name)
+		}
+	case draft == nil:
+	case a.deadline != keyspace.NoDeadline && r.ks.TooLate(a.deadline):
+		r.values.Free(draft)
+	default:
+		a.draft = r.keep(draft)
+		r.waiting = append(r.waiting, a)
+	}
+	if len(r.waiting) == batchSize || len(r.heap) > 1<<16 {
+		r.settle()
+	}
+}
+
+// keep returns a copy that lasts until settle.
+func (r *Reader) keep(b []byte) []byte {
+	r.heap = append(r.heap, b...)
+	return r.heap[len(r.heap)-len(b):]
+}
+
+// settle adds the waiting keys to their database.
+func (r *Reader) settle() {
+	for i := range r.waiting {
+		r.prefetcher.Add(r.db, r.waiting[i].name)
+	}
+	r.prefetcher.Run()
+	r.prefetcher.Reset()
+	for i := range r.waiting {
+		a, before := &r.waiting[i], r.db.Len()
+		if k := r.db.Set(a.name, a.draft, a.deadline); a.idle > 0 {
+			r.ks.SetIdleSeconds(k, a.idle)
+		}
+		if r.db.Len() == before {
+			r.record = a.offset
+			r.damaged(fmt.Sprintf("the key %.100q comes twice", a.name))
+		}
+	}
+	r.waiting, r.heap = r.waiting[:0], r.heap[:0]
+	if r.values.Mem.Full() {
+		r.fault(disk.Unsupported, "more data than the server can address")
+	}
+}

@@ -1,0 +1,123 @@
+package persist
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/persist/aof"
+	"github.com/redglass/redglass/persist/disk"
+	"github.com/redglass/redglass/resp"
+	"github.com/redglass/redglass/value"
+)
+
+// A replayer runs an AOF's commands through the handlers that clients' commands go
+// through, and throws the replies away. It has a table of its own, with the data commands
+// only, under their own names whatever rename-command says.
+type replayer struct {
+	table      *command.Table
+	prefetcher *command.Prefetcher
+	call       command.Call
+	reply      resp.Writer
+	prepared   []prepared
+}
+
+type prepared struct {
+	spec   *command.Spec
+	ticket command.Ticket
+}
+
+// replay runs the commands of a file from an offset on. done is nil, or is called for each.
+func (p *Persister) replay(src io.ReaderAt, offset, size int64, done func() error) error {
+	ks := p.Keyspace
+	r := &replayer{table: command.NewTable(command.Family{Specs: []*command.Spec{p.restoreSpec()}}), prefetcher: command.NewPrefetcher(ks)}
+	r.call = command.Call{Keyspace: ks, Values: ks.Values, Reply: &r.reply, MaxBulkLen: value.MaxStringLen}
+	r.call.DB, _ = ks.DB(0)
+	scanner, err := aof.NewScanner(src, offset, size)
+	for err == nil {
+		var batch []aof.Command
+		if batch, err = scanner.Next(); errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = r.runBatch(batch)
+		}
+		for i := 0; done != nil && i < len(batch) && err == nil; i++ {
+			err = done()
+		}
+	}
+	return err
+}
+
+func (r *replayer) runBatch(batch []aof.Command) error {
+	defer r.prefetcher.Reset()
+	r.prepared = r.prepared[:0]
+	for i := range batch {
+		p := prepared{r.table.Lookup(batch[i].Args), command.NoTicket}
+		if p.spec == nil {
+			batch[i].Args = translate(batch[i].Args)
+			p.spec = r.table.Lookup(batch[i].Args)
+		}
+		if p.spec != nil {
+			p.ticket = r.prefetcher.Add(r.call.DB, p.spec, batch[i].Args)
+		}
+		r.prepared = append(r.prepared, p)
+	}
+	r.prefetcher.Run(len(batch))
+	for i, c := range batch {
+		r.prefetcher.Next(r.prepared[i].ticket)
+		if kind, problem := r.run(r.prepared[i].spec, c.Args); problem != "" {
+			return &disk.Fault{Kind: kind, Offset: c.Offset, Problem: problem}
+		}
+	}
+	if r.call.Values.Mem.Full() {
+		return &disk.Fault{Kind: disk.Unsupported, Offset: batch[0].Offset, Problem: "more data than the server can address"}
+	}
+	return nil
+}
+
+// run returns what is wrong with a command, if anything. It succeeded once, or it would
+// not be here, so an error means that the data is no longer what it was then.
+func (r *replayer) run(spec *command.Spec, args [][]byte) (_ disk.FaultKind, problem string) {
+	if spec == nil {
+		return r.explain(args)
+	}
+	r.call.Spec, r.call.Args = spec, args
+	r.reply.Truncate(0)
+	err := r.call.Run()
+	switch {
+	case err == nil:
+		return 0, ""
+	case errors.Is(err, command.ErrNoSuchDB):
+		return disk.Unsupported, `a database that is beyond the setting "databases"`
+	case strings.HasPrefix(err.Error(), string(errCannotRestore)):
+		return disk.Unsupported, strings.TrimPrefix(err.Error(), string(errCannotRestore))
+	}
+	return disk.Damaged, fmt.Sprintf("%s fails with %q", strings.ToUpper(spec.Name), err)
+}
+
+func (r *replayer) explain(args [][]byte) (_ disk.FaultKind, problem string) {
+	name := strings.ToLower(string(args[0][:min(len(args[0]), 100)]))
+	switch {
+	case name == "ping" || name == "publish" || name == "script": // they change no key
+		return 0, ""
+	case command.IsAbsent(name) || slices.Contains(strings.Fields(laterCommands), name) || strings.Contains(name, "."): // as in JSON.SET
+		return disk.Unsupported, fmt.Sprintf("the command %q", strings.ToUpper(name))
+	}
+	return disk.Damaged, fmt.Sprintf("%q", r.table.Refusal(args))
+}
+
+// laterCommands are some that Redis 8 and Valkey 9 write to an AOF.
+const laterCommands = "hsetex hgetex hgetdel msetex delex delifeq xackdel xdelex xcfgset xnack arset vadd"
+
+// translate turns the form in which Redis 8 and Valkey 9 record HINCRBYFLOAT into HSET.
+func translate(args [][]byte) [][]byte {
+	// HSETEX key KEEPTTL FIELDS count field value ...
+	if len(args) > 5 && command.Is(args[0], "hsetex") && command.Is(args[2], "keepttl") && command.Is(args[3], "fields") {
+		return append([][]byte{[]byte("hset"), args[1]}, args[5:]...)
+	}
+	return args
+}

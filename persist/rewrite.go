@@ -1,0 +1,141 @@
+package persist
+
+import (
+	"github.com/redglass/redglass/persist/aof"
+	"github.com/redglass/redglass/persist/disk"
+)
+
+// While a child writes the data as it was at the fork, the changes go on. Each is written
+// to the old AOF as usual, and also kept in the *rewrite buffer*:
+//
+//	old AOF   | all that came before the fork ................. | since the fork |
+//	draft     | snapshot, by the child | rewrite buffer |
+//
+// The two end up holding the same data, and then the draft takes the old one's name. Until
+// that moment the old one is whole, so a crash at any point loses nothing.
+
+// A rewriteBuffer is a list of blocks, so that growing never copies it.
+type rewriteBuffer struct {
+	blocks [][]byte
+	size   int
+}
+
+const blockSize = 1 << 20
+
+func (b *rewriteBuffer) add(effects []byte) {
+	for b.size += len(effects); len(effects) > 0; {
+		if n := len(b.blocks); n == 0 || len(b.blocks[n-1]) == blockSize {
+			b.blocks = append(b.blocks, make([]byte, 0, blockSize))
+		}
+		last := &b.blocks[len(b.blocks)-1]
+		n := min(len(effects), blockSize-len(*last))
+		*last, effects = append(*last, effects[:n]...), effects[n:]
+	}
+}
+
+// needsRewrite is true once the AOF has grown by auto-aof-rewrite-percentage, and whenever
+// it is on and there is none to append to.
+func (p *Persister) needsRewrite() bool {
+	if p.log == nil {
+		return p.config.AppendOnly
+	}
+	growth := (p.log.Size() - p.baseSize) * 100 / max(p.baseSize, 1)
+	percentage := int64(p.config.AutoAOFRewritePercentage)
+	return percentage > 0 && growth >= percentage && p.log.Size() > p.config.AutoAOFRewriteMinSize
+}
+
+func (p *Persister) prepareRewrite(j *job) (_ snapshotFunc, err error) {
+	if err := p.claimAOF(); err != nil { // BGREWRITEAOF works with the AOF off too
+		return nil, err
+	}
+	if p.config.AppendOnly {
+		j.buffer, p.Keyspace.Effects.Wanted = new(rewriteBuffer), true
+		p.Keyspace.Effects.Restart()
+	}
+	j.draft, err = disk.NewDraft(p.Dir, p.config.AppendFilename)
+	if p.config.AOFUseRDBPreamble {
+		return p.rdbSnapshot(p.preambleFacts()...), err
+	}
+	if p.rewriter == nil {
+		p.rewriter = aof.NewRewriter(p.Keyspace)
+	}
+	return p.rewriter.Snapshot, err
+}
+
+// takeBuffer empties the rewrite buffer, and returns a function that writes what it held.
+func (j *job) takeBuffer() (write func() error, size int) {
+	var taken rewriteBuffer
+	if j.buffer != nil {
+		taken, *j.buffer = *j.buffer, rewriteBuffer{}
+	}
+	return func() error {
+		for _, block := range taken.blocks {
+			if _, err := j.Write(block); err != nil {
+				return err
+			}
+		}
+		return j.draft.Sync()
+	}, taken.size
+}
+
+// drain has a task write the rewrite buffer to the draft. More gathers meanwhile, but less
+// each time, unless clients write faster than the disk. Only the last of it is written
+// with clients waiting.
+func (p *Persister) drain(j *job) {
+	const shortEnough = 256 << 10 // bytes
+	write, size := j.takeBuffer()
+	j.task = p.startTask(write, func(err error) {
+		_ = p.Commit() // a letter before this one may have made changes
+		switch {
+		case err != nil:
+			p.endJob(err)
+		case j.buffer != nil && j.buffer.size > shortEnough && (!j.drained || j.buffer.size < size):
+			j.drained = true
+			p.drain(j)
+		default:
+			write, _ := j.takeBuffer()
+			p.endJob(p.replaceAOF(j, write))
+		}
+	})
+}
+
+func (p *Persister) replaceAOF(j *job, writeRest func() error) error {
+	if err := writeRest(); err != nil {
+		return err
+	}
+	if err := p.setAsideIfUnused(p.config.AppendFilename); err != nil {
+		return err
+	}
+	if err := j.draft.Replace(); err != nil {
+		return err
+	}
+	if err := p.Dir.Sync(); err != nil {
+		if p.log != nil {
+			p.breakLog(err) // there is no telling which of the two a power cut would leave
+		}
+		return err
+	}
+	if j.buffer != nil {
+		if p.logErr != nil {
+			p.Log.Warn("The AOF works again, and writes are accepted")
+		}
+		p.switchLog(aof.NewLog(j.draft.File, j.size))
+		j.draft = nil
+	}
+	p.aofIsAnothers = false
+	p.retireAOFDirectory()
+	return nil
+}
+
+// retireAOFDirectory renames the AOF that Redis 7 left, now that ours has taken over.
+// Otherwise a Redis that was started here again would load it, stale as it is.
+func (p *Persister) retireAOFDirectory() {
+	if _, err := p.Dir.Stat(p.manifestName()); err != nil {
+		return
+	}
+	if aside, err := disk.SetAside(p.Dir, p.config.AppendDirname, "old"); err != nil {
+		p.Log.Warn("Cannot rename Redis's AOF directory, which is now out of date", "error", err)
+	} else {
+		p.Log.Warn("Redis's AOF directory is no longer needed, and is kept under another name", "directory", p.path(aside))
+	}
+}

@@ -1,0 +1,72 @@
+package server
+
+import (
+	"errors"
+
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/persist"
+	"github.com/redglass/redglass/resp"
+)
+
+const errLoading command.Error = "LOADING Redis is loading the dataset in memory"
+
+// load brings the data in from the disk. The loop takes a turn now and then, so that
+// clients are told to wait, and the server can be stopped.
+func (s *Server) load() error {
+	return s.persister.Load(func() error {
+		err := s.loop.Turn()
+		if err == nil && s.stopping {
+			err = errors.New("the server is stopping")
+		}
+		return err
+	})
+}
+
+// An unloggedReply is where a client's reply to a write lies, while that write's effect
+// is not yet in the AOF.
+type unloggedReply struct{ start, end int }
+
+// withdrawReplies puts an error in place of each of those.
+func (c *client) withdrawReplies(cause error) {
+	if len(c.unlogged) == 0 || c.state == closed {
+		return
+	}
+	var refusal resp.Writer
+	refusal.Error(persist.Unlogged(cause).Error())
+	refusalBytes, replies, from := refusal.Swap(nil), c.reply.Swap(nil), 0
+	var kept []byte
+	for _, r := range c.unlogged {
+		kept, from = append(append(kept, replies[from:r.start]...), refusalBytes...), r.end
+	}
+	c.reply.Swap(append(kept, replies[from:]...))
+	c.server.stats.errorReplies += int64(len(c.unlogged))
+}
+
+// Shutdown does what the SHUTDOWN command does. It may be called from any goroutine, and
+// calls refused, on the loop's, if the data cannot be saved and the server carries on.
+func (s *Server) Shutdown(flags func(*config.Config) config.ShutdownFlags, refused func()) {
+	s.loop.Post(func() {
+		if s.stop(flags(s.config)) != nil {
+			refused()
+		}
+	})
+}
+
+// stop saves the data and ends the loop. No later command runs, since its effect would be
+// acknowledged and then lost.
+func (s *Server) stop(flags config.ShutdownFlags) error {
+	if s.stopping {
+		return nil
+	}
+	if err := s.persister.PrepareToStop(flags); err != nil && !flags.Force {
+		s.Log.Error("Not stopping, since the data cannot be saved; SHUTDOWN NOSAVE FORCE stops all the same", "error", err)
+		return err
+	}
+	s.stopping = true
+	for _, c := range s.clients {
+		c.state = closing
+	}
+	s.loop.Stop()
+	return nil
+}
