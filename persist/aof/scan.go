@@ -115,8 +115,8 @@ func (s *Scanner) atEnd() error {
 	for ok := true; ok; _, ok = p.command(s.args[:0]) {
 		broken = p.pos
 	}
-	const window = 4 << 20 // bytes
-	tail := make([]byte, min(s.in.Left()-int64(broken), window))
+	// All the rest, since the last command may be of any size. It is less than the broken one claims to be.
+	tail := make([]byte, s.in.Left()-int64(broken))
 	if n, err := s.src.ReadAt(tail, s.in.Offset()+s.in.Left()-int64(len(tail))); n < len(tail) {
 		return err
 	}
