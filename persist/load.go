@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/redglass/redglass/persist/aof"
@@ -165,7 +166,9 @@ func (l *loading) load(from *source) error {
 			if fault.Kind == disk.Torn && !last {
 				fault.Kind = disk.Damaged
 			}
-			return &fileFault{*fault, name, l.path(name), last && !inSnapshot && fault.Kind != disk.Unsupported}
+			// What is wrong from its first byte on may be no AOF at all, and a cut would leave nothing.
+			mendable := last && !inSnapshot && (fault.Kind == disk.Torn || fault.Kind == disk.Damaged && before+fault.Offset > 0)
+			return &fileFault{*fault, name, l.path(name), mendable}
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", l.path(name), err)
@@ -216,15 +219,20 @@ type fileFault struct {
 	mendable   bool // by cutting the file there
 }
 
+// beyondDatabases is in the Problem of a database that we could have had.
+const beyondDatabases = `beyond the setting "databases"`
+
 func (f *fileFault) Error() string {
 	switch {
+	case f.Kind == disk.Unsupported && strings.Contains(f.Problem, beyondDatabases):
+		return fmt.Sprintf("%s cannot be loaded: at offset %d it uses %s. Raise that setting", f.path, f.Offset, f.Problem)
 	case f.Kind == disk.Unsupported:
-		return fmt.Sprintf("%s holds data that Redglass cannot, at offset %d: %s. The file has not been changed; "+
-			"remove that data with the server that wrote it, and save again", f.path, f.Offset, f.Problem)
+		return fmt.Sprintf("%s holds what Redglass does not support, at offset %d: %s. The file has not been changed; with the "+
+			"server that wrote it, remove any such data, and then run SAVE or BGREWRITEAOF", f.path, f.Offset, f.Problem)
 	case f.mendable:
 		return fmt.Sprintf("%s is damaged at offset %d: %s. Restore it from a backup, or run: redglass --check %s --fix, "+
 			"which keeps what comes before that offset and moves the rest to another file", f.path, f.Offset, f.Problem, f.path)
 	}
-	return fmt.Sprintf("%s is damaged at offset %d: %s. redglass --check cannot repair a snapshot, or what has more files after it; "+
+	return fmt.Sprintf("%s is damaged at offset %d: %s. redglass --check can repair only the commands at the end of an AOF; "+
 		"restore it from a backup, or move it away to start without it", f.path, f.Offset, f.Problem)
 }

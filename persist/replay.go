@@ -1,6 +1,7 @@
 package persist
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -57,10 +58,6 @@ func (r *replayer) runBatch(batch []aof.Command) error {
 	r.prepared = r.prepared[:0]
 	for i := range batch {
 		p := prepared{r.table.Lookup(batch[i].Args), command.NoTicket}
-		if p.spec == nil {
-			batch[i].Args = translate(batch[i].Args)
-			p.spec = r.table.Lookup(batch[i].Args)
-		}
 		if p.spec != nil {
 			p.ticket = r.prefetcher.Add(r.call.DB, p.spec, batch[i].Args)
 		}
@@ -83,7 +80,7 @@ func (r *replayer) runBatch(batch []aof.Command) error {
 // not be here, so an error means that the data is no longer what it was then.
 func (r *replayer) run(spec *command.Spec, args [][]byte) (_ disk.FaultKind, problem string) {
 	if spec == nil {
-		return r.explain(args)
+		return r.runForeign(args, r.table.Refusal(args))
 	}
 	r.call.Spec, r.call.Args = spec, args
 	r.reply.Truncate(0)
@@ -92,32 +89,41 @@ func (r *replayer) run(spec *command.Spec, args [][]byte) (_ disk.FaultKind, pro
 	case err == nil:
 		return 0, ""
 	case errors.Is(err, command.ErrNoSuchDB):
-		return disk.Unsupported, `a database that is beyond the setting "databases"`
+		return disk.Unsupported, "a database that is " + beyondDatabases
 	case strings.HasPrefix(err.Error(), string(errCannotRestore)):
 		return disk.Unsupported, strings.TrimPrefix(err.Error(), string(errCannotRestore))
+	case errors.Is(err, command.ErrSyntax):
+		return r.runForeign(args, err)
 	}
-	return disk.Damaged, fmt.Sprintf("%s fails with %q", strings.ToUpper(spec.Name), err)
+	return failure(args, err)
 }
 
-func (r *replayer) explain(args [][]byte) (_ disk.FaultKind, problem string) {
-	name := strings.ToLower(string(args[0][:min(len(args[0]), 100)]))
-	switch {
-	case name == "ping" || name == "publish" || name == "script": // they change no key
+func failure(args [][]byte, err error) (_ disk.FaultKind, problem string) {
+	return disk.Damaged, fmt.Sprintf("the command %.100q fails with %q", bytes.ToUpper(args[0]), err)
+}
+
+// runForeign is run for a command that we have refused, but that another server may know.
+func (r *replayer) runForeign(args [][]byte, refusal error) (_ disk.FaultKind, problem string) {
+	if ours := translate(args); ours != nil {
+		for _, args := range ours {
+			if kind, problem := r.run(r.table.Lookup(args), args); problem != "" {
+				return kind, problem
+			}
+		}
 		return 0, ""
-	case command.IsAbsent(name) || slices.Contains(strings.Fields(laterCommands), name) || strings.Contains(name, "."): // as in JSON.SET
-		return disk.Unsupported, fmt.Sprintf("the command %q", strings.ToUpper(name))
 	}
-	return disk.Damaged, fmt.Sprintf("%q", r.table.Refusal(args))
+	name := args[0][:min(len(args[0]), 100)]
+	switch {
+	case isOneOf(name, "ping publish script"), command.Is(name, "function") && len(args) > 1 && command.Is(args[1], "flush"):
+		return 0, "" // they change nothing that we hold
+	case command.IsAbsent(string(name)) || isOneOf(name, laterCommands) || bytes.ContainsRune(name, '.'): // as in JSON.SET
+		return disk.Unsupported, fmt.Sprintf("the command %q", bytes.ToUpper(name))
+	case isOneOf(name, "zunionstore zinterstore") && slices.ContainsFunc(args, func(arg []byte) bool { return command.Is(arg, "count") }):
+		return disk.Unsupported, fmt.Sprintf("the command %q with AGGREGATE COUNT", bytes.ToUpper(name))
+	}
+	return failure(args, refusal)
 }
 
-// laterCommands are some that Redis 8 and Valkey 9 write to an AOF.
-const laterCommands = "hsetex hgetex hgetdel msetex delex delifeq xackdel xdelex xcfgset xnack arset vadd"
-
-// translate turns the form in which Redis 8 and Valkey 9 record HINCRBYFLOAT into HSET.
-func translate(args [][]byte) [][]byte {
-	// HSETEX key KEEPTTL FIELDS count field value ...
-	if len(args) > 5 && command.Is(args[0], "hsetex") && command.Is(args[2], "keepttl") && command.Is(args[3], "fields") {
-		return append([][]byte{[]byte("hset"), args[1]}, args[5:]...)
-	}
-	return args
-}
+// laterCommands are the others that Redis 8.8 and Valkey 9.1 may write to an AOF.
+const laterCommands = `ardel ardelrange arinsert armset arring arseek arset delifeq hgetex hsetex increx trimslots
+vadd vrem vsetattr xackdel xcfgset xdelex xidmprecord xnack`
