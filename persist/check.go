@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,14 +26,18 @@ import (
 // just as a server would. With fix, it cuts a damaged AOF back to its last good command.
 // It returns nil if the file is sound, or has been made so.
 func Check(path string, fix bool, out io.Writer) error {
-	if info, err := os.Stat(path); err != nil {
+	path, err := wholeOf(path)
+	if err != nil {
 		return err
-	} else if info.IsDir() {
-		manifests, _ := filepath.Glob(filepath.Join(path, "*"+aof.ManifestSuffix))
-		if len(manifests) != 1 {
-			return fmt.Errorf("%s is a directory, and has not exactly one manifest; name a file", path)
+	}
+	dir := disk.OS(filepath.Dir(path))
+	// A server that has ever had this AOF has left the file to lock.
+	if _, err := os.Stat(path + disk.ClaimSuffix); err == nil && fix {
+		claim, err := disk.Claim(dir, filepath.Base(path))
+		if err != nil {
+			return fmt.Errorf("cannot repair %s: %w", path, err)
 		}
-		path = manifests[0]
+		defer claim.Close()
 	}
 	keys, err := examine(path)
 	fault, isFault := errors.AsType[*fileFault](err)
@@ -41,15 +47,6 @@ func Check(path string, fix bool, out io.Writer) error {
 		}
 		return err
 	}
-
-	dir := disk.OS(filepath.Dir(path))
-	if _, err := dir.Stat(fault.name + disk.ClaimSuffix); err == nil {
-		claim, err := disk.Claim(dir, fault.name)
-		if err != nil {
-			return fmt.Errorf("cannot repair %s: %w", fault.path, err)
-		}
-		defer claim.Close()
-	}
 	aside, err := disk.CutOff(dir, fault.name, fault.Offset)
 	if err != nil {
 		return fmt.Errorf("cannot repair %s: %w", fault.path, err)
@@ -57,6 +54,33 @@ func Check(path string, fix bool, out io.Writer) error {
 	fmt.Fprintf(out, "%s was damaged at offset %d: %s\nIt now ends there, and the rest is in %s\n",
 		fault.path, fault.Offset, fault.Problem, filepath.Join(string(dir), aside))
 	return Check(path, false, out)
+}
+
+// wholeOf returns the manifest, for Redis 7's directory or a file that the manifest lists:
+// by themselves, the commands of one file would fail for want of the keys of those before.
+func wholeOf(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	dir := path
+	if !info.IsDir() {
+		dir = filepath.Dir(path)
+	}
+	manifests, _ := fs.Glob(os.DirFS(dir), "*"+aof.ManifestSuffix) // the pattern is well formed
+	if info.IsDir() {
+		if len(manifests) != 1 {
+			return "", fmt.Errorf("%s is a directory, and has not exactly one manifest; name a file", path)
+		}
+		return filepath.Join(dir, manifests[0]), nil
+	}
+	p := &Persister{Env: Env{Dir: disk.OS(dir)}, config: &config.Config{Dir: dir}}
+	for _, manifest := range manifests {
+		if whole, _ := p.find(manifest, true); whole != nil && slices.Contains(whole.files, filepath.Base(path)) {
+			return p.path(manifest), nil
+		}
+	}
+	return path, nil
 }
 
 func examine(path string) (keys int, _ error) {

@@ -21,15 +21,21 @@ import (
 // The times of files say too little: a copy changes them, and clocks are set back. So each
 // snapshot records a *mark* of the other file as it then was, its size and a checksum of
 // its two ends. The mark fits for as long as that file is at most appended to. Only when
-// neither file knows the other, as with those of Redis, do times decide.
+// neither file knows the other, as with those of Redis, do times decide. A loser that
+// may hold data of its own is never overwritten, but set aside.
 
 // The facts that a snapshot states for this.
 const (
 	timeFact = "ctime" // Redis's own: when it was taken, in Unix seconds
 
-	followedFact   = "redglass-aof-kept"    // in an RDB file: the AOF, which went on being written
-	supersededFact = "redglass-aof-dropped" // in an RDB file: the AOF, which was not being written
-	rdbFact        = "redglass-rdb"         // in a preamble: the RDB file
+	// In an RDB file, of the AOF:
+	followedFact   = "redglass-aof-kept"    // it went on being written
+	supersededFact = "redglass-aof-dropped" // it was not being written
+	anothersFact   = "redglass-aof-foreign" // it was that of another server in the same directory
+
+	// In a preamble, of the RDB file:
+	rdbFact       = "redglass-rdb"        // the data has come from it, or it from the data
+	passedRDBFact = "redglass-rdb-unused" // it was passed over, and is yet to be set aside
 )
 
 // A source is one of the places that the data might be loaded from.
@@ -115,20 +121,22 @@ func (p *Persister) readAt(name string, offset, size int64) ([]byte, error) {
 	return b, nil
 }
 
-// findAOF finds our AOF or Redis 7's, and of two, the one that was written last.
-func (p *Persister) findAOF() (*source, error) {
+// findAOF finds our AOF or Redis 7's. Of two, the other is the one that was written first.
+func (p *Persister) findAOF() (log, other *source, _ error) {
 	ours, err := p.find(p.config.AppendFilename, true)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	theirs, err := p.find(p.manifestName(), true)
 	switch {
 	case err != nil || theirs == nil:
-		return ours, err
-	case ours == nil || ours.size == 0 || theirs.modified.After(ours.modified):
-		return theirs, nil
+		return ours, nil, err
+	case ours == nil || ours.size == 0:
+		return theirs, nil, nil
+	case theirs.modified.After(ours.modified):
+		return theirs, ours, nil
 	}
-	return ours, nil
+	return ours, theirs, nil
 }
 
 // mark returns the mark of the first bytes of a source's last file, or "" if it cannot.
@@ -152,13 +160,17 @@ func (p *Persister) fits(mark string, s *source) (fits, grown bool) {
 
 // aofFacts is what a new RDB file says of the AOF.
 func (p *Persister) aofFacts() []rdb.Fact {
-	log, _ := p.findAOF() // without a mark, times will decide
+	log, _, _ := p.findAOF() // without a mark, times will decide
 	if log == nil {
 		return nil
 	}
 	name := supersededFact
-	if p.log != nil && p.logErr == nil || p.aofIsAnothers {
+	switch {
+	case p.log != nil && p.logErr == nil:
 		name = followedFact
+	case p.aofIsAnothers || p.isInUse():
+		p.leaveAOF()
+		name = anothersFact
 	}
 	return []rdb.Fact{{Name: name, Value: p.mark(log, log.lastSize)}}
 }
@@ -167,7 +179,11 @@ func (p *Persister) aofFacts() []rdb.Fact {
 func (p *Persister) preambleFacts() []rdb.Fact {
 	facts := []rdb.Fact{{Name: "aof-base", Value: "1"}}
 	if dump, _ := p.find(p.config.DBFilename, false); dump != nil {
-		facts = append(facts, rdb.Fact{Name: rdbFact, Value: p.mark(dump, dump.size)})
+		name := rdbFact
+		if p.unused[dump.name] {
+			name = passedRDBFact
+		}
+		facts = append(facts, rdb.Fact{Name: name, Value: p.mark(dump, dump.size)})
 	}
 	return facts
 }
@@ -198,24 +214,31 @@ func (p *Persister) compare(dump, log *source) verdict {
 	p.readFacts(log)
 	followed, _ := p.fits(dump.fact(followedFact), log)
 	superseded, grown := p.fits(dump.fact(supersededFact), log)
+	foreign, _ := p.fits(dump.fact(anothersFact), log)
 	rewritten, _ := p.fits(log.fact(rdbFact), dump)
+	passedOver, _ := p.fits(log.fact(passedRDBFact), dump)
 	switch {
-	case log.size == 0:
-		return verdict{dump, log, "the AOF is empty", true}
+	case rewritten || passedOver:
+		return verdict{log, dump, "the AOF was rewritten after the RDB file was saved", rewritten}
 	case followed:
 		return verdict{log, dump, "the AOF was on when the RDB file was saved", true}
+	case dump.fact(anothersFact) != "" && !p.config.AppendOnly:
+		p.leaveAOF()
+		return verdict{dump, log, "the AOF is another server's", false}
+	case log.size == 0:
+		return verdict{dump, log, "the AOF is empty", true}
+	case foreign:
+		return verdict{log, dump, "the RDB file is another server's", false}
 	case superseded && !grown:
 		return verdict{dump, log, "the RDB file was saved after the AOF was turned off", false}
 	case superseded:
 		return verdict{log, dump, "the AOF has grown since the RDB file was saved", false}
-	case rewritten:
-		return verdict{log, dump, "the AOF was rewritten after the RDB file was saved", true}
 	case dump.snapshot == nil:
 		return verdict{log, dump, "the RDB file cannot be read", false}
 	case dump.taken().After(log.modified):
 		return verdict{dump, log, "by their times, the RDB file was saved after the AOF was last written", false}
 	}
-	return verdict{log, dump, "by their times, the AOF was written after the RDB file was saved", dump.fact(followedFact) != ""}
+	return verdict{log, dump, "by their times, the AOF was written after the RDB file was saved", false}
 }
 
 // taken is when an RDB file's snapshot was taken. It states the second, and the file's own
@@ -225,7 +248,7 @@ func (s *source) taken() time.Time {
 	switch stated := time.Unix(seconds, 0); {
 	case err != nil:
 		return s.modified
-	case s.fact(followedFact)+s.fact(supersededFact) != "":
+	case s.fact(followedFact)+s.fact(supersededFact)+s.fact(anothersFact) != "":
 		return stated.Add(-time.Second) // it knew an AOF that is gone, most likely by a rewrite just after
 	case s.modified.Before(stated):
 		return stated
@@ -241,30 +264,35 @@ func (p *Persister) choose() (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := p.findAOF()
+	log, older, err := p.findAOF()
 	if err != nil || log == nil {
 		return dump, err
 	}
-	if p.aofIsAnothers = p.isInUse(); p.aofIsAnothers {
+	if p.isInUse() {
+		p.leaveAOF()
 		p.Log.Warn("Another server is using the AOF here, so it is not loaded", "file", p.path(log.name))
 		return dump, nil
 	}
-	if ours, _ := p.find(p.config.AppendFilename, true); ours != nil && ours.size > 0 && ours.name != log.name {
-		p.Log.Warn("There are two AOFs; the one written last counts", "newer", p.path(log.name), "older", p.path(ours.name))
-		p.unused[ours.name] = true
+	if older != nil {
+		p.Log.Warn("There are two AOFs; the one written last counts", "newer", p.path(log.name), "older", p.path(older.name))
+		p.unused[older.name] = true
 	}
 	if dump == nil {
 		return log, nil
 	}
 	v := p.compare(dump, log)
-	say := p.Log.Info
+	say, message := p.Log.Info, "Both an RDB file and an AOF are here"
 	if !v.covered {
-		p.unused[v.other.name], say = true, p.Log.Warn
+		p.unused[v.other.name] = true
+		say, message = p.Log.Warn, message+"; the other may hold data that this one lacks, and will be kept"
 	}
-	say("Both an RDB file and an AOF are here; to load the other, move this one away",
+	say(message+". To load the other, move this one away",
 		"using", p.path(v.load.name), "other", p.path(v.other.name), "because", v.why)
 	return v.load, nil
 }
+
+// leaveAOF notes that the AOF holds another server's data, even after that one has stopped.
+func (p *Persister) leaveAOF() { p.aofIsAnothers, p.unused[p.config.AppendFilename] = true, true }
 
 // isInUse reports whether another server has claimed the AOF.
 func (p *Persister) isInUse() bool {
