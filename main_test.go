@@ -269,3 +269,60 @@ func TestSupervisedServerStaysInTheForeground(t *testing.T) {
 	start(t, cmd)
 	assert.Equal(t, strconv.Itoa(cmd.Process.Pid)+"\n", readFile(t, cmd.Dir, "pid"))
 }
+
+// withFile gives cmd a file in its folder.
+func withFile(t *testing.T, cmd *exec.Cmd, name, content string) *exec.Cmd {
+	t.Helper()
+	require.NoError(t, os.WriteFile(filepath.Join(cmd.Dir, name), []byte(content), 0o600))
+	return cmd
+}
+
+const incr = "*2\r\n$4\r\nINCR\r\n$1\r\nk\r\n"
+
+func TestFailureToLoadReachesTheStarter(t *testing.T) {
+	for _, daemonize := range []string{"no", "yes"} {
+		cmd := redglass(t, "--port", freePort(t), "--pidfile", "pid", "--daemonize", daemonize)
+		assert.Contains(t, failure(t, withFile(t, cmd, "appendonly.aof", incr+"?"+incr)), "appendonly.aof is damaged at offset 21")
+		assert.NoFileExists(t, filepath.Join(cmd.Dir, "pid"))
+	}
+}
+
+func TestCheck(t *testing.T) {
+	const damaged = incr + "?" + incr
+	assert.Contains(t, failure(t, redglass(t, "--check")), "usage")
+	assert.Contains(t, failure(t, redglass(t, "--check", "missing")), "no such file")
+	assert.Contains(t, failure(t, withFile(t, redglass(t, "--check", "f"), "f", damaged)), "f is damaged at offset 21")
+	for content, args := range map[string][]string{incr: {"--check", "f"}, damaged: {"--check", "f", "--fix"}, incr + "*": {"--check", "--fix", "f"}} {
+		cmd := withFile(t, redglass(t, args...), "f", content)
+		output, err := cmd.Output()
+		require.NoError(t, err, args)
+		assert.Contains(t, string(output), "f is OK")
+		assert.Equal(t, incr, readFile(t, cmd.Dir, "f"))
+	}
+}
+
+func TestEachSignalSavesAsItsSettingSays(t *testing.T) {
+	for signal, saves := range map[os.Signal]bool{syscall.SIGTERM: false, syscall.SIGINT: true} {
+		rules := map[bool]string{true: "", false: "3600 1"}[saves] // which would have it the other way
+		cmd := redglass(t, "--port", freePort(t), "--save", rules, "--shutdown-on-sigterm", "nosave", "--shutdown-on-sigint", "save")
+		start(t, cmd)
+		stop(t, cmd, signal)
+		_, err := os.Stat(filepath.Join(cmd.Dir, "dump.rdb"))
+		assert.Equal(t, saves, err == nil, signal)
+	}
+}
+
+func TestSignalDuringALoadChangesNoFile(t *testing.T) {
+	port, content := freePort(t), strings.Repeat(incr, 10_000)
+	cmd := withFile(t, redglass(t, "--port", port, "--key-load-delay", "10000"), "appendonly.aof", content)
+	log, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	for lines := bufio.NewScanner(log); !strings.Contains(lines.Text(), "msg=Loading"); {
+		require.True(t, lines.Scan())
+	}
+	assert.Contains(t, ask(t, "tcp", "127.0.0.1:"+port, "GET k"), "-LOADING")
+	stop(t, cmd, syscall.SIGTERM)
+	assert.Equal(t, content, readFile(t, cmd.Dir, "appendonly.aof"))
+	assert.NoFileExists(t, filepath.Join(cmd.Dir, "dump.rdb"))
+}
