@@ -1,10 +1,10 @@
 package quicklist
 
 import (
-	"iter"
 	"math"
 
 	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/ziplist"
 )
 
@@ -20,21 +20,25 @@ func (l List) NodeCount() (count int) {
 
 // Nodes yields what each node holds, and the size of its ziplist. If that is more than
 // the length of the bytes, they are the ziplist in LZF.
-func (l List) Nodes() iter.Seq2[[]byte, int] {
-	return func(yield func(held []byte, plainSize int) bool) {
-		for n := range l.nodes() {
-			var held []byte
-			if n.compressed {
-				held = l.packed(n)
-			} else {
-				held = l.view(n)
-			}
-			if !yield(held, l.plainSize(n)) {
-				return
-			}
+//
+// It is an iterator itself, as Elements is. To return one allocates unless the call is
+// inlined, and a forked child cannot count on that.
+func (l List) Nodes(yield func(held []byte, plainSize int) bool) {
+	for n := range l.nodes() {
+		var held []byte
+		if n.compressed {
+			held = l.packed(n)
+		} else {
+			held = l.view(n)
+		}
+		if !yield(held, l.plainSize(n)) {
+			return
 		}
 	}
 }
+
+// Elements is Forward from the head. The list must not be empty.
+func (l List) Elements(yield func(scalar.Value) bool) { l.Forward(0)(yield) }
 
 // maxAdoptedSize, in bytes, is twice that of the largest node that Fill can ask for.
 const maxAdoptedSize = 128 << 10

@@ -56,7 +56,7 @@ func (w *Rewriter) key(k keyspace.Key) {
 		w.bulk(values.String(o).Value())
 	case value.TypeList:
 		items := items{"RPUSH", name, 1, values.List(o).Len(), 0}
-		for element := range values.List(o).Forward(0) {
+		for element := range values.List(o).Elements {
 			w.item(&items, element, element)
 		}
 	case value.TypeSet:

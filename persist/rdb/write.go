@@ -106,7 +106,7 @@ func (w *Writer) object(o value.Object) {
 		w.string(values.Collection(o).Packed())
 	case value.Quicklist:
 		w.length(values.List(o).NodeCount())
-		for held, plainSize := range values.List(o).Nodes() {
+		for held, plainSize := range values.List(o).Nodes {
 			if len(held) < plainSize { // it is in LZF already
 				w.lzfHead(len(held), plainSize)
 				w.bytes(held)
