@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/redglass/redglass/resp"
@@ -20,25 +21,29 @@ const ManifestSuffix = ".manifest"
 //	file appendonly.aof.1.base.rdb seq 1 type b
 //	file appendonly.aof.1.incr.aof seq 1 type i
 func ParseManifest(text string) (files []string, _ error) {
-	hasBase := false
+	hasBase, lastSeq, listed := false, 0, map[string]bool{}
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
-		name, kind, err := parseManifestLine(line)
+		name, kind, seq, err := parseManifestLine(line)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		case kind == "h":
-		case slices.Contains(files, name):
+			continue
+		case listed[name]:
 			return nil, fmt.Errorf("line %d: %q is listed twice", i+1, name)
+		case kind == "i" && seq <= lastSeq:
+			return nil, fmt.Errorf("line %d: expected a seq above %d, since increments must be in order", i+1, lastSeq)
 		case kind == "i":
-			files = append(files, name)
+			files, lastSeq = append(files, name), seq
 		case kind == "b" && !hasBase:
 			files, hasBase = slices.Insert(files, 0, name), true
 		default:
 			return nil, fmt.Errorf("line %d: the type must be i, h or, for one file only, b", i+1)
 		}
+		listed[name] = true
 	}
 	if len(files) == 0 {
 		return nil, errors.New("it lists no file")
@@ -46,21 +51,23 @@ func ParseManifest(text string) (files []string, _ error) {
 	return files, nil
 }
 
-func parseManifestLine(line string) (name, kind string, _ error) {
+func parseManifestLine(line string) (name, kind string, seq int, _ error) {
 	words, ok := resp.SplitArgs([]byte(line))
 	if !ok || len(words)%2 != 0 {
-		return "", "", errors.New("expected names and their values")
+		return "", "", 0, errors.New("expected names and their values")
 	}
 	for pair := range slices.Chunk(words, 2) {
 		switch strings.ToLower(string(pair[0])) {
 		case "file":
 			name = string(pair[1])
+		case "seq":
+			seq, _ = strconv.Atoi(string(pair[1]))
 		case "type":
 			kind = strings.ToLower(string(pair[1]))
 		}
 	}
-	if name != filepath.Base(name) || !filepath.IsLocal(name) {
-		return "", "", errors.New("expected the name of a file in the same directory")
+	if name == "." || name != filepath.Base(name) || !filepath.IsLocal(name) {
+		return "", "", 0, errors.New("expected the name of a file in the same directory")
 	}
-	return name, kind, nil
+	return name, kind, seq, nil
 }

@@ -43,6 +43,7 @@ func (p *parser) command(args [][]byte) (_ [][]byte, ok bool) {
 
 // number reads a line such as "$12\r\n".
 func (p *parser) number(kind byte, limit int) (n int, ok bool) {
+	const maxDigits = 10
 	line := p.input[p.pos:]
 	if len(line) > 0 && line[0] != kind {
 		return 0, p.fail("expected a line that starts with " + string(rune(kind)))
@@ -52,7 +53,7 @@ func (p *parser) number(kind byte, limit int) (n int, ok bool) {
 		if digit > 9 && i > 1 {
 			return n, p.lineEnd(p.pos + i)
 		}
-		if n = n*10 + digit; digit > 9 || n > limit {
+		if n = n*10 + digit; digit > 9 || n > limit || i > maxDigits {
 			return 0, p.fail("expected a length")
 		}
 	}

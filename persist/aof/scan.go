@@ -23,9 +23,10 @@ type Command struct {
 //
 // Anything else is *damage*, and acknowledged writes may lie beyond it. So may they after
 // a length that has been damaged into a huge one, though that looks just like a torn tail.
-// The difference is that the file then ends with a whole command.
+// The difference is that the file then ends with a whole command. A value that holds
+// commands itself, and is torn just after one, cannot be told from that. It counts as
+// damage, so that a person decides.
 type Scanner struct {
-	src  io.ReaderAt
 	in   *disk.Reader // stops before any zeros at the end
 	size int64
 
@@ -38,7 +39,7 @@ func NewScanner(src io.ReaderAt, offset, size int64) (*Scanner, error) {
 	end, block := size, make([]byte, 4<<10)
 	for end > offset {
 		tail := block[:min(int64(len(block)), end-offset)]
-		if n, err := src.ReadAt(tail, end-int64(len(tail))); n < len(tail) {
+		if err := disk.ReadFull(src, tail, end-int64(len(tail))); err != nil {
 			return nil, err
 		}
 		kept := len(bytes.TrimRight(tail, "\x00"))
@@ -46,7 +47,7 @@ func NewScanner(src io.ReaderAt, offset, size int64) (*Scanner, error) {
 			break
 		}
 	}
-	return &Scanner{src: src, in: disk.NewReader(src, offset, end), size: size}, nil
+	return &Scanner{in: disk.NewReader(src, offset, end), size: size}, nil
 }
 
 // batchSize commands can wait for memory together, as those of clients do.
@@ -69,7 +70,7 @@ func (s *Scanner) Next() ([]Command, error) {
 		case p.problem != "":
 			return nil, &disk.Fault{Kind: disk.Damaged, Offset: s.in.Offset(), Problem: p.problem}
 		case int64(p.short) > s.in.Left():
-			return nil, s.atEnd()
+			return nil, s.atEnd(p.pos)
 		}
 		// Twice as much, or a long record would be parsed over and over.
 		if err := s.in.Fill(int(min(int64(max(p.short, 2*len(p.input))), s.in.Left()))); err != nil {
@@ -104,38 +105,36 @@ func (s *Scanner) record(p *parser) (ok bool) {
 	}
 }
 
-// atEnd explains why there is no further whole record.
-func (s *Scanner) atEnd() error {
+// atEnd explains why there is no further whole record. The parser stopped some bytes on:
+// where an argument is cut short, at the start of its content.
+func (s *Scanner) atEnd(stopped int) error {
 	fault := &disk.Fault{Kind: disk.Torn, Offset: s.in.Offset(), Problem: "the file ends in the middle of a command or a transaction"}
 	if fault.Offset == s.size {
 		return io.EOF
 	}
-	// Pass over the whole commands of a transaction. They have all been read.
-	p, broken := parser{input: s.in.Buffered()}, 0
-	for ok := true; ok; _, ok = p.command(s.args[:0]) {
-		broken = p.pos
+	if left := int(s.in.Left()); left > len(s.in.Buffered()) {
+		if err := s.in.Fill(left); err != nil {
+			return err
+		}
 	}
-	// All the rest, since the last command may be of any size. It is less than the broken one claims to be.
-	tail := make([]byte, s.in.Left()-int64(broken))
-	if n, err := s.src.ReadAt(tail, s.in.Offset()+s.in.Left()-int64(len(tail))); n < len(tail) {
-		return err
-	}
-	if endsWithCommand(tail) {
+	if mayEndWithCommand(s.in.Buffered()[stopped:]) {
 		fault.Kind, fault.Problem = disk.Damaged, "a length reaches past the end of the file, though whole commands follow"
 	}
 	return fault
 }
 
-func endsWithCommand(b []byte) bool {
-	const maxTries = 100
-	for start, tries := len(b), 0; tries < maxTries; tries++ {
+// mayEndWithCommand tries each line that could start one, from the last. If they overlap
+// so much that this would take more than linear time, it answers yes, which loses nothing.
+func mayEndWithCommand(b []byte) bool {
+	var args [][]byte
+	for start, work := len(b), 0; work <= len(b); work += len(args) {
 		if start = bytes.LastIndex(b[:start], []byte("\r\n*")); start < 0 {
+			return false
+		}
+		p, ok := parser{input: b, pos: start + len("\r\n")}, false
+		if args, ok = p.command(args[:0]); ok && p.pos == len(b) {
 			break
 		}
-		p := parser{input: b, pos: start + len("\r\n")}
-		if _, ok := p.command(nil); ok && p.pos == len(b) {
-			return true
-		}
 	}
-	return false
+	return true
 }

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
 	"io"
 )
@@ -50,11 +51,24 @@ func (r *Reader) Fill(n int) error {
 		r.buf = make([]byte, size)
 	}
 	r.buf = r.buf[:copy(r.buf[:size], kept)]
-	if got, err := r.src.ReadAt(r.buf[len(kept):size], r.base+int64(len(kept))); got < size-len(kept) {
-		return fmt.Errorf("reading at offset %d: %w", r.base+int64(len(kept)+got), err)
+	if err := ReadFull(r.src, r.buf[len(kept):size], r.base+int64(len(kept))); err != nil {
+		return err
 	}
 	r.buf = r.buf[:size]
 	return nil
+}
+
+// ReadFull reads bytes that the file should have. Its error is never io.EOF, or a file
+// that has shrunk would pass for one that has been read to its end.
+func ReadFull(src io.ReaderAt, b []byte, offset int64) error {
+	got, err := src.ReadAt(b, offset)
+	if got == len(b) {
+		return nil
+	}
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return fmt.Errorf("reading at offset %d: %w", offset+int64(got), err)
 }
 
 // A Fault is something in a file that stops it from being loaded.
