@@ -13,7 +13,8 @@ import (
 )
 
 // A decoder reads lengths and strings. It keeps its first error, and from then on reads
-// zeros, so its callers need to look only before they act on what they have read.
+// only what is buffered, and zeros. So its callers need to look only before they act on
+// what they have read.
 type decoder struct {
 	in     *disk.Reader
 	err    error

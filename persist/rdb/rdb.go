@@ -7,7 +7,7 @@
 // *type* of a key's value. This file holds one key, made by SET cat tom PXAT 2000000000000:
 //
 //	52 45 44 49 53 30 30 31 31   "REDIS0011": version 11
-//	FA 05 63 74 69 6D 65 C0 01   a fact about the file: "ctime" is the integer 1
+//	FA 05 63 74 69 6D 65 01 31   a fact about the file: "ctime" is "1"
 //	FE 00                        the keys of database 0 follow
 //	FB 01 01                     there is 1, and 1 with a deadline
 //	FC 00 20 4A A9 D1 01 00 00   the next key's deadline, little-endian
