@@ -26,8 +26,8 @@ type Output struct {
 	procText      [4096]byte
 }
 
-// A child's exit status is 0, or the errno of the write that failed, or this.
-const exitPanic = 255
+// exitFailed is the exit status of a child that gives up. A panic has the runtime's own.
+const exitFailed = 1
 
 // call makes a system call whose failure the child can do nothing about.
 func call(trap, a, b, c uintptr) (result uintptr, ok bool) {
@@ -38,7 +38,7 @@ func call(trap, a, b, c uintptr) (result uintptr, ok bool) {
 func exit(status uintptr) { call(unix.SYS_EXIT_GROUP, status, 0, 0) }
 
 func (o *Output) runChild(work func(*Output)) {
-	defer exit(exitPanic) // further up this stack is the parent's code
+	defer exit(exitFailed) // further up this stack is the parent's code
 	o.leaveParent()
 	work(o)
 	o.measureCOW()
@@ -49,7 +49,7 @@ func (o *Output) leaveParent() {
 	// It dies with the parent, which may have died already.
 	call(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0)
 	if parent, _ := call(unix.SYS_GETPPID, 0, 0, 0); parent != o.parent {
-		exit(uintptr(unix.ESRCH))
+		exit(exitFailed)
 	}
 
 	// Its copies of the descriptors would keep the port bound, clients connected and
@@ -104,7 +104,8 @@ func (o *Output) Write(b []byte) (int, error) {
 	for rest := b; len(rest) > 0; {
 		n, errno := transfer(unix.SYS_WRITE, o.fd, rest[:min(len(rest), flushEvery)])
 		if errno != 0 {
-			exit(uintptr(errno))
+			o.progress.errno.Store(uintptr(errno))
+			exit(exitFailed)
 		}
 		rest, o.written = rest[n:], o.written+int64(n)
 		o.progress.bytes.Store(o.written)

@@ -29,7 +29,10 @@ type Child struct {
 }
 
 // sharedProgress lies in the one page that is not copied on a write.
-type sharedProgress struct{ keys, bytes, cow atomic.Int64 }
+type sharedProgress struct {
+	keys, bytes, cow atomic.Int64
+	errno            atomic.Uintptr // of the write that failed
+}
 
 // Start forks a child that runs work and exits. What work writes to the Output goes to
 // file. The caller must call Wait.
@@ -66,7 +69,7 @@ func stopCollector() (restart func()) {
 
 // clone returns only in the parent.
 func clone(out *Output, work func(*Output)) (pid uintptr, errno syscall.Errno) {
-	procPin()
+	pinBetweenCollections()
 	growStack(0)
 	signals := setSignalMask(allSignals)
 	pid, _, errno = unix.RawSyscall(unix.SYS_CLONE, uintptr(unix.SIGCHLD), 0, 0) // arm64 has no fork call
@@ -78,8 +81,25 @@ func clone(out *Output, work func(*Output)) (pid uintptr, errno syscall.Errno) {
 	return pid, errno
 }
 
-// While a goroutine is pinned, it is neither preempted nor moved to another thread.
-// The runtime does not export these two, but promises to keep them.
+// pinBetweenCollections is for the collection that was just about to begin when the
+// collector was stopped. None can begin once we are pinned, as it has to stop the world.
+func pinBetweenCollections() {
+	for procPin(); writeBarrier.enabled; procPin() {
+		procUnpin()
+		debug.SetGCPercent(-1) // waits for it
+	}
+}
+
+// While a goroutine is pinned, it is neither preempted nor moved to another thread. The
+// write barrier is on while a collection marks, and a write of a pointer may then take a
+// lock. The runtime does not export these three, but promises to keep them.
+
+//go:linkname writeBarrier runtime.writeBarrier
+var writeBarrier struct {
+	enabled bool
+	_       [3]byte
+	_       uint64
+}
 
 //go:linkname procPin runtime.procPin
 func procPin() int
@@ -149,16 +169,17 @@ func (c *Child) Wait() error {
 	var status unix.WaitStatus
 	_, err := unix.Wait4(c.PID, &status, 0, nil)
 	c.progress()
+	errno := syscall.Errno(c.shared().errno.Load())
 	err, c.page = errors.Join(os.NewSyscallError("wait4", err), unix.Munmap(c.page)), nil
 	switch {
 	case err != nil:
 		return err
 	case status.Signaled():
 		return fmt.Errorf("the child process was ended by a signal: %v", status.Signal())
-	case status.ExitStatus() == exitPanic:
-		return errors.New("the child process panicked")
+	case errno != 0:
+		return os.NewSyscallError("write", errno)
 	case status.ExitStatus() != 0:
-		return os.NewSyscallError("write", syscall.Errno(status.ExitStatus()))
+		return errors.New("the child process panicked")
 	}
 	return nil
 }
