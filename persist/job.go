@@ -33,6 +33,7 @@ type job struct {
 	advanced time.Time // when progress last changed
 	hung     bool
 
+	hadLog  bool           // at the snapshot
 	task    *task          // the one that it is waiting for, if any
 	buffer  *rewriteBuffer // nil unless the AOF is to go on from this snapshot
 	drained bool           // once at least; that round had the snapshot to sync too

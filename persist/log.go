@@ -21,6 +21,7 @@ import (
 type appending struct {
 	log    *aof.Log
 	logErr error
+	unsure bool // an fsync has failed, so the disk may hold less than the file seems to
 
 	baseSize int64 // of the file, after the last rewrite
 
@@ -121,7 +122,7 @@ func (p *Persister) syncNow() {
 func (p *Persister) breakLog(err error) {
 	p.Log.Error("Cannot sync the AOF; writes are refused until it has been rewritten", "error", err)
 	p.switchLog(nil)
-	p.logErr = err
+	p.logErr, p.unsure = err, true
 }
 
 // switchLog closes the log, if there is one, and goes on with another, or none. That one

@@ -25,23 +25,34 @@ func (p *Persister) needsSave() bool {
 
 func (p *Persister) prepareSave(j *job) (_ snapshotFunc, err error) {
 	j.draft, err = disk.NewDraft(p.Dir, p.config.DBFilename)
+	j.hadLog = p.log != nil
+	if p.unsure { // a mark of the AOF might not fit after a power cut, so times had better decide
+		return p.rdbSnapshot(), err
+	}
 	return p.rdbSnapshot(p.aofFacts()...), err
 }
 
+// finishSave sends the AOF to the disk first, and fails if that fails. If a power cut left
+// it behind the snapshot, the next start would still take it for the newer, and lose what
+// had been saved.
 func (p *Persister) finishSave(j *job) {
+	if j.hadLog && p.unsure {
+		p.endJob(p.logErr)
+		return
+	}
 	if err := p.setAsideIfUnused(p.config.DBFilename); err != nil {
 		p.endJob(err)
 		return
 	}
-	// The AOF goes to the disk first. If a power cut left it behind the snapshot, the next
-	// start would still take it for the newer, and lose what had been saved.
 	if p.log != nil && p.log.Size() > p.syncedSize {
 		p.startSync()
 	}
 	logSync := p.syncing
 	j.task = p.startTask(func() error {
 		if logSync != nil {
-			<-logSync.done
+			if <-logSync.done; logSync.err != nil {
+				return logSync.err
+			}
 		}
 		if err := j.draft.Replace(); err != nil {
 			return err
