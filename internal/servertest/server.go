@@ -47,7 +47,11 @@ func (tr Transport) Start(t testing.TB, settings ...string) *Server {
 // stops with an error, or leaks memory.
 func (tr Transport) StartWith(t testing.TB, setup Setup) *Server {
 	t.Helper()
-	cfg, err := config.Load(slices.Concat(tr.settings(), []string{"--dir", t.TempDir()}, setup.Settings), nil)
+	settings := tr.settings()
+	if setup.Dir == nil {
+		settings = append(settings, "--dir", t.TempDir())
+	}
+	cfg, err := config.Load(slices.Concat(settings, setup.Settings), nil)
 	require.NoError(t, err)
 	listener := setup.Listener
 	if listener == nil {
