@@ -274,22 +274,33 @@ func (d Dict) Resize(e Entry, valueLen int) Entry {
 // the entry that it is given, but no other.
 func (d Dict) All() iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		d.PrefetchChains()
 		d.env.walking = append(d.env.walking, d.header)
 		_ = d.walk(&d.ht[0], yield) && d.Rehashing() && d.walk(&d.ht[1], yield)
 		d.env.walking = d.env.walking[:len(d.env.walking)-1]
 	}
 }
 
-// lookAhead is how many buckets before its turn a walk asks for an entry.
-const lookAhead = 16
-
+// walk goes down many chains side by side, so that they can wait for memory together.
+// Each round yields the entries that the round before asked for, and asks for those that
+// follow them, and for the heads of as many more chains as there is room for.
 func (d Dict) walk(t *table, yield func(Entry) bool) (finished bool) {
-	buckets := d.buckets(t)[:t.size()]
-	for i := range buckets {
-		d.prefetchChainsAfter(buckets, i)
-		for e := range d.chain(buckets[i]) {
-			if !yield(e) {
+	var rounds [2]wave
+	ready, coming := &rounds[0], &rounds[1]
+	for buckets := d.buckets(t)[:t.size()]; len(buckets) > 0 || ready.len > 0; ready, coming = coming, ready {
+		coming.len = 0
+		more := min(len(buckets), waveSize-ready.len)
+		for _, head := range buckets[:more] {
+			coming.add(head)
+		}
+		buckets = buckets[more:]
+		for _, ref := range ready.all() {
+			coming.add(*EntryAt(d.env.mem, ref).next())
+		}
+		for _, ref := range coming.all() {
+			d.env.mem.Prefetch(ref)
+		}
+		for _, ref := range ready.all() {
+			if !yield(EntryAt(d.env.mem, ref)) {
 				return false
 			}
 		}

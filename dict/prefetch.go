@@ -3,6 +3,7 @@ package dict
 import (
 	"bytes"
 	"cmp"
+	"math"
 
 	"github.com/redglass/redglass/arena"
 )
@@ -126,6 +127,25 @@ func (p *Prefetcher) Found(i int) (Entry, bool) {
 	return EntryAt(l.d.env.mem, l.next), true
 }
 
+// A wave is entries that are asked for together.
+type wave struct {
+	refs [waveSize]arena.Ref
+	len  int
+}
+
+const waveSize = 32
+
+// add adds a Ref, unless it is Nil. It has no branch, as the CPU could not guess which way.
+func (w *wave) add(ref arena.Ref) {
+	w.refs[w.len] = ref
+	w.len += int((uint64(ref) + math.MaxUint32) >> 32)
+}
+
+func (w *wave) all() []arena.Ref { return w.refs[:w.len] }
+
+// lookAhead is how many buckets before its turn an entry is asked for.
+const lookAhead = 16
+
 // A table of fewer buckets than this is likely to be one of many, each used now and
 // then. What one rehash step asked for would have left the cache by the next, so a
 // Prefetcher asks for it with the lookup instead.
@@ -133,11 +153,11 @@ const largeTable = 1 << 14
 
 func (d Dict) rehashingSmallTable() bool { return d.Rehashing() && d.ht[0].size() < largeTable }
 
-// prefetchChainsAfter keeps a walk or a rehash that is at bucket i from waiting for
+// prefetchChainsAfter keeps a rehash that has reached bucket i from waiting for
 // memory. It asks for the first entry of a chain some way ahead, and for the
 // second entry of a nearer one, whose first has arrived by now.
 func (d Dict) prefetchChainsAfter(buckets []arena.Ref, i int) {
-	if i+lookAhead >= len(buckets) {
+	if len(buckets) < largeTable || i+lookAhead >= len(buckets) {
 		return
 	}
 	d.env.mem.Prefetch(buckets[i+lookAhead])

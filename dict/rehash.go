@@ -72,9 +72,7 @@ func (d Dict) moveBucket() {
 	for visits := 0; from.used > 0 && visits < maxEmptyVisits; visits++ {
 		i := int(d.rehashidx)
 		d.rehashidx++
-		if len(buckets) >= largeTable {
-			d.prefetchChainsAfter(buckets, i)
-		}
+		d.prefetchChainsAfter(buckets, i)
 		if buckets[i] == arena.Nil {
 			continue
 		}

@@ -2,7 +2,6 @@ package keyspace
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
@@ -231,26 +230,25 @@ func (db *DB) All() iter.Seq[Key] {
 // false. Expired keys are among them, since their DEL is yet to be recorded. It
 // allocates nothing and writes to no data.
 func (db *DB) Snapshot(visit func(Key) bool) {
-	var room [32]Key
-	batch := room[:0]
+	// A key waits in a ring, and takes a further step of prefetching every few places.
+	const places, placesPerStep = 16, 16 / (value.PrefetchSteps + 1)
+	var ring [places]dict.Entry
+	n := uint(0)
 	for e := range db.keys.All() {
-		if batch = append(batch, Key{e}); len(batch) == len(room) {
-			if !db.visitBatch(batch, visit) {
-				return
+		if n >= places && !visit(Key{ring[n%places]}) {
+			return
+		}
+		ring[n%places] = e
+		for step := range uint(value.PrefetchSteps) {
+			if o := ring[(n-step*placesPerStep)%places]; o.Ref() != arena.Nil && !value.Object(o.Value()).SelfContained() {
+				db.ks.Values.PrefetchWhole(o.Value(), int(step))
 			}
-			batch = batch[:0]
 		}
+		n++
 	}
-	db.visitBatch(batch, visit)
-}
-
-func (db *DB) visitBatch(batch []Key, visit func(Key) bool) bool {
-	for step := range value.PrefetchSteps {
-		for _, k := range batch {
-			db.ks.Values.PrefetchWhole(k.entry.Value(), step)
-		}
+	for i := n - min(n, places); i < n && visit(Key{ring[i%places]}); {
+		i++
 	}
-	return !slices.ContainsFunc(batch, func(k Key) bool { return !visit(k) })
 }
 
 // Scan is dict.ScanSome over the keys. It removes the expired ones that it meets.

@@ -30,31 +30,48 @@ func (c *Compressor) Compress(dst, src []byte) (n int, ok bool) {
 	c.consumed += uint32(len(src))
 
 	written := 0 // src is in dst up to here
-	for i := 0; i+minCopy <= len(src); {
-		group := groupAt(src, i)
-		distance := c.see(group, base+uint32(i))
-		if distance == 0 || distance > uint32(min(i, maxDistance)) || groupAt(src, i-int(distance)) != group {
-			i++
-			continue
+	for {
+		i, distance := c.nextRepeat(src, written, base)
+		if distance == 0 {
+			return putLiterals(dst, n, src[written:])
 		}
-		length := commonPrefix(src[i:min(i+maxCopy, len(src))], src[i-int(distance):])
+		length := commonPrefix(src[i:min(i+maxCopy, len(src))], src[i-distance:])
 		if n, ok = putLiterals(dst, n, src[written:i]); !ok {
 			return 0, false
 		}
-		if n, ok = putCopy(dst, n, length, int(distance)); !ok {
+		if n, ok = putCopy(dst, n, length, distance); !ok {
 			return 0, false
 		}
-		i += length
-		written = i
+		written = i + length
 		// Of the groups that the copy skipped, the last two are worth their
 		// time: they reach into new bytes, so the table cannot know them yet.
-		if i+1 < len(src) {
-			c.see(groupAt(src, i-2), base+uint32(i-2))
-			c.see(groupAt(src, i-1), base+uint32(i-1))
+		if written+1 < len(src) {
+			four := binary.LittleEndian.Uint32(src[written-2:])
+			c.see(four&groupMask, base+uint32(written-2))
+			c.see(four>>8, base+uint32(written-1))
 		}
 	}
-	return putLiterals(dst, n, src[written:])
 }
+
+// nextRepeat finds the first group from i on that was seen within reach. The
+// distance is 0 if there is none.
+func (c *Compressor) nextRepeat(src []byte, i int, base uint32) (_, distance int) {
+	if i+minCopy > len(src) {
+		return 0, 0
+	}
+	group := uint32(src[i])<<8 | uint32(src[i+1])<<16
+	for k, next := range src[i+2:] {
+		group = group>>8 | uint32(next)<<16
+		back := c.see(group, base+uint32(i+k))
+		if back-1 < uint32(min(i+k, maxDistance)) && binary.LittleEndian.Uint32(src[i+k-int(back):])&groupMask == group {
+			return i + k, int(back)
+		}
+	}
+	return 0, 0
+}
+
+// A group is three bytes, little-endian.
+const groupMask = 1<<24 - 1
 
 // see records that group is at position, and returns how far back a group with
 // the same hash was last seen.
@@ -63,11 +80,6 @@ func (c *Compressor) see(group, position uint32) (distance uint32) {
 	slot := &c.lastSeen[group*goldenRatio>>(32-hashBits)]
 	distance, *slot = position-*slot, position
 	return distance
-}
-
-func groupAt(b []byte, i int) uint32 {
-	b = b[i : i+minCopy]
-	return uint32(b[0]) | uint32(b[1])<<8 | uint32(b[2])<<16
 }
 
 // commonPrefix counts the bytes with which both a and the longer b start.
@@ -92,8 +104,8 @@ func putLiterals(dst []byte, n int, text []byte) (end int, ok bool) {
 			return 0, false
 		}
 		dst[n] = byte(length - 1)
-		n += 1 + copy(dst[n+1:], text[:length])
-		text = text[length:]
+		copyShort(dst[n+1:], text[:cap(text)], length)
+		n, text = n+1+length, text[length:]
 	}
 	return n, true
 }

@@ -77,8 +77,8 @@ func Decompress(dst, src []byte) error {
 			if length > len(dst)-n {
 				return ErrTooLong
 			}
-			n += copy(dst[n:], src[1:1+length])
-			src = src[1+length:]
+			copyShort(dst[n:], src[1:], length)
+			n, src = n+length, src[1+length:]
 			continue
 		}
 
@@ -102,11 +102,23 @@ func Decompress(dst, src []byte) error {
 		}
 		// Where a copy overlaps itself, each round doubles what there is to take.
 		for end := n + length; n < end; {
-			n += copy(dst[n:end], dst[from:n])
+			part := min(end-n, n-from)
+			copyShort(dst[n:], dst[from:], part)
+			n += part
 		}
 	}
 	if n < len(dst) {
 		return ErrTooShort
 	}
 	return nil
+}
+
+// copyShort copies n bytes, and may copy some more. Most runs are short, and for a fixed
+// size the CPU need not guess which of many ways to copy it.
+func copyShort(dst, src []byte, n int) {
+	if n <= 16 && len(dst) >= 16 && len(src) >= 16 {
+		*(*[16]byte)(dst) = [16]byte(src)
+	} else {
+		copy(dst[:n], src)
+	}
 }

@@ -150,8 +150,8 @@ func (p *Persister) startAppending(loaded *source) error {
 	}
 	p.switchLog(aof.NewLog(file, size))
 	p.Keyspace.Effects.Wanted = true
-	// What a killed server wrote may be only in the page cache, and so may the name.
-	return errors.Join(file.Sync(), p.Dir.Sync())
+	p.syncedSize = 0 // what a killed server wrote may be only in the page cache
+	return p.Dir.Sync()
 }
 
 // load reads all of a source's files.

@@ -28,7 +28,8 @@ type stats struct {
 type report struct{ strings.Builder }
 
 func (r *report) text(name, value string) {
-	r.WriteString(name + ":" + strings.NewReplacer("\r", " ", "\n", " ").Replace(value) + "\r\n")
+	value = strings.ReplaceAll(strings.ReplaceAll(value, "\r", " "), "\n", " ")
+	r.WriteString(name + ":" + value + "\r\n")
 }
 
 func (r *report) number(name string, n int64) { r.text(name, strconv.FormatInt(n, 10)) }

@@ -120,11 +120,10 @@ func (c Collection) Reserve(pairs int) {
 // PrefetchSteps is how many links PrefetchWhole follows.
 const PrefetchSteps = 3
 
-// PrefetchWhole asks for the start of a value that is about to be read whole. Each
-// step follows one more link, so take many values through one step before the next.
+// PrefetchWhole asks for the start of a value that is about to be read whole, and is not
+// SelfContained. Each step follows one more link, so leave time between them.
 func (s *Store) PrefetchWhole(o Object, step int) {
 	switch e := o.Encoding(); {
-	case e == Int || e == Embstr:
 	case e == Quicklist && step == 0:
 		s.List(o).PrefetchEnds()
 	case e == Quicklist && step == 1:

@@ -29,6 +29,10 @@ type Output struct {
 // exitFailed is the exit status of a child that gives up. A panic has the runtime's own.
 const exitFailed = 1
 
+// headStart is for the parent. Where the two share a core, the kernel often runs the child
+// first, and the parent's clients would wait out its whole time slice.
+const headStart = time.Millisecond
+
 // call makes a system call whose failure the child can do nothing about.
 func call(trap, a, b, c uintptr) (result uintptr, ok bool) {
 	result, _, errno := unix.RawSyscall(trap, a, b, c)
@@ -40,6 +44,7 @@ func exit(status uintptr) { call(unix.SYS_EXIT_GROUP, status, 0, 0) }
 func (o *Output) runChild(work func(*Output)) {
 	defer exit(exitFailed) // further up this stack is the parent's code
 	o.leaveParent()
+	sleep(headStart)
 	work(o)
 	o.measureCOW()
 	exit(0)
@@ -126,9 +131,13 @@ func (o *Output) KeyDone(rest time.Duration) {
 	o.keys++
 	if rest > 0 {
 		o.progress.keys.Store(o.keys)
-		duration := unix.NsecToTimespec(int64(rest))
-		_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&duration)), 0, 0)
+		sleep(rest)
 	}
+}
+
+func sleep(d time.Duration) {
+	duration := unix.NsecToTimespec(int64(d))
+	_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&duration)), 0, 0)
 }
 
 // measureCOW asks the kernel how much memory the child has to itself. When the parent

@@ -17,6 +17,8 @@ type encoder struct {
 	sink     summingWriter
 	compress bool
 
+	texts, packedValues tally
+
 	digits     scalar.Digits
 	compressor lzf.Compressor
 	packed     [lzfBlock + lzfBlock/16]byte
@@ -37,6 +39,7 @@ func (s *summingWriter) Write(b []byte) (n int, _ error) {
 
 func (e *encoder) start(to io.Writer, compress bool) {
 	e.sink, e.compress = summingWriter{to: to}, compress
+	e.texts, e.packedValues = tally{}, tally{}
 	e.out.Reset(&e.sink)
 }
 
@@ -96,10 +99,43 @@ func (e *encoder) value(v scalar.Value) {
 // itself, and finding that out would be much of the time that a save takes.
 const minLenToCompress = 64
 
-func (e *encoder) string(s []byte) {
-	if len(s) < minLenToCompress || !e.compress || !e.tryLZF(s) {
+func (e *encoder) string(s []byte) { e.compressible(s, &e.texts) }
+
+// packedValue writes a ziplist or an intset.
+func (e *encoder) packedValue(b []byte) { e.compressible(b, &e.packedValues) }
+
+func (e *encoder) compressible(s []byte, kind *tally) {
+	size := len(s)
+	if size >= minLenToCompress && e.compress && kind.worthTrying(size) {
+		size = e.tryLZF(s)
+		kind.count(len(s), size)
+	}
+	if size == len(s) {
 		e.length(len(s))
 		e.bytes(s)
+	}
+}
+
+// A tally is how much LZF has lately saved on short strings of one kind. It is the slowest
+// part of a save, so while that is next to nothing, only a sample of them is tried.
+type tally struct{ before, after, passed int }
+
+const (
+	tallyWindow = 128 << 10 // bytes
+	shortString = 1 << 10   // bytes
+)
+
+func (t *tally) worthTrying(size int) bool {
+	t.passed++
+	return size >= shortString || t.before < tallyWindow/2 || t.after < t.before-t.before/16 || t.passed%16 == 0
+}
+
+func (t *tally) count(before, after int) {
+	if before >= shortString {
+		return
+	}
+	if t.before, t.after = t.before+before, t.after+after; t.before > tallyWindow {
+		t.before, t.after = t.before/2, t.after/2
 	}
 }
 
@@ -107,30 +143,32 @@ func (e *encoder) string(s []byte) {
 // laid end to end are as good as one, and the room that they need has a bound.
 const lzfBlock = 256 << 10
 
-// tryLZF writes a string compressed, if that makes it shorter.
-func (e *encoder) tryLZF(s []byte) (written bool) {
+// tryLZF writes a string compressed, if that makes it shorter, and returns its size so. If
+// not, it writes nothing and returns the string's length.
+func (e *encoder) tryLZF(s []byte) (size int) {
 	const minSaving = 5 // bytes: the form and a second length
 	first := s[:min(len(s), lzfBlock)]
 	size, ok := e.compressor.Compress(e.packed[:len(first)-minSaving], first)
-	if ok && len(first) == len(s) {
+	if !ok {
+		return len(s)
+	}
+	if len(first) == len(s) {
 		e.lzfHead(size, len(s))
 		e.bytes(e.packed[:size])
-	}
-	if !ok || len(first) == len(s) {
-		return ok
+		return size
 	}
 	// The length comes first, so a string of many blocks is compressed twice.
 	for block := range slices.Chunk(s[lzfBlock:], lzfBlock) {
 		size += len(e.packBlock(block))
 	}
 	if size >= len(s) {
-		return false
+		return len(s)
 	}
 	e.lzfHead(size, len(s))
 	for block := range slices.Chunk(s, lzfBlock) {
 		e.bytes(e.packBlock(block))
 	}
-	return true
+	return size
 }
 
 func (e *encoder) packBlock(block []byte) []byte {

@@ -31,10 +31,12 @@ type Reader struct {
 	ks       *keyspace.Keyspace
 	db       *keyspace.DB
 	reserved int64 // keys, in all the databases
-	arrival        // what is known so far of the next key
+	deadline int64 // of the next key
+	idle     int
 
 	prefetcher *keyspace.Prefetcher
-	waiting    []arrival
+	batch      [batchSize]arrival
+	waiting    int
 	heap       []byte // holds their names and drafts
 }
 
@@ -132,6 +134,7 @@ func (r *Reader) opcode() {
 		keys, _ := int64(min(r.number(), math.MaxUint32)), r.number()
 		keys = max(min(keys, (r.in.Offset()+r.in.Left())/minKeySize-r.reserved), 0)
 		r.reserved += keys
+		r.settle()
 		r.db.Reserve(int(keys))
 	case opDeadline:
 		r.deadline = max(int64(r.uint64()), 0)
@@ -159,8 +162,8 @@ func (r *Reader) opcode() {
 const batchSize = 32
 
 func (r *Reader) key() {
-	a := r.arrival
-	r.arrival = arrival{deadline: keyspace.NoDeadline}
+	a := &r.batch[r.waiting]
+	a.deadline, a.idle, r.deadline, r.idle = r.deadline, r.idle, keyspace.NoDeadline, 0
 	a.offset, a.name = r.record, r.keep(r.string())
 	if r.err != nil {
 		return
@@ -176,9 +179,10 @@ func (r *Reader) key() {
 		r.values.Free(draft)
 	default:
 		a.draft = r.keep(draft)
-		r.waiting = append(r.waiting, a)
+		r.prefetcher.Add(r.db, a.name)
+		r.waiting++
 	}
-	if len(r.waiting) == batchSize || len(r.heap) > 1<<16 {
+	if r.waiting == batchSize || len(r.heap) > 1<<16 {
 		r.settle()
 	}
 }
@@ -191,13 +195,10 @@ func (r *Reader) keep(b []byte) []byte {
 
 // settle adds the waiting keys to their database.
 func (r *Reader) settle() {
-	for i := range r.waiting {
-		r.prefetcher.Add(r.db, r.waiting[i].name)
-	}
 	r.prefetcher.Run()
 	r.prefetcher.Reset()
 	for i := range r.waiting {
-		a, before := &r.waiting[i], r.db.Len()
+		a, before := &r.batch[i], r.db.Len()
 		if k := r.db.Set(a.name, a.draft, a.deadline); a.idle > 0 {
 			r.ks.SetIdleSeconds(k, a.idle)
 		}
@@ -206,7 +207,7 @@ func (r *Reader) settle() {
 			r.damaged(fmt.Sprintf("the key %.100q comes twice", a.name))
 		}
 	}
-	r.waiting, r.heap = r.waiting[:0], r.heap[:0]
+	r.waiting, r.heap = 0, r.heap[:0]
 	if r.values.Mem.Full() {
 		r.fault(disk.Unsupported, "more data than the server can address")
 	}

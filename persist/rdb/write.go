@@ -103,7 +103,7 @@ func (w *Writer) object(o value.Object) {
 	case value.Int, value.Embstr, value.Raw:
 		w.value(values.String(o).Value())
 	case value.Ziplist, value.Intset:
-		w.string(values.Collection(o).Packed())
+		w.packedValue(values.Collection(o).Packed())
 	case value.Quicklist:
 		w.length(values.List(o).NodeCount())
 		for held, plainSize := range values.List(o).Nodes {
@@ -111,7 +111,7 @@ func (w *Writer) object(o value.Object) {
 				w.lzfHead(len(held), plainSize)
 				w.bytes(held)
 			} else {
-				w.string(held)
+				w.packedValue(held)
 			}
 		}
 	case value.Hashtable:
