@@ -60,7 +60,8 @@ func startDaemon(cfg *config.Config) error {
 	case string(report) == readyReport:
 		return nil
 	case len(report) == 0:
-		return fmt.Errorf("the daemon ended before it was ready: %w", daemon.Wait())
+		_ = daemon.Wait() // its state says more
+		return fmt.Errorf("the daemon ended before it was ready: %v", daemon.ProcessState)
 	default:
 		return errors.New(string(report))
 	}

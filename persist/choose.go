@@ -238,7 +238,9 @@ func (p *Persister) compare(dump, log *source) verdict {
 	case dump.taken().After(log.modified):
 		return verdict{dump, log, "by their times, the RDB file was saved after the AOF was last written", false}
 	}
-	return verdict{log, dump, "by their times, the AOF was written after the RDB file was saved", false}
+	// A rewrite with no preamble leaves no mark. Else each crash after one would keep a copy.
+	ours := !p.config.AOFUseRDBPreamble && dump.fact(followedFact) != "" && !dump.modified.After(log.modified)
+	return verdict{log, dump, "by their times, the AOF was written after the RDB file was saved", ours}
 }
 
 // taken is when an RDB file's snapshot was taken. It states the second, and the file's own

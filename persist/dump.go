@@ -70,15 +70,19 @@ func restoreDeadline(c *command.Call, absolute bool) (int64, error) {
 	return c.Keyspace.Now() + min(int64(ttl), math.MaxInt64-c.Keyspace.Now()), nil
 }
 
-// errCannotRestore is followed by the name of what the payload holds.
-const errCannotRestore command.Error = "ERR Bad data format: Redglass cannot hold "
+// An unsupportedValue is the error for a payload that we cannot hold, and names what it is.
+type unsupportedValue string
+
+func (v unsupportedValue) Error() string {
+	return "ERR Bad data format: Redglass cannot hold " + string(v)
+}
 
 func restoreError(err error) error {
 	switch fault, isFault := errors.AsType[*disk.Fault](err); {
 	case !isFault:
 		return command.Errorf("%v", err)
 	case fault.Kind == disk.Unsupported:
-		return errCannotRestore + command.Error(fault.Problem)
+		return unsupportedValue(fault.Problem)
 	}
 	return command.Error("ERR Bad data format")
 }

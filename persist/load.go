@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/redglass/redglass/persist/aof"
@@ -219,13 +218,11 @@ type fileFault struct {
 	mendable   bool // by cutting the file there
 }
 
-// beyondDatabases is in the Problem of a database that we could have had.
-const beyondDatabases = `beyond the setting "databases"`
-
 func (f *fileFault) Error() string {
 	switch {
-	case f.Kind == disk.Unsupported && strings.Contains(f.Problem, beyondDatabases):
-		return fmt.Sprintf("%s cannot be loaded: at offset %d it uses %s. Raise that setting", f.path, f.Offset, f.Problem)
+	case f.Kind == disk.NoSuchDB:
+		return fmt.Sprintf(`%s cannot be loaded: at offset %d it uses %s, which is beyond the setting "databases". Raise that setting`,
+			f.path, f.Offset, f.Problem)
 	case f.Kind == disk.Unsupported:
 		return fmt.Sprintf("%s holds what Redglass does not support, at offset %d: %s. The file has not been changed; with the "+
 			"server that wrote it, remove any such data, and then run SAVE or BGREWRITEAOF", f.path, f.Offset, f.Problem)

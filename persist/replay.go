@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/persist/aof"
@@ -85,13 +84,14 @@ func (r *replayer) run(spec *command.Spec, args [][]byte) (_ disk.FaultKind, pro
 	r.call.Spec, r.call.Args = spec, args
 	r.reply.Truncate(0)
 	err := r.call.Run()
-	switch {
-	case err == nil:
+	if err == nil {
 		return 0, ""
+	}
+	switch unsupported, isUnsupported := errors.AsType[unsupportedValue](err); {
 	case errors.Is(err, command.ErrNoSuchDB):
-		return disk.Unsupported, "a database that is " + beyondDatabases
-	case strings.HasPrefix(err.Error(), string(errCannotRestore)):
-		return disk.Unsupported, strings.TrimPrefix(err.Error(), string(errCannotRestore))
+		return disk.NoSuchDB, "a database"
+	case isUnsupported:
+		return disk.Unsupported, string(unsupported)
 	case errors.Is(err, command.ErrSyntax):
 		return r.runForeign(args, err)
 	}

@@ -1,9 +1,9 @@
 package server
 
 import (
+	"runtime/debug"
 	"runtime/metrics"
 
-	"github.com/redglass/redglass/persist/fork"
 	"github.com/redglass/redglass/server/eventloop"
 )
 
@@ -27,7 +27,7 @@ func (h *heapWatch) tidy(loop *eventloop.Loop, buffers int) {
 	}
 	h.collecting = true
 	go func() {
-		fork.FreeOSMemory()
+		debug.FreeOSMemory()
 		left := max(goResident()-buffers, 0)
 		loop.Post(func() { h.collecting, h.least = false, left })
 	}()

@@ -23,7 +23,7 @@ import (
 
 func needFork(t *testing.T) {
 	t.Helper()
-	if !fork.Possible {
+	if !fork.Possible() {
 		t.Skip("this build does not fork")
 	}
 }

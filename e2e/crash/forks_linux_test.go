@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -175,7 +176,7 @@ func churn(t *testing.T) {
 					runtime.Gosched() // or the test would wait out each one's time slice at every step
 				}
 				if i%2000 == 0 {
-					fork.FreeOSMemory()
+					debug.FreeOSMemory()
 				}
 			}
 		})

@@ -230,7 +230,7 @@ func (n *node) settle() *node {
 func (n *node) rewrite() *node { return n.play("BGREWRITEAOF").settle() }
 
 func needFork(t *testing.T) {
-	if !fork.Possible {
+	if !fork.Possible() {
 		t.Skip("skipped: there is no fork in this build")
 	}
 }

@@ -86,6 +86,7 @@ const (
 	Damaged     FaultKind = iota // the bytes are not what was written
 	Torn                         // the last write did not finish
 	Unsupported                  // the file may well be sound, but we cannot hold its data
+	NoSuchDB                     // it may well be sound, but uses a database beyond the setting "databases"
 )
 
 func (f *Fault) Error() string { return fmt.Sprintf("at offset %d: %s", f.Offset, f.Problem) }

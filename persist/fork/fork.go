@@ -21,29 +21,33 @@
 // The work may read any memory and write to any, since its writes are its own. It may
 // not allocate, take a lock, start a goroutine or log.
 //
-// The race detector has locks of its own, so a build with it does not fork. Nor does
-// one for a system other than Linux. See Possible.
+// Some builds cannot keep to that, and do not fork: see Possible.
 package fork
 
 import (
 	"runtime/debug"
-	"sync"
+	"slices"
+	"strings"
 )
+
+// Possible says whether this build can fork. It must be for Linux on amd64 or arm64. It must
+// not have the race detector, which takes locks of its own. And it must not be made for a
+// debugger: without inlining, every loop over an iterator allocates.
+func Possible() bool {
+	if build, known := debug.ReadBuildInfo(); known {
+		for _, setting := range build.Settings {
+			flags := strings.Fields(strings.ReplaceAll(setting.Value, "=", " ")) // as in "all=-N -l"
+			if setting.Key == "-gcflags" && (slices.Contains(flags, "-N") || slices.Contains(flags, "-l")) {
+				return false
+			}
+		}
+	}
+	return supported
+}
 
 // Progress is how far a child has got.
 type Progress struct {
 	Keys, Bytes int64
 	// COW is the bytes of memory that the two no longer share, when last measured.
 	COW int64
-}
-
-// collector stands for the garbage collector, of which a process has only one.
-var collector sync.Mutex
-
-// FreeOSMemory is debug.FreeOSMemory for a program that forks. A forced collection
-// starts even while the collector is stopped, so the two must take turns.
-func FreeOSMemory() {
-	collector.Lock()
-	defer collector.Unlock()
-	debug.FreeOSMemory()
 }

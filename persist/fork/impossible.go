@@ -9,8 +9,7 @@ import (
 	"time"
 )
 
-// Possible says whether this build can fork.
-const Possible = false
+const supported = false
 
 // A Child is never made in this build.
 type Child struct {

@@ -16,8 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Possible says whether this build can fork.
-const Possible = true
+const supported = true
 
 // A Child is a forked process. Its methods may be called from any goroutine.
 type Child struct {
@@ -55,6 +54,10 @@ func Start(file *os.File, work func(*Output)) (*Child, error) {
 	return child, nil
 }
 
+// collector stands for the garbage collector, of which a process has only one, however many
+// servers it runs.
+var collector sync.Mutex
+
 // stopCollector waits for any collection to finish marking, and lets no other begin.
 func stopCollector() (restart func()) {
 	collector.Lock()
@@ -81,8 +84,8 @@ func clone(out *Output, work func(*Output)) (pid uintptr, errno syscall.Errno) {
 	return pid, errno
 }
 
-// pinBetweenCollections is for the collection that was just about to begin when the
-// collector was stopped. None can begin once we are pinned, as it has to stop the world.
+// pinBetweenCollections is for a collection that is forced, or was just about to begin when
+// the collector was stopped. None can begin once we are pinned, as it has to stop the world.
 func pinBetweenCollections() {
 	for procPin(); writeBarrier.enabled; procPin() {
 		procUnpin()

@@ -88,6 +88,8 @@ func (r *objectReader) draft(t byte) value.Object {
 		return r.packedPairs(value.TypeHash, fromZiplist)
 	case typeHashListpack:
 		return r.packedPairs(value.TypeHash, fromListpack)
+	case typeHashTimed, typeHashListpackTimed:
+		return r.onceTimedHash(t)
 	case typeZSet:
 		return r.pairs(value.TypeZSet, r.length(), r.value, func() scalar.Value { return scalar.Double(r.textScore()) })
 	case typeZSet2:
@@ -205,6 +207,33 @@ func (r *objectReader) packedPairs(t value.Type, unpack unpacker) value.Object {
 	}
 	next := entriesOf(z)
 	return r.pairs(t, z.Len()/2, next, next)
+}
+
+// onceTimedHash reads a hash that has had deadlines, if it has none now. Redis goes on saving
+// it as that type, with 0 for each.
+func (r *objectReader) onceTimedHash(t byte) value.Object {
+	expectNone := func(deadline scalar.Value) {
+		if !deadline.Equal(scalar.Int(0)) {
+			r.fault(disk.Unsupported, timedHash)
+		}
+	}
+	r.uint64() // the earliest
+	if t == typeHashTimed {
+		return r.pairs(value.TypeHash, r.length(), func() scalar.Value {
+			expectNone(scalar.Int(int64(r.number())))
+			return r.value()
+		}, r.value)
+	}
+	z := r.ziplist(fromListpack)
+	if z.Len()%3 != 0 {
+		r.damaged("a hash has part of a field")
+	}
+	next := entriesOf(z)
+	return r.pairs(value.TypeHash, z.Len()/3, next, func() scalar.Value {
+		v := next()
+		expectNone(next())
+		return v
+	})
 }
 
 // pairs makes a hash or a sorted set.

@@ -54,33 +54,37 @@ const (
 
 // The types of value.
 const (
-	typeString       = 0
-	typeList         = 1 // elements
-	typeSet          = 2 // members
-	typeZSet         = 3 // members, and scores as text
-	typeHash         = 4 // fields and values
-	typeZSet2        = 5 // members, and scores as doubles
-	typeModulePreGA  = 6
-	typeModule       = 7
-	typeHashZipmap   = 9
-	typeListZiplist  = 10
-	typeSetIntset    = 11
-	typeZSetZiplist  = 12
-	typeHashZiplist  = 13
-	typeQuicklist    = 14 // ziplists
-	typeHashListpack = 16
-	typeZSetListpack = 17
-	typeQuicklist2   = 18 // listpacks, and large elements by themselves
-	typeSetListpack  = 20
+	typeString            = 0
+	typeList              = 1 // elements
+	typeSet               = 2 // members
+	typeZSet              = 3 // members, and scores as text
+	typeHash              = 4 // fields and values
+	typeZSet2             = 5 // members, and scores as doubles
+	typeModulePreGA       = 6
+	typeModule            = 7
+	typeHashZipmap        = 9
+	typeListZiplist       = 10
+	typeSetIntset         = 11
+	typeZSetZiplist       = 12
+	typeHashZiplist       = 13
+	typeQuicklist         = 14 // ziplists
+	typeHashListpack      = 16
+	typeZSetListpack      = 17
+	typeQuicklist2        = 18 // listpacks, and large elements by themselves
+	typeSetListpack       = 20
+	typeHashTimed         = 24 // a deadline before each field
+	typeHashListpackTimed = 25 // a deadline after each value
 )
+
+const timedHash = "a hash whose fields have deadlines"
 
 // unsupportedType names the other types that Redis and Valkey have.
 func unsupportedType(t byte) (name string, known bool) {
 	switch t {
 	case 15, 19, 21, 26, 27:
 		return "a stream", true
-	case 22, 23, 24, 25:
-		return "a hash whose fields have deadlines", true
+	case 22, 23:
+		return timedHash, true
 	case 28:
 		return "an array", true
 	}

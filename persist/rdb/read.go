@@ -126,7 +126,7 @@ func (r *Reader) opcode() {
 		id := r.number()
 		db, found := r.ks.DB(int(min(id, math.MaxInt32)))
 		if r.db = db; !found {
-			r.fault(disk.Unsupported, fmt.Sprintf("database %d, which is beyond the setting \"databases\"", id))
+			r.fault(disk.NoSuchDB, fmt.Sprintf("database %d", id))
 		}
 	case opResizeDB:
 		// Only a hint, so one that the file is too short for is cut down and not refused.

@@ -97,3 +97,14 @@ func TestRealTypesThatWeLackAreNamed(t *testing.T) {
 		}
 	})
 }
+
+func TestHashWhoseDeadlinesHaveGoneIsPlain(t *testing.T) {
+	onPeers(t, func(t *testing.T, _ peer.Release, theirs server) {
+		ours := newStore(t, usual)
+		for _, v := range []string{"b", xs(100)} {
+			got, err := ours.restore(theirs.dumpAfter("hset k a " + v + " c d; hexpire k 100 fields 1 a; hpersist k fields 1 a"))
+			require.NoError(t, err)
+			assert.Equal(t, "hash a="+v+" c=d", got)
+		}
+	})
+}
