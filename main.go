@@ -102,7 +102,7 @@ func serve(cfg *config.Config, ready func()) error {
 		log.Warn("Some settings have no effect in Redglass", "names", ignored)
 	}
 
-	// Only now, so that a failed start leaves a running server's file alone.
+	// Only once the port and the AOF are ours, or the file may be a running server's.
 	removePidFile := writePidFile(cfg.PidFile, log)
 	defer removePidFile()
 	go stopOnSignals(srv, signals)

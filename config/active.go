@@ -39,7 +39,7 @@ func (c *Config) active() []setting {
 		{"appendonly", yesNo(&c.AppendOnly), "yes", mutable, "Log every write to the AOF. Redis's default is `no`"},
 		{"appendfsync", oneOf(&c.AppendFsync, "everysec always no"), "everysec", mutable, "When the AOF is synced to disk: once a second, before each reply, or when the system chooses"},
 		{"appendfilename", fileName(&c.AppendFilename, "appendfilename", "filename"), "appendonly.aof", fixed, "The AOF, a single file in `dir`"},
-		{"appenddirname", fileName(&c.AppendDirname, "appenddirname", "dirname"), "appendonlydir", fixed, "The directory, in `dir`, where Redis 7 or later left its AOF. Redglass only reads it"},
+		{"appenddirname", fileName(&c.AppendDirname, "appenddirname", "dirname"), "appendonlydir", fixed, "The directory, in `dir`, where Redis 7 or later left its AOF. Redglass reads it, and renames it once its own AOF has taken over"},
 		{"aof-use-rdb-preamble", yesNo(&c.AOFUseRDBPreamble), "yes", mutable, "A rewritten AOF starts with the data in RDB format rather than as commands"},
 		{"aof-load-truncated", yesNo(&c.AOFLoadTruncated), "yes", mutable, "Load an AOF whose end is torn. With `no` the server does not start"},
 		{"no-appendfsync-on-rewrite", yesNo(&c.NoAppendFsyncOnRewrite), "no", mutable, "Do not sync the AOF during a background save or rewrite"},

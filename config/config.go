@@ -96,7 +96,8 @@ type Rename struct{ From, To string }
 // since the last one. Seconds may be too large for a time.Duration.
 type SaveRule struct{ Seconds, Changes int64 }
 
-// ShutdownFlags are the options of SHUTDOWN. Save and NoSave are never both set.
+// ShutdownFlags are the options of SHUTDOWN. Save and NoSave are never both set. Now is
+// about waiting for replicas, so it has no effect.
 type ShutdownFlags struct{ Save, NoSave, Now, Force bool }
 
 // OutputBufferLimits has one limit for each class of client.

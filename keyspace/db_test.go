@@ -240,3 +240,18 @@ func TestIndexAcrossItsBlocks(t *testing.T) {
 		checkIndex(t, db)
 	}
 }
+
+func TestAWalkOfTheDatabasesOutlastsNewOnes(t *testing.T) {
+	two, _, _ := newKeyspace(t)
+	ks := New(two.Values, 16)
+	defer ks.Close()
+	for _, id := range []int{0, 5, 9} {
+		ks.DB(id)
+	}
+	var walked []int
+	for _, db := range ks.DBs() {
+		ks.DB(db.ID() + 1)
+		walked = append(walked, db.ID())
+	}
+	require.Equal(t, []int{0, 5, 9}, walked)
+}

@@ -97,12 +97,13 @@ func (ks *Keyspace) DB(id int) (*DB, bool) {
 	if ks.byID[id] == nil {
 		ks.byID[id] = &DB{ks: ks, id: id, contents: ks.newContents()}
 		place, _ := slices.BinarySearchFunc(ks.dbs, id, func(db *DB, id int) int { return db.id - id })
-		ks.dbs = slices.Insert(ks.dbs, place, ks.byID[id])
+		ks.dbs = slices.Insert(slices.Clip(ks.dbs), place, ks.byID[id]) // in a copy: see DBs
 	}
 	return ks.byID[id], true
 }
 
-// DBs returns the databases that have been used, in order.
+// DBs returns the databases that have been used, in order. The slice never changes, so
+// a client may SELECT another while the caller is in the middle of it.
 func (ks *Keyspace) DBs() []*DB { return ks.dbs }
 
 // Swap exchanges the keys of two databases.

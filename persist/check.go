@@ -41,7 +41,7 @@ func Check(path string, fix bool, out io.Writer) error {
 	}
 	keys, err := examine(path)
 	fault, isFault := errors.AsType[*fileFault](err)
-	if !isFault || !fault.mendable || !fix {
+	if !isFault || !fault.fixable || !fix {
 		if err == nil {
 			_, err = fmt.Fprintf(out, "%s is OK: %d keys\n", path, keys)
 		}

@@ -42,15 +42,15 @@ func (p *Persister) save(c *command.Call) error {
 	return nil
 }
 
-// saveNow saves in the foreground. A rewrite that is under way has to start again.
+// saveNow saves in the foreground.
 func (p *Persister) saveNow() error {
-	p.rewrite.scheduled = p.rewrite.scheduled || p.running(toRewrite)
-	p.abandonJob()
+	p.interruptJob()
 	return p.runJob(toSave)
 }
 
 // Flushed follows FLUSHALL. As in Redis, if there are save rules the RDB file is emptied
-// too, so that the data does not come back at the next start.
+// too, so that the data does not come back at the next start. The FLUSHALL is not in the AOF
+// yet; until it is, it has not been acknowledged, and the data may.
 func (p *Persister) Flushed() {
 	if len(p.config.SaveRules) > 0 {
 		_ = p.saveNow() // it has been logged, and will be tried again

@@ -33,10 +33,9 @@ type job struct {
 	advanced time.Time // when progress last changed
 	hung     bool
 
-	hadLog  bool           // at the snapshot
-	task    *task          // the one that it is waiting for, if any
-	buffer  *rewriteBuffer // nil unless the AOF is to go on from this snapshot
-	drained bool           // once at least; that round had the snapshot to sync too
+	task   *task          // the one that it is waiting for, if any
+	buffer *rewriteBuffer // nil unless the AOF is to go on from this snapshot
+	hadLog bool           // whether the AOF was being written when the snapshot was taken
 }
 
 // Write appends to the draft.
@@ -82,14 +81,18 @@ func (p *Persister) running(g goal) bool { return p.job != nil && p.job.goal == 
 const retryAfter = 5 * time.Second
 
 func (p *Persister) startDueJob() {
-	due := func(h *history, needed bool) bool {
-		return h.scheduled || needed && (h.err == nil || p.Now().Sub(h.ended).Abs() >= retryAfter)
+	due := func(h *history, needed bool, rest time.Duration) bool {
+		return h.scheduled || needed && (h.err == nil || p.Now().Sub(h.ended).Abs() >= rest)
+	}
+	rewriteRest := retryAfter
+	if p.log != nil { // nothing waits for it, and each try may fill the disk under the AOF
+		rewriteRest <<= min(max(p.rewrite.failures-1, 0), 9)
 	}
 	switch {
 	case p.job != nil:
-	case due(&p.rewrite, p.needsRewrite()):
+	case due(&p.rewrite, p.needsRewrite(), rewriteRest):
 		p.startJob(toRewrite, inBackground)
-	case due(&p.saves, p.needsSave()):
+	case due(&p.saves, p.needsSave(), retryAfter):
 		p.startJob(toSave, inBackground)
 	}
 }
@@ -107,7 +110,7 @@ func (p *Persister) runJob(g goal) error {
 // startJob starts a job. If that fails at once, it has ended by the time of the return.
 func (p *Persister) startJob(g goal, background bool) {
 	_ = p.Commit() // what came before the snapshot must not also come after it
-	j := &job{goal: g, started: p.Now(), advanced: p.Now(), keys: p.keyCount(), changes: p.Keyspace.Stats.Changes}
+	j := &job{goal: g, hadLog: p.log != nil, started: p.Now(), advanced: p.Now(), keys: p.keyCount(), changes: p.Keyspace.Stats.Changes}
 	p.job, p.history(g).scheduled = j, false
 	p.history(g).started++
 
@@ -153,7 +156,7 @@ func (p *Persister) rdbSnapshot(facts ...rdb.Fact) snapshotFunc {
 	facts = append([]rdb.Fact{
 		{Name: "redis-ver", Value: p.Version},
 		{Name: "redis-bits", Value: "64"},
-		{Name: timeFact, Value: strconv.FormatInt(p.Now().Unix(), 10)},
+		{Name: factTime, Value: strconv.FormatInt(p.Now().Unix(), 10)},
 		{Name: "used-mem", Value: strconv.Itoa(p.Keyspace.Values.Mem.Used())},
 	}, facts...)
 	return func(to io.Writer, keyDone func()) error { return writer.Snapshot(to, facts, keyDone) }
@@ -232,13 +235,16 @@ func (p *Persister) written(err error) {
 	case p.job.goal == toSave:
 		p.finishSave(p.job)
 	default:
-		p.drain(p.job)
+		p.drain(p.job, true)
 	}
 }
 
-// setAsideIfUnused makes way for a file that is about to be replaced.
-func (p *Persister) setAsideIfUnused(name string) error {
+// setAsideIfUnused makes way for a draft that is about to replace a file.
+func (p *Persister) setAsideIfUnused(name string, draft *disk.Draft) error {
 	if _, err := p.Dir.Stat(name); err == nil && p.unused[name] {
+		if err := draft.Sync(); err != nil { // now, while the name still leads somewhere
+			return err
+		}
 		aside, err := disk.SetAside(p.Dir, name, "unused")
 		if err != nil {
 			return err
@@ -263,6 +269,12 @@ func (p *Persister) endJob(err error) {
 	}
 	h.failures = 0
 	p.Log.Info("The "+j.goal.String()+" is done", "keys", j.keys, "took", h.took.Round(time.Millisecond), "copied_bytes", j.progress.COW)
+}
+
+// interruptJob makes way for a job in the foreground. A rewrite starts again afterwards.
+func (p *Persister) interruptJob() {
+	p.rewrite.scheduled = p.rewrite.scheduled || p.running(toRewrite)
+	p.abandonJob()
 }
 
 // abandonJob stops any job, and leaves no trace of it. It waits for a task that is under

@@ -87,7 +87,7 @@ func (p *Persister) Load(serve func() error) error {
 	disk.RemoveDrafts(p.Dir, p.config.AppendFilename)
 	from, err := p.choose()
 	if err == nil && from != nil {
-		err = p.loadAndMend(from)
+		err = p.loadFrom(from)
 	}
 	if err == nil && p.config.AppendOnly {
 		err = p.startAppending(from)
@@ -100,7 +100,7 @@ func (p *Persister) Load(serve func() error) error {
 	return nil
 }
 
-func (p *Persister) loadAndMend(from *source) error {
+func (p *Persister) loadFrom(from *source) error {
 	p.Log.Info("Loading", "file", p.path(from.name), "bytes", from.size)
 	err := p.loading.load(from)
 	if fault, isFault := errors.AsType[*fileFault](err); isFault && fault.Kind == disk.Torn && p.config.AOFLoadTruncated {
@@ -166,8 +166,8 @@ func (l *loading) load(from *source) error {
 				fault.Kind = disk.Damaged
 			}
 			// What is wrong from its first byte on may be no AOF at all, and a cut would leave nothing.
-			mendable := last && !inSnapshot && (fault.Kind == disk.Torn || fault.Kind == disk.Damaged && before+fault.Offset > 0)
-			return &fileFault{*fault, name, l.path(name), mendable}
+			fixable := last && !inSnapshot && (fault.Kind == disk.Torn || fault.Kind == disk.Damaged && before+fault.Offset > 0)
+			return &fileFault{*fault, name, l.path(name), fixable}
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", l.path(name), err)
@@ -215,7 +215,7 @@ func (l *loading) loadFile(name string, isAOF bool, before int64) (size int64, i
 type fileFault struct {
 	disk.Fault
 	name, path string
-	mendable   bool // by cutting the file there
+	fixable    bool // by cutting the file there
 }
 
 func (f *fileFault) Error() string {
@@ -226,7 +226,7 @@ func (f *fileFault) Error() string {
 	case f.Kind == disk.Unsupported:
 		return fmt.Sprintf("%s holds what Redglass does not support, at offset %d: %s. The file has not been changed; with the "+
 			"server that wrote it, remove any such data, and then run SAVE or BGREWRITEAOF", f.path, f.Offset, f.Problem)
-	case f.mendable:
+	case f.fixable:
 		return fmt.Sprintf("%s is damaged at offset %d: %s. Restore it from a backup, or run: redglass --check %s --fix, "+
 			"which keeps what comes before that offset and moves the rest to another file", f.path, f.Offset, f.Problem, f.path)
 	}

@@ -75,8 +75,11 @@ func (p *Persister) tendLog() {
 	if p.log != nil && p.log.Pending() > 0 {
 		p.appendToLog(nil)
 	}
-	switch since := p.Now().Sub(p.syncStarted); {
-	case p.log == nil || p.config.AppendFsync == "no" || !p.maySync() || 0 <= since && since < syncEvery:
+	if p.log == nil || p.config.AppendFsync == "no" || !p.maySync() {
+		return
+	}
+	switch since := p.Now().Sub(p.syncStarted).Abs(); {
+	case since < syncEvery:
 	case p.syncing == nil:
 		p.startSync()
 	case since > 2*time.Second && !p.syncIsLate:
@@ -88,8 +91,15 @@ func (p *Persister) tendLog() {
 
 func (p *Persister) startSync() {
 	var t *task
-	log := p.log
-	t = p.startTask(log.File.Sync, func(err error) {
+	log, earlier := p.log, p.syncing
+	t = p.startTask(func() error {
+		if earlier != nil { // of two that overlap, only one is told of an error
+			if <-earlier.done; earlier.err != nil {
+				return earlier.err
+			}
+		}
+		return log.File.Sync()
+	}, func(err error) {
 		if p.syncing == t {
 			p.syncing = nil
 		}
@@ -109,7 +119,7 @@ func (p *Persister) syncLog() {
 
 func (p *Persister) syncNow() {
 	if p.syncing != nil {
-		p.syncing.finish() // an error is reported to only one of two that overlap
+		p.syncing.finish()
 	}
 	if p.log != nil && p.log.Size() > p.syncedSize {
 		p.syncedSize = p.log.Size()

@@ -11,7 +11,7 @@
 //	job.go       writing a snapshot from a forked child
 //	save.go      ... to become the RDB file
 //	rewrite.go   ... to become the AOF
-//	choose.go    which file is the newer, at start-up
+//	choose.go    which file is the newer, at start-up; it goes by marks.go
 //	load.go      loading it; replay.go runs the AOF's commands
 //	check.go     redglass --check
 //
@@ -61,7 +61,7 @@ type Persister struct {
 
 	appending
 	claim         disk.File // held while we may write the AOF
-	aofIsAnothers bool      // another server held that claim at start-up
+	aofIsAnothers bool      // it holds the data of another server in this directory
 
 	// unused are the files that were not loaded, and may hold data that we lack. They are
 	// set aside, and not overwritten.
@@ -92,16 +92,17 @@ func (p *Persister) claimAOF() (err error) {
 	p.claim, err = disk.Claim(p.Dir, p.config.AppendFilename)
 	switch {
 	case errors.Is(err, disk.ErrLocked):
-		return fmt.Errorf("%s is in use by another server; give this one its own dir, or set appendonly no", p.path(p.config.AppendFilename))
+		return p.inUseError(p.config.AppendFilename)
 	case err != nil:
 		return fmt.Errorf("cannot keep an AOF: %w; set dir to a directory that may be written, or set appendonly no", err)
 	}
 	return nil
 }
 
-// releaseAOF lets another server have the AOF, if we have no more use for it.
+// releaseAOF lets another server have the AOF, if we have no more use for it. A new child
+// shares the claim for a moment, so that waits for the end of any job.
 func (p *Persister) releaseAOF() {
-	if p.claim != nil && !p.config.AppendOnly && !p.running(toRewrite) {
+	if p.claim != nil && !p.config.AppendOnly && p.job == nil {
 		p.claim.Close()
 		p.claim = nil
 	}
@@ -146,7 +147,7 @@ func (p *Persister) PrepareToStop(flags config.ShutdownFlags) error {
 	if p.loading != nil {
 		return nil // the files hold more than we do
 	}
-	p.abandonJob()
+	p.interruptJob()
 	p.syncLog()
 	var aofErr, rdbErr error
 	if p.config.AppendOnly && p.log == nil {

@@ -1,8 +1,11 @@
 package persist
 
 import (
+	"io"
+
 	"github.com/redglass/redglass/persist/aof"
 	"github.com/redglass/redglass/persist/disk"
+	"github.com/redglass/redglass/persist/rdb"
 )
 
 // While a child writes the data as it was at the fork, the changes go on. Each is written
@@ -53,13 +56,14 @@ func (p *Persister) prepareRewrite(j *job) (_ snapshotFunc, err error) {
 		p.Keyspace.Effects.Restart()
 	}
 	j.draft, err = disk.NewDraft(p.Dir, p.config.AppendFilename)
+	mark := p.markOfRDB()
 	if p.config.AOFUseRDBPreamble {
-		return p.rdbSnapshot(p.preambleFacts()...), err
+		return p.rdbSnapshot(append(mark, rdb.Fact{Name: "aof-base", Value: "1"})...), err
 	}
 	if p.rewriter == nil {
 		p.rewriter = aof.NewRewriter(p.Keyspace)
 	}
-	return p.rewriter.Snapshot, err
+	return func(to io.Writer, keyDone func()) error { return p.rewriter.Snapshot(to, mark, keyDone) }, err
 }
 
 // takeBuffer empties the rewrite buffer, and returns a function that writes what it held.
@@ -80,18 +84,17 @@ func (j *job) takeBuffer() (write func() error, size int) {
 
 // drain has a task write the rewrite buffer to the draft. More gathers meanwhile, but less
 // each time, unless clients write faster than the disk. Only the last of it is written
-// with clients waiting.
-func (p *Persister) drain(j *job) {
+// with clients waiting. The first round also syncs the snapshot, so it is no measure.
+func (p *Persister) drain(j *job, firstRound bool) {
 	const shortEnough = 256 << 10 // bytes
 	write, size := j.takeBuffer()
 	j.task = p.startTask(write, func(err error) {
-		_ = p.Commit() // a letter before this one may have made changes
+		_ = p.Commit() // commands may have run in this turn already
 		switch {
 		case err != nil:
 			p.endJob(err)
-		case j.buffer != nil && j.buffer.size > shortEnough && (!j.drained || j.buffer.size < size):
-			j.drained = true
-			p.drain(j)
+		case j.buffer != nil && j.buffer.size > shortEnough && (firstRound || j.buffer.size < size):
+			p.drain(j, false)
 		default:
 			write, _ := j.takeBuffer()
 			p.endJob(p.replaceAOF(j, write))
@@ -103,7 +106,7 @@ func (p *Persister) replaceAOF(j *job, writeRest func() error) error {
 	if err := writeRest(); err != nil {
 		return err
 	}
-	if err := p.setAsideIfUnused(p.config.AppendFilename); err != nil {
+	if err := p.setAsideIfUnused(p.config.AppendFilename, j.draft); err != nil {
 		return err
 	}
 	if err := j.draft.Replace(); err != nil {
@@ -130,7 +133,7 @@ func (p *Persister) replaceAOF(j *job, writeRest func() error) error {
 // retireAOFDirectory renames the AOF that Redis 7 left, now that ours has taken over.
 // Otherwise a Redis that was started here again would load it, stale as it is.
 func (p *Persister) retireAOFDirectory() {
-	if _, err := p.Dir.Stat(p.manifestName()); err != nil {
+	if _, err := p.Dir.Stat(p.manifestName()); err != nil || p.redisIsRunning() {
 		return
 	}
 	if aside, err := disk.SetAside(p.Dir, p.config.AppendDirname, "old"); err != nil {

@@ -25,11 +25,10 @@ func (p *Persister) needsSave() bool {
 
 func (p *Persister) prepareSave(j *job) (_ snapshotFunc, err error) {
 	j.draft, err = disk.NewDraft(p.Dir, p.config.DBFilename)
-	j.hadLog = p.log != nil
-	if p.unsure { // a mark of the AOF might not fit after a power cut, so times had better decide
-		return p.rdbSnapshot(), err
+	if p.log == nil {
+		p.noticeNeighbour()
 	}
-	return p.rdbSnapshot(p.aofFacts()...), err
+	return p.rdbSnapshot(p.markOfAOF()...), err
 }
 
 // finishSave sends the AOF to the disk first, and fails if that fails. If a power cut left
@@ -40,7 +39,7 @@ func (p *Persister) finishSave(j *job) {
 		p.endJob(p.logErr)
 		return
 	}
-	if err := p.setAsideIfUnused(p.config.DBFilename); err != nil {
+	if err := p.setAsideIfUnused(p.config.DBFilename, j.draft); err != nil {
 		p.endJob(err)
 		return
 	}

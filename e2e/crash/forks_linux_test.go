@@ -151,9 +151,10 @@ func (s *store) load(data []byte) {
 func (s *store) writers() [2]func(io.Writer, func()) error {
 	w, facts := rdb.NewWriter(s.Keyspace), []rdb.Fact{{Name: "redis-bits", Value: "64"}}
 	w.Compress, w.Checksum = true, true
+	rewriter := aof.NewRewriter(s.Keyspace)
 	return [2]func(io.Writer, func()) error{
 		func(to io.Writer, keyDone func()) error { return w.Snapshot(to, facts, keyDone) },
-		aof.NewRewriter(s.Keyspace).Snapshot,
+		func(to io.Writer, keyDone func()) error { return rewriter.Snapshot(to, nil, keyDone) },
 	}
 }
 

@@ -233,7 +233,7 @@ func TestKills(t *testing.T) {
 	}
 	kept, err := filepath.Glob(filepath.Join(k.dir, "*.unused-*"))
 	require.NoError(t, err)
-	t.Logf("%d files were set aside as unused", len(kept))
+	assert.Empty(t, kept, "each file knows the other, so none need be kept")
 	if *killsFlag >= len(trials(k.random)) {
 		assert.Positive(t, during["a save, in a trial of stuck BGSAVE"])
 		assert.Positive(t, during["a rewrite, in a trial of stuck BGREWRITEAOF"])

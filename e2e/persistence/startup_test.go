@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,7 +70,7 @@ var pasts = []struct {
 		make: func(f *folder) { f.start().play("SET k old; SAVE; SET k right").crash() }},
 	{name: "a crash after a rewrite", says: "the AOF was rewritten after",
 		make: func(f *folder) { f.start().play("SET k old; SAVE; SET k right").rewrite().crash() }},
-	{name: "a crash after a plain rewrite", says: "the AOF was written after", kept: rdbFile, byTimes: true,
+	{name: "a crash after a plain rewrite", says: "the AOF was rewritten after",
 		make: func(f *folder) { f.start(noPreamble...).play("SET k old; SAVE; SET k right").rewrite().crash() }},
 	{name: "a run with the AOF off", says: "saved after the AOF was turned off", kept: aofFile,
 		make: func(f *folder) {
@@ -83,6 +84,18 @@ var pasts = []struct {
 			f.start().stop()
 			f.start(aofOff...).play("SET k old").stop()
 			f.start().play("SET k right").crash()
+		}},
+	{name: "runs with the AOF off and on by turns, whose files are all of a size", says: "saved after the AOF was turned off", kept: aofFile,
+		make: func(f *folder) {
+			for _, v := range []string{"first", "later", "right"} {
+				f.start(noRules...).stop()
+				f.start(aofOff...).play("SET k " + v).stop()
+			}
+		}},
+	{name: "a plain rewrite that gives the same commands as before", says: "the AOF was rewritten after",
+		make: func(f *folder) {
+			n := f.start(noPreamble...).play("SET k right").rewrite()
+			n.play("CONFIG SET appendonly no; SET k old; SAVE; SET k right; CONFIG SET appendonly yes").settle().crash()
 		}},
 	{name: "an RDB file that was moved away for a run", says: "the AOF has grown since", kept: rdbFile,
 		make: func(f *folder) {
@@ -98,7 +111,7 @@ var pasts = []struct {
 			f.start().stop()
 			f.write(rdbFile, backup(f.t, "right"))
 		}},
-	{name: "a backup beside a live AOF", says: "the AOF was written after", kept: rdbFile, byTimes: true,
+	{name: "a backup beside a live AOF", says: "times do not tell, and appendonly is yes", kept: rdbFile, byTimes: true,
 		make: func(f *folder) {
 			f.start().play("SET k right").stop()
 			f.write(rdbFile, backup(f.t, "old"))
@@ -113,6 +126,11 @@ var pasts = []struct {
 			f.start().play("SET k right; SET other 1").stop()
 			f.write(aofFile, wire("SELECT 0; SET k right"))
 		}},
+	{name: "a plain AOF that was cut back", settings: noPreamble, says: "the other may hold data", kept: rdbFile, byTimes: true,
+		make: func(f *folder) {
+			f.start(noPreamble...).play("SET k right; SET other 1").stop()
+			f.write(aofFile, wire("SELECT 0; SET k right"))
+		}},
 	{name: "an unreadable RDB file", says: "the RDB file cannot be read", kept: rdbFile,
 		make: func(f *folder) { f.write(aofFile, wire("SET k right")).write(rdbFile, "something else") }},
 	{name: "a later save by Redis", says: "the RDB file was saved after", kept: aofFile, byTimes: true,
@@ -125,6 +143,16 @@ var pasts = []struct {
 		make: func(f *folder) {
 			f.startPeer(peer.Redis74, aofOn...).play("SET k old; SAVE; SET k right").crash()
 			f.date(firstInc, time.Second) // the two may fall in one tick of the file system's clock
+		}},
+	{name: "Redis wrote in the middle of a save", says: "using=", kept: rdbFile, byTimes: true,
+		make: func(f *folder) {
+			n := f.startPeer(peer.Redis74, slices.Concat(aofOn, []string{"--rdb-key-save-delay", "50000"})...)
+			n.play("SET k old; BGSAVE; SET k right").settle().crash()
+		}},
+	{name: "a copy of a backup and of an AOF that Redis had given up", settings: aofOff, says: "times do not tell", kept: firstInc, byTimes: true,
+		make: func(f *folder) {
+			f.startPeer(peer.Redis74, aofOn...).play("SET k old").crash()
+			f.write(rdbFile, backup(f.t, "right"))
 		}},
 	{name: "Redis ran with its AOF off", says: "the RDB file was saved after", kept: firstInc, byTimes: true,
 		make: func(f *folder) {
@@ -222,6 +250,17 @@ func TestSecondServerCannotTakeTheAOF(t *testing.T) {
 	firsts := f.read(aofFile)
 	second.play("CONFIG SET appendonly yes").settle()
 	assert.Equal(t, firsts, f.read(aofFile+".unused-1"))
+}
+
+func TestTheAOFOfARunningRedisIsLeftAlone(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows who has a file open")
+	}
+	f := newFolder(t)
+	f.startPeer(peer.Redis74, aofOn...).play("SET k v")
+	assert.Contains(t, f.refusal(), f.path(manifest)+" is in use by another server")
+	f.start(aofOff...).play("CONFIG SET appendonly yes").settle().Check(":0", "DBSIZE")
+	assert.Contains(t, f.files(), firstInc)
 }
 
 func TestTooFewDatabases(t *testing.T) {

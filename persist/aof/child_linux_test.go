@@ -65,8 +65,8 @@ func onBothWriters(t *testing.T, test func(t *testing.T, ks *keyspace.Keyspace, 
 	})
 	t.Run("commands", func(t *testing.T) {
 		ks := everyKindOfData(t)
-		w := aof.NewRewriter(ks)
-		test(t, ks, func() error { return w.Snapshot(io.Discard, func() {}) })
+		w, facts := aof.NewRewriter(ks), []rdb.Fact{{Name: "a", Value: "b"}}
+		test(t, ks, func() error { return w.Snapshot(io.Discard, facts, func() {}) })
 	})
 }
 

@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/persist/rdb"
 	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
 )
@@ -27,9 +29,17 @@ func NewRewriter(ks *keyspace.Keyspace) *Rewriter {
 }
 
 // Snapshot writes all the data. It calls keyDone after each key.
-func (w *Rewriter) Snapshot(to io.Writer, keyDone func()) error {
+func (w *Rewriter) Snapshot(to io.Writer, facts []rdb.Fact, keyDone func()) error {
 	w.out.Reset(to)
 	w.selectDB(0) // even with no data: a file of no bytes would say nothing of it
+	for _, fact := range facts {
+		w.header('*', 2)
+		w.word(factCommand)
+		w.header('$', len(fact.Name)+1+len(fact.Value))
+		for _, part := range [...]string{fact.Name, " ", fact.Value, "\r\n"} {
+			_, _ = w.out.WriteString(part)
+		}
+	}
 	for _, db := range w.ks.DBs() {
 		if db.ID() != 0 && db.Len() > 0 {
 			w.selectDB(db.ID())
@@ -41,6 +51,27 @@ func (w *Rewriter) Snapshot(to io.Writer, keyDone func()) error {
 		})
 	}
 	return w.out.Flush()
+}
+
+// With no preamble to hold them, facts are written as a command that changes nothing, and
+// that every Redis knows: PING "name value".
+const factCommand = "PING"
+
+// ReadFacts returns those at the start of a file that a Rewriter wrote.
+func ReadFacts(src io.ReaderAt, size int64) (facts []rdb.Fact) {
+	const enough = 1 << 10 // bytes
+	scanner, err := NewScanner(src, 0, min(size, enough))
+	if err != nil {
+		return nil
+	}
+	commands, _ := scanner.Next() // there are none with an error
+	for _, c := range commands {
+		if len(c.Args) == 2 && string(c.Args[0]) == factCommand {
+			name, text, _ := strings.Cut(string(c.Args[1]), " ")
+			facts = append(facts, rdb.Fact{Name: name, Value: text})
+		}
+	}
+	return facts
 }
 
 func (w *Rewriter) selectDB(id int) { w.command("SELECT", scalar.Int(int64(id)), 0) }
@@ -103,9 +134,11 @@ func (w *Rewriter) item(of *items, first, second scalar.Value) {
 // would not do: it holds each string whole, so it may have to allocate.
 func (w *Rewriter) command(name string, first scalar.Value, more int) {
 	w.header('*', 2+more)
-	w.bulk(scalar.Text(append(w.digits[:0], name...)))
+	w.word(name)
 	w.bulk(first)
 }
+
+func (w *Rewriter) word(s string) { w.bulk(scalar.Text(append(w.digits[:0], s...))) }
 
 func (w *Rewriter) bulk(v scalar.Value) {
 	text := v.Bytes(&w.digits)

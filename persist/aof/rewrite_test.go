@@ -66,7 +66,7 @@ func TestRewrite(t *testing.T) {
 		"select 9; set k 9; select 5; select 0; set k 0": "SET k 0; SELECT 9; SET k 9",
 	} {
 		var got strings.Builder
-		require.NoError(t, aof.NewRewriter(newKeyspace(t, strings.Split(made, ";")...)).Snapshot(&got, func() {}))
+		require.NoError(t, aof.NewRewriter(newKeyspace(t, strings.Split(made, ";")...)).Snapshot(&got, nil, func() {}))
 		encoded := encode("SELECT", "0")
 		for line := range strings.FieldsFuncSeq(want, func(r rune) bool { return r == ';' }) {
 			encoded += encode(strings.Fields(line)...)
@@ -81,9 +81,9 @@ func (closedWriter) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
 
 func TestAFailedRewriteStopsAndSpoilsNoOther(t *testing.T) {
 	w, keys := aof.NewRewriter(newKeyspace(t, "mset"+numbered("# "+xs(1000), 0, 500))), 0
-	require.ErrorIs(t, w.Snapshot(closedWriter{}, func() { keys++ }), io.ErrClosedPipe)
+	require.ErrorIs(t, w.Snapshot(closedWriter{}, nil, func() { keys++ }), io.ErrClosedPipe)
 	assert.InDelta(t, 128, keys, 5, "one buffer's worth")
 	keys = 0
-	require.NoError(t, w.Snapshot(io.Discard, func() { keys++ }))
+	require.NoError(t, w.Snapshot(io.Discard, nil, func() { keys++ }))
 	assert.Equal(t, 500, keys)
 }

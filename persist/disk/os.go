@@ -1,9 +1,12 @@
 package disk
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // OS is the real directory at that path.
@@ -28,4 +31,19 @@ func (d OS) List() ([]string, error) {
 	}
 	defer dir.Close()
 	return dir.Readdirnames(0)
+}
+
+// IsOpenElsewhere reports whether another process has a file open. It sees only what /proc
+// shows: on Linux, the processes of this user and container.
+func (d OS) IsOpenElsewhere(name string) bool {
+	path, err := filepath.EvalSymlinks(d.path(name))
+	if err != nil {
+		return false
+	}
+	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*") // the pattern is well formed
+	own := fmt.Sprintf("/proc/%d/", os.Getpid())
+	return slices.ContainsFunc(descriptors, func(link string) bool {
+		target, _ := os.Readlink(link) // it may have been closed since
+		return target == path && !strings.HasPrefix(link, own)
+	})
 }

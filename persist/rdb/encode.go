@@ -50,7 +50,9 @@ func (e *encoder) finish(checksum bool) error {
 	} else {
 		e.uint64(0)
 	}
-	return e.out.Flush()
+	err := e.out.Flush()
+	e.sink.to = nil // it may hold a huge payload
+	return err
 }
 
 // A bufio.Writer remembers its error, for finish to return.

@@ -22,11 +22,11 @@ func IsSnapshot(start []byte) bool {
 // A Reader reads one snapshot. Its errors are those of the disk, or a *disk.Fault.
 type Reader struct {
 	// Facts are those that come before any data.
-	Facts []Fact
+	Facts   []Fact
+	Version int
 
 	objectReader
-	version int
-	next    byte // the first byte of the record that is to be read
+	next byte // the first byte of the record that is to be read
 
 	ks       *keyspace.Keyspace
 	db       *keyspace.DB
@@ -67,7 +67,7 @@ func (r *Reader) header() {
 	header := string(r.bytes(headerSize))
 	digits, isRedis := strings.CutPrefix(header, redisMagic)
 	version, err := strconv.ParseUint(strings.TrimPrefix(digits, valkeyMagic), 10, 16)
-	switch r.version = int(version); {
+	switch r.Version = int(version); {
 	case err != nil || version == 0 || !IsSnapshot([]byte(header)):
 		r.damaged("this is not the start of an RDB file")
 	case isRedis && version > newestVersion || !isRedis && version != valkeyVersion:
@@ -78,16 +78,6 @@ func (r *Reader) header() {
 func (r *Reader) nextRecord() {
 	r.record = r.in.Offset()
 	r.next = r.byte()
-}
-
-// Fact returns the value of a fact, or "".
-func (r *Reader) Fact(name string) string {
-	for _, fact := range r.Facts {
-		if fact.Name == name {
-			return fact.Value
-		}
-	}
-	return ""
 }
 
 // LoadOptions say how to load.
@@ -111,7 +101,7 @@ func (r *Reader) Load(ks *keyspace.Keyspace, options LoadOptions) error {
 		}
 	}
 	r.settle()
-	if r.version >= firstWithCRC && r.err == nil {
+	if r.Version >= firstWithCRC && r.err == nil {
 		if sum, stated := r.checksum(), r.uint64(); sum != stated && stated != 0 && !options.SkipChecksum {
 			r.damaged("the checksum is wrong, so some byte before this has changed")
 		}

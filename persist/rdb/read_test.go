@@ -103,7 +103,7 @@ func TestFactsAndWhatFollowsTheSnapshot(t *testing.T) {
 	in := disk.NewReader(strings.NewReader(f), int64(len(before)), int64(len(f)))
 	r, err := NewReader(in)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"7.4.0", "64", ""}, []string{r.Fact("redis-ver"), r.Fact("redis-bits"), r.Fact("ctime")})
+	assert.Equal(t, []Fact{{"redis-ver", "7.4.0"}, {"redis-bits", "64"}}, r.Facts)
 	require.NoError(t, r.Load(newStore(t, usual).Keyspace, LoadOptions{}))
 	assert.EqualValues(t, len(after), in.Left())
 }
