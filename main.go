@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
@@ -105,7 +106,7 @@ func serve(cfg *config.Config, ready func()) error {
 	// Only once the port and the AOF are ours, or the file may be a running server's.
 	removePidFile := writePidFile(cfg.PidFile, log)
 	defer removePidFile()
-	go stopOnSignals(srv, signals)
+	go stopOnSignals(srv, signals, log)
 	if err = srv.Run(context.Background()); err != nil {
 		log.Error("The server failed", "error", err) // a daemon has no standard error
 	}
@@ -113,8 +114,9 @@ func serve(cfg *config.Config, ready func()) error {
 }
 
 // stopOnSignals shuts the server down at each signal, which fails if it cannot save.
-func stopOnSignals(srv *server.Server, signals chan os.Signal) {
+func stopOnSignals(srv *server.Server, signals chan os.Signal, log *slog.Logger) {
 	for sig := range signals {
+		log.Info("Stopping at a signal", "signal", sig.String())
 		flags := func(cfg *config.Config) config.ShutdownFlags { return cfg.ShutdownOnSigterm }
 		if sig == os.Interrupt {
 			flags = func(cfg *config.Config) config.ShutdownFlags { return cfg.ShutdownOnSigint }

@@ -51,8 +51,12 @@ func Check(path string, fix bool, out io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("cannot repair %s: %w", fault.path, err)
 	}
-	fmt.Fprintf(out, "%s was damaged at offset %d: %s\nIt now ends there, and the rest is in %s\n",
-		fault.path, fault.Offset, fault.Problem, filepath.Join(string(dir), aside))
+	rest, err := dir.Stat(aside)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%s was damaged at offset %d: %s\nIt now ends there, and the other %d bytes are in %s\n",
+		fault.path, fault.Offset, fault.Problem, rest.Size(), filepath.Join(string(dir), aside))
 	return Check(path, false, out)
 }
 
@@ -70,7 +74,7 @@ func wholeOf(path string) (string, error) {
 	manifests, _ := fs.Glob(os.DirFS(dir), "*"+aof.ManifestSuffix) // the pattern is well formed
 	if info.IsDir() {
 		if len(manifests) != 1 {
-			return "", fmt.Errorf("%s is a directory, and has not exactly one manifest; name a file", path)
+			return "", fmt.Errorf("%s is a directory with no manifest, or with several; name a file", path)
 		}
 		return filepath.Join(dir, manifests[0]), nil
 	}

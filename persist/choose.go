@@ -1,7 +1,7 @@
 package persist
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
@@ -27,7 +27,11 @@ func (p *Persister) choose() (*source, error) {
 		p.Log.Warn("There are two AOFs; the one written last counts", "newer", p.path(log.name), "older", p.path(older.name))
 		p.unused[older.name] = true
 	}
-	switch p.noticeNeighbour(); {
+	p.noticeNeighbour()
+	if disk.IsLocked(p.Dir, log.last()) { // by way of a link, or the claim's file has been removed
+		p.leaveAOF()
+	}
+	switch {
 	case p.aofIsAnothers && p.config.AppendOnly:
 		return nil, p.inUseError(log.name)
 	case p.aofIsAnothers:
@@ -40,14 +44,18 @@ func (p *Persister) choose() (*source, error) {
 		return log, nil
 	}
 
-	v := p.compare(dump, log)
+	ofDump, dumpErr := p.readHead(dump)
+	ofLog, logErr := p.readHead(log)
+	if err := cmp.Or(dumpErr, logErr); err != nil {
+		return nil, fmt.Errorf("cannot tell whether the RDB file or the AOF is the newer: %w", err)
+	}
+	v := p.compare(dump, log, ofDump, ofLog)
 	say, message := p.Log.Info, "Both an RDB file and an AOF are here"
 	if v.loser != covered {
 		p.unused[v.other.name], p.aofIsAnothers = true, v.loser == anothers
-		say, message = p.Log.Warn, message+"; the other may hold data that this one lacks, and will be kept"
+		say, message = p.Log.Warn, message+"; the other may hold data that this one lacks, and will be kept. To load it, move this one away"
 	}
-	say(message+". To load the other, move this one away",
-		"using", p.path(v.load.name), "other", p.path(v.other.name), "because", v.why)
+	say(message, "using", p.path(v.load.name), "other", p.path(v.other.name), "because", v.why)
 	return v.load, nil
 }
 
@@ -68,13 +76,14 @@ const (
 )
 
 // compare is a table. The first row that applies decides.
-func (p *Persister) compare(dump, log *source) verdict {
-	ofDump, ofLog := p.readHead(dump), p.readHead(log)
+func (p *Persister) compare(dump, log *source, ofDump, ofLog head) verdict {
 	switch {
 	case p.fit(ofLog.facts[factRDBUsed], dump) == same:
 		return verdict{log, dump, covered, "the AOF was rewritten after the RDB file was saved"}
 	case p.fit(ofLog.facts[factRDBUnused], dump) == same:
 		return verdict{log, dump, unknown, "the AOF was rewritten after the RDB file was saved"}
+	case p.fit(ofDump.facts[factAOFOn], log) == grown && !p.config.AppendOnly: // as when Redis is given a backup
+		return verdict{log, dump, unknown, "the AOF was on when the RDB file was saved, and has grown since"}
 	case p.fit(ofDump.facts[factAOFOn], log) != different:
 		return verdict{log, dump, covered, "the AOF was on when the RDB file was saved"}
 	case ofDump.facts[factAOFShared] != "" && !p.config.AppendOnly:
@@ -84,11 +93,11 @@ func (p *Persister) compare(dump, log *source) verdict {
 	case p.fit(ofDump.facts[factAOFShared], log) != different:
 		return verdict{log, dump, unknown, "the RDB file is another server's"}
 	case p.fit(ofDump.facts[factAOFOff], log) == same:
-		return verdict{dump, log, unknown, "the RDB file was saved after the AOF was turned off"}
+		return verdict{dump, log, unknown, "the RDB file was saved after the AOF was turned off, or had failed"}
 	case p.fit(ofDump.facts[factAOFOff], log) == grown:
 		return verdict{log, dump, unknown, "the AOF has grown since the RDB file was saved"}
 	case ofDump.version == 0:
-		return verdict{log, dump, unknown, "the RDB file cannot be read"}
+		return verdict{log, dump, unknown, "the RDB file cannot be read: its start is damaged, or of a later version"}
 	}
 	switch dumpIsLater, clear := compareTimes(dump, log, ofDump); {
 	case clear && dumpIsLater:
@@ -124,24 +133,12 @@ func compareTimes(dump, log *source, ofDump head) (dumpIsLater, clear bool) {
 // noticeNeighbour finds out whether another server is using the AOF. If so, the AOF holds
 // that one's data, even after it has stopped.
 func (p *Persister) noticeNeighbour() {
-	if p.isClaimed() || p.redisIsRunning() {
-		p.aofIsAnothers, p.unused[p.config.AppendFilename] = true, true
+	if p.claim == nil && disk.IsLocked(p.Dir, p.config.AppendFilename+disk.ClaimSuffix) || p.redisIsRunning() {
+		p.leaveAOF()
 	}
 }
 
-func (p *Persister) isClaimed() bool {
-	if p.claim != nil {
-		return false // or rather, it is by us
-	}
-	if _, err := p.Dir.Stat(p.config.AppendFilename + disk.ClaimSuffix); err != nil {
-		return false
-	}
-	claim, err := disk.Claim(p.Dir, p.config.AppendFilename)
-	if err == nil {
-		claim.Close()
-	}
-	return errors.Is(err, disk.ErrLocked)
-}
+func (p *Persister) leaveAOF() { p.aofIsAnothers, p.unused[p.config.AppendFilename] = true, true }
 
 // redisIsRunning looks for a process that has Redis 7's AOF open, since Redis takes no lock.
 func (p *Persister) redisIsRunning() bool {

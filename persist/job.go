@@ -277,13 +277,19 @@ func (p *Persister) interruptJob() {
 	p.abandonJob()
 }
 
-// abandonJob stops any job, and leaves no trace of it. It waits for a task that is under
-// way, lest an old snapshot be renamed over a newer one.
+// abandonJob stops any job, and leaves no trace of it.
 func (p *Persister) abandonJob() {
-	j := p.job
-	if j == nil {
-		return
+	if p.job != nil {
+		p.stopJob()
+		p.Log.Info("The " + p.job.goal.String() + " was called off")
+		p.dropJob()
 	}
+}
+
+// stopJob kills the job's child. It waits for a task that is under way, lest an old snapshot
+// be renamed over a newer one.
+func (p *Persister) stopJob() {
+	j := p.job
 	if j.child != nil {
 		j.child.Kill()
 	}
@@ -293,8 +299,6 @@ func (p *Persister) abandonJob() {
 	if j.child != nil {
 		p.childEnded(j)
 	}
-	p.Log.Info("The " + j.goal.String() + " was called off")
-	p.dropJob()
 }
 
 func (p *Persister) dropJob() {

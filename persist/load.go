@@ -16,7 +16,8 @@ import (
 // take a turn every so many bytes, as Redis does.
 type loading struct {
 	*Persister
-	serve func() error
+	serve    func() error
+	serveErr error
 
 	started, logged time.Time
 	total, done     int64 // bytes to read, and read
@@ -36,7 +37,8 @@ func (l *loading) advance(bytes int) error {
 		l.logged = now
 		l.Log.Info("Loading", "percent", l.done*100/l.total, "keys", l.keyCount())
 	}
-	return l.serve()
+	l.serveErr = l.serve()
+	return l.serveErr
 }
 
 // keyDone is nil unless key-load-delay is set.
@@ -103,8 +105,14 @@ func (p *Persister) Load(serve func() error) error {
 func (p *Persister) loadFrom(from *source) error {
 	p.Log.Info("Loading", "file", p.path(from.name), "bytes", from.size)
 	err := p.loading.load(from)
-	if fault, isFault := errors.AsType[*fileFault](err); isFault && fault.Kind == disk.Torn && p.config.AOFLoadTruncated {
-		err = p.dropTail(from, fault)
+	fault, isFault := errors.AsType[*fileFault](err)
+	if isFault && fault.Kind == disk.Torn && p.config.AOFLoadTruncated {
+		p.dropTail(from, fault)
+		err = nil
+	}
+	if dump, _ := p.find(p.config.DBFilename, false); isFault && err != nil && from.isAOF && dump != nil {
+		err = fmt.Errorf("%w. There is also %s, from %s, which is loaded if the AOF is moved away",
+			err, p.path(dump.name), dump.modified.Format(time.DateTime))
 	}
 	if err == nil {
 		p.Log.Info("Loaded", "file", p.path(from.name), "keys", p.keyCount(), "took", p.Now().Sub(p.loading.started).Round(time.Millisecond))
@@ -113,32 +121,29 @@ func (p *Persister) loadFrom(from *source) error {
 }
 
 // dropTail deals with a torn tail. It need be cut off only if more is to be appended.
-func (p *Persister) dropTail(from *source, fault *fileFault) error {
-	const message = "The AOF's last write was cut short; the truncated tail is left out"
-	where := []any{"file", fault.path, "offset", fault.Offset, "bytes", from.lastSize - fault.Offset}
-	if !p.config.AppendOnly || from.name != p.config.AppendFilename {
-		p.Log.Warn(message, where...)
-		return nil
+func (p *Persister) dropTail(from *source, fault *fileFault) {
+	log := p.Log.With("file", fault.path, "offset", fault.Offset, "bytes", from.lastSize-fault.Offset)
+	if p.config.AppendOnly && from.name == p.config.AppendFilename {
+		if aside, err := disk.CutOff(p.Dir, fault.name, fault.Offset); err != nil { // as on a full disk
+			log = log.With("not_cut_because", err)
+			p.logErr, p.unused[from.name] = err, true
+		} else {
+			log, from.size = log.With("kept_in", p.path(aside)), fault.Offset
+		}
 	}
-	aside, err := disk.CutOff(p.Dir, fault.name, fault.Offset)
-	if err != nil {
-		return fmt.Errorf("cannot set aside the torn tail of %s: %w", fault.path, err)
-	}
-	p.Log.Warn(message, append(where, "kept_in", p.path(aside))...)
-	from.size = fault.Offset
-	return nil
+	log.Warn("The AOF's last write was cut short; the truncated tail is left out")
 }
 
-// startAppending goes on with the AOF that was loaded, or else starts one from the data.
+// startAppending goes on with the AOF that was loaded, or else starts one from the data. If
+// the disk has no room for that, reads are served, and writes refused until it has.
 func (p *Persister) startAppending(loaded *source) error {
 	name, size := p.config.AppendFilename, int64(0)
-	if loaded != nil && loaded.name != name {
+	if loaded != nil && (loaded.name != name || p.logErr != nil) {
 		p.Log.Info("Starting the AOF from the data that was loaded", "file", p.path(name))
-		if err := p.runJob(toRewrite); err != nil {
-			return fmt.Errorf("cannot start the AOF %s: %w", p.path(name), err)
+		if p.runJob(toRewrite) == nil {
+			p.rewrite = history{}
 		}
-		p.rewrite = history{}
-		return nil
+		return p.loading.serveErr
 	}
 	if loaded != nil {
 		size = loaded.size
@@ -147,6 +152,7 @@ func (p *Persister) startAppending(loaded *source) error {
 	if err != nil {
 		return fmt.Errorf("cannot open the AOF: %w", err)
 	}
+	_ = file.Lock() // beside the claim, for a server that reaches it by another name
 	p.switchLog(aof.NewLog(file, size))
 	p.Keyspace.Effects.Wanted = true
 	p.syncedSize = 0 // what a killed server wrote may be only in the page cache
@@ -170,7 +176,7 @@ func (l *loading) load(from *source) error {
 			return &fileFault{*fault, name, l.path(name), fixable}
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", l.path(name), err)
+			return fmt.Errorf("cannot load %s: %w", name, err)
 		}
 		before += size
 	}
@@ -226,6 +232,9 @@ func (f *fileFault) Error() string {
 	case f.Kind == disk.Unsupported:
 		return fmt.Sprintf("%s holds what Redglass does not support, at offset %d: %s. The file has not been changed; with the "+
 			"server that wrote it, remove any such data, and then run SAVE or BGREWRITEAOF", f.path, f.Offset, f.Problem)
+	case f.Kind == disk.Torn:
+		return fmt.Sprintf("%s has a torn tail at offset %d: %s. A server cuts that off by itself, unless aof-load-truncated is no; "+
+			"so does: redglass --check %s --fix", f.path, f.Offset, f.Problem, f.path)
 	case f.fixable:
 		return fmt.Sprintf("%s is damaged at offset %d: %s. Restore it from a backup, or run: redglass --check %s --fix, "+
 			"which keeps what comes before that offset and moves the rest to another file", f.path, f.Offset, f.Problem, f.path)

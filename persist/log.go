@@ -2,7 +2,7 @@ package persist
 
 import (
 	"errors"
-	"io/fs"
+	"syscall"
 	"time"
 
 	"github.com/redglass/redglass/command"
@@ -39,7 +39,7 @@ type appending struct {
 func (p *Persister) Commit() error {
 	if effects := p.Keyspace.Effects.Take(); len(effects) > 0 {
 		if p.job != nil && p.job.buffer != nil {
-			p.job.buffer.add(effects)
+			p.bufferEffects(p.job, effects)
 		}
 		p.appendToLog(effects)
 	}
@@ -173,8 +173,8 @@ func Unlogged(err error) error {
 
 // cause leaves out the path, which is no business of a client's.
 func cause(err error) string {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = errno
 	}
 	return err.Error()
 }

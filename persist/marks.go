@@ -101,17 +101,17 @@ type head struct {
 	version int // of its snapshot; 0 if it has none that can be read
 }
 
-// readHead has no errors: if the file is loaded, they will come again.
-func (p *Persister) readHead(s *source) (h head) {
-	info, statErr := p.Dir.Stat(s.files[0])
+// readHead fails only if the file cannot be opened. If it is loaded, any fault will come again.
+func (p *Persister) readHead(s *source) (h head, _ error) {
+	info, err := p.Dir.Stat(s.files[0])
+	if err != nil {
+		return h, err
+	}
 	file, err := p.Dir.Open(s.files[0], os.O_RDONLY, 0)
 	if err != nil {
-		return h
+		return h, err
 	}
 	defer file.Close()
-	if statErr != nil {
-		return h
-	}
 	var facts []rdb.Fact
 	if snapshot, err := rdb.NewReader(disk.NewReader(file, 0, info.Size())); err == nil {
 		facts, h.version = snapshot.Facts, snapshot.Version
@@ -122,5 +122,5 @@ func (p *Persister) readHead(s *source) (h head) {
 	for _, fact := range facts {
 		h.facts[fact.Name] = fact.Value
 	}
-	return h
+	return h, nil
 }

@@ -94,7 +94,7 @@ func (p *Persister) claimAOF() (err error) {
 	case errors.Is(err, disk.ErrLocked):
 		return p.inUseError(p.config.AppendFilename)
 	case err != nil:
-		return fmt.Errorf("cannot keep an AOF: %w; set dir to a directory that may be written, or set appendonly no", err)
+		return fmt.Errorf("cannot keep an AOF: %w; this user must be able to write to dir and to the files in it; or set appendonly no", err)
 	}
 	return nil
 }
@@ -154,6 +154,7 @@ func (p *Persister) PrepareToStop(flags config.ShutdownFlags) error {
 		aofErr = p.runJob(toRewrite)
 	}
 	if flags.Save || !flags.NoSave && len(p.config.SaveRules) > 0 {
+		p.Log.Info("Saving before the stop")
 		rdbErr = p.runJob(toSave)
 	}
 	return errors.Join(aofErr, rdbErr)

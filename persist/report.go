@@ -88,12 +88,15 @@ func (p *Persister) reportLog(r Report) {
 }
 
 func (l *loading) report(r Report) {
-	elapsed := l.Now().Sub(l.started).Seconds()
+	eta := int64(1) // Redis's guess, before there is anything to go by
+	if l.done > 0 {
+		eta = int64(l.Now().Sub(l.started).Seconds() * float64(l.total-l.done) / float64(l.done))
+	}
 	r.number("loading_start_time", l.started.Unix())
 	r.number("loading_total_bytes", l.total)
 	r.number("loading_loaded_bytes", l.done)
 	r.percent("loading_loaded_perc", l.done, l.total)
-	r.number("loading_eta_seconds", int64(elapsed*float64(l.total-l.done)/float64(l.done+1)))
+	r.number("loading_eta_seconds", eta)
 }
 
 // ReportStats writes the Persister's lines of INFO's section Stats.

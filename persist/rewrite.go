@@ -1,7 +1,9 @@
 package persist
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 
 	"github.com/redglass/redglass/persist/aof"
 	"github.com/redglass/redglass/persist/disk"
@@ -36,11 +38,26 @@ func (b *rewriteBuffer) add(effects []byte) {
 	}
 }
 
+// bufferEffects gives the rewrite up if the buffer outgrows the data by far: the child or the
+// disk has stalled, and the server would run out of memory before it was over.
+func (p *Persister) bufferEffects(j *job, effects []byte) {
+	const leastLimit = 1 << 30 // bytes
+	if j.buffer.size > max(leastLimit, 2*p.Keyspace.Values.Mem.Used()) {
+		p.stopJob()
+		p.endJob(errors.New("the rewrite buffer has grown to more than 1 GiB, and twice the size of the data"))
+		return
+	}
+	j.buffer.add(effects)
+}
+
 // needsRewrite is true once the AOF has grown by auto-aof-rewrite-percentage, and whenever
 // it is on and there is none to append to.
 func (p *Persister) needsRewrite() bool {
 	if p.log == nil {
 		return p.config.AppendOnly
+	}
+	if _, err := p.Dir.Stat(p.config.AppendFilename); errors.Is(err, fs.ErrNotExist) {
+		return true // somebody has removed it, and we are writing to a file with no name
 	}
 	growth := (p.log.Size() - p.baseSize) * 100 / max(p.baseSize, 1)
 	percentage := int64(p.config.AutoAOFRewritePercentage)
@@ -91,6 +108,7 @@ func (p *Persister) drain(j *job, firstRound bool) {
 	j.task = p.startTask(write, func(err error) {
 		_ = p.Commit() // commands may have run in this turn already
 		switch {
+		case p.job != j: // they were more than the buffer could take
 		case err != nil:
 			p.endJob(err)
 		case j.buffer != nil && j.buffer.size > shortEnough && (firstRound || j.buffer.size < size):

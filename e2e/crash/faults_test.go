@@ -311,3 +311,20 @@ func TestShutdownIsRefusedWhenItCannotSave(t *testing.T) {
 		})
 	}
 }
+
+func TestStartOnAFullDisk(t *testing.T) {
+	for name, leave := range map[string]func(*rig){
+		"a torn tail":      func(r *rig) { r.disk.WriteFile(aofName, []byte(r.file(aofName)+"*2\r\n$4\r\nINCR\r\n")) },
+		"only an RDB file": func(r *rig) { require.NoError(r.t, r.disk.Remove(aofName)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t).start()
+			r.write(10)
+			r.shutDown()
+			leave(r)
+			r.fill()
+			r.start().requireReadOnly()
+			r.requireRecovery()
+		})
+	}
+}

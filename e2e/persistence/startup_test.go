@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -66,7 +67,7 @@ var pasts = []struct {
 }{
 	{name: "a clean stop", says: "the AOF was on when",
 		make: func(f *folder) { f.start().play("SET k right").stop() }},
-	{name: "a crash, then a start with the AOF off", settings: aofOff, says: "the AOF was on when",
+	{name: "a crash, then a start with the AOF off", settings: aofOff, says: "the AOF was on when", kept: rdbFile,
 		make: func(f *folder) { f.start().play("SET k old; SAVE; SET k right").crash() }},
 	{name: "a crash after a rewrite", says: "the AOF was rewritten after",
 		make: func(f *folder) { f.start().play("SET k old; SAVE; SET k right").rewrite().crash() }},
@@ -261,6 +262,25 @@ func TestTheAOFOfARunningRedisIsLeftAlone(t *testing.T) {
 	assert.Contains(t, f.refusal(), f.path(manifest)+" is in use by another server")
 	f.start(aofOff...).play("CONFIG SET appendonly yes").settle().Check(":0", "DBSIZE")
 	assert.Contains(t, f.files(), firstInc)
+}
+
+func TestAnAOFInUseIsKnownUnderAnyName(t *testing.T) {
+	f, other := newFolder(t), newFolder(t)
+	n := f.start().play("SET k v")
+	require.NoError(t, os.Symlink(f.path(aofFile), other.path(aofFile)))
+	assert.Contains(t, other.refusal(), "in use by another server")
+	n.rewrite()
+	f.remove(aofFile + ".lock")
+	assert.Contains(t, f.refusal(), "in use by another server")
+}
+
+func TestAnAOFThatIsRemovedIsWrittenAgain(t *testing.T) {
+	f := newFolder(t)
+	n := f.start().play("SET k v")
+	f.remove(aofFile)
+	n.awaitInfo("aof_rewrites", "1")
+	n.settle().crash()
+	f.start().Check(`"v"`, "GET", "k")
 }
 
 func TestTooFewDatabases(t *testing.T) {

@@ -36,7 +36,7 @@ func NewDraft(dir Dir, target string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = file.Lock() // only against RemoveDrafts, which could not lock it either
+	_ = file.Lock() // for RemoveDrafts and IsLocked to see; where it fails, so does theirs
 	return &Draft{file, dir, name, target}, nil
 }
 
@@ -141,4 +141,14 @@ func Claim(dir Dir, name string) (File, error) {
 		return nil, err
 	}
 	return lock, nil
+}
+
+// IsLocked reports whether some open File has locked a file.
+func IsLocked(dir Dir, name string) bool {
+	file, err := dir.Open(name, os.O_RDONLY, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return errors.Is(file.Lock(), ErrLocked)
 }
