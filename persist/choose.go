@@ -99,10 +99,10 @@ func (p *Persister) compare(dump, log *source, ofDump, ofLog head) verdict {
 	case ofDump.version == 0:
 		return verdict{log, dump, unknown, "the RDB file cannot be read: its start is damaged, or of a later version"}
 	}
-	switch dumpIsLater, clear := compareTimes(dump, log, ofDump); {
-	case clear && dumpIsLater:
+	switch dumpIsLater, sure := compareTimes(dump, log, ofDump); {
+	case sure && dumpIsLater:
 		return verdict{dump, log, unknown, "by their times, the RDB file was saved after the AOF was last written"}
-	case clear:
+	case sure:
 		return verdict{log, dump, unknown, "by their times, the AOF was written after the RDB file was saved"}
 	case p.config.AppendOnly:
 		return verdict{log, dump, unknown, "their times do not tell, and appendonly is yes"}
@@ -112,7 +112,7 @@ func (p *Persister) compare(dump, log *source, ofDump, ofLog head) verdict {
 
 // compareTimes has the second in which the RDB file's snapshot was taken, and the time at
 // which each file was last modified.
-func compareTimes(dump, log *source, ofDump head) (dumpIsLater, clear bool) {
+func compareTimes(dump, log *source, ofDump head) (dumpIsLater, sure bool) {
 	const firstOfRedis7, longestSave = 10, time.Hour
 	taken := dump.modified
 	if seconds, err := strconv.ParseInt(ofDump.facts[factTime], 10, 64); err == nil {

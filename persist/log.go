@@ -138,8 +138,12 @@ func (p *Persister) breakLog(err error) {
 // switchLog closes the log, if there is one, and goes on with another, or none. That one
 // is on the disk.
 func (p *Persister) switchLog(log *aof.Log) {
-	if p.log != nil {
-		p.startTask(p.log.File.Close, nil) // to close a file that has been replaced is to delete it, which takes a while
+	switch {
+	case p.log == nil:
+	case log == nil:
+		p.log.File.Close()
+	default: // to close a file that has been replaced is to delete it, which takes a while
+		p.startTask(p.log.File.Close, nil)
 	}
 	p.appending = appending{log: log, delayedSyncs: p.delayedSyncs, syncStarted: p.Now()}
 	if log != nil {

@@ -99,10 +99,9 @@ func (p *Persister) claimAOF() (err error) {
 	return nil
 }
 
-// releaseAOF lets another server have the AOF, if we have no more use for it. A new child
-// shares the claim for a moment, so that waits for the end of any job.
+// releaseAOF lets another server have the AOF, if we have no more use for it.
 func (p *Persister) releaseAOF() {
-	if p.claim != nil && !p.config.AppendOnly && p.job == nil {
+	if p.claim != nil && !p.config.AppendOnly && !p.running(toRewrite) {
 		p.claim.Close()
 		p.claim = nil
 	}

@@ -321,6 +321,7 @@ func TestStartOnAFullDisk(t *testing.T) {
 			r := newRig(t).start()
 			r.write(10)
 			r.shutDown()
+			r.disk = r.disk.Kill() // a copy, with no file still open
 			leave(r)
 			r.fill()
 			r.start().requireReadOnly()

@@ -37,9 +37,17 @@ func (d OS) Sync() error {
 
 // Lock takes an advisory lock, without waiting.
 func (f OSFile) Lock() error {
-	err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+	err := f.flock(unix.LOCK_EX | unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return ErrLocked
 	}
 	return os.NewSyscallError("flock", err)
 }
+
+// Close unlocks first: a child that has just been forked shares the lock, and would keep it.
+func (f OSFile) Close() error {
+	_ = f.flock(unix.LOCK_UN) // where it fails, there is no lock
+	return f.File.Close()
+}
+
+func (f OSFile) flock(how int) error { return unix.Flock(int(f.Fd()), how) }
