@@ -257,7 +257,7 @@ func TestDaemon(t *testing.T) {
 
 	pid, err := strconv.Atoi(strings.TrimSpace(readFile(t, cmd.Dir, "pid")))
 	require.NoError(t, err)
-	defer func() { assert.NoError(t, syscall.Kill(pid, syscall.SIGTERM)) }()
+	defer func() { assert.NoError(t, syscall.Kill(pid, syscall.SIGKILL)) }() // with its folder gone, it could not save
 	group, err := syscall.Getpgid(pid)
 	require.NoError(t, err)
 	assert.Equal(t, pid, group, "the daemon leads its own process group")

@@ -46,11 +46,6 @@ func (d *Draft) Replace() error {
 	if err := d.Sync(); err != nil {
 		return err
 	}
-	// To delete a large file takes a while. Held open, the old one goes at its Close, which
-	// nobody need wait for, and not in the rename.
-	if old, err := d.dir.Open(d.target, os.O_RDONLY, 0); err == nil {
-		defer func() { go old.Close() }()
-	}
 	return d.dir.Rename(d.name, d.target)
 }
 
