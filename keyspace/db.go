@@ -230,23 +230,27 @@ func (db *DB) All() iter.Seq[Key] {
 // false. Expired keys are among them, since their DEL is yet to be recorded. It
 // allocates nothing and writes to no data.
 func (db *DB) Snapshot(visit func(Key) bool) {
-	// A key waits in a ring, and takes a further step of prefetching every few places.
-	const places, placesPerStep = 16, 16 / (value.PrefetchSteps + 1)
-	var ring [places]dict.Entry
-	n := uint(0)
+	// A key waits in a ring. Its value is asked for as it comes in, and if that leads on to
+	// more, a further link is followed every few places.
+	const places, placesPerStep = 16, 4
+	var (
+		ring    [places]Key
+		leadsOn [places]bool
+		n       uint
+	)
 	for e := range db.keys.All() {
-		if n >= places && !visit(Key{ring[n%places]}) {
+		if n >= places && !visit(ring[n%places]) {
 			return
 		}
-		ring[n%places] = e
-		for step := range uint(value.PrefetchSteps) {
-			if o := ring[(n-step*placesPerStep)%places]; o.Ref() != arena.Nil && !value.Object(o.Value()).SelfContained() {
-				db.ks.Values.PrefetchWhole(o.Value(), int(step))
+		ring[n%places], leadsOn[n%places] = Key{e}, db.ks.Values.PrefetchWhole(e.Value(), 0)
+		for step := uint(1); step < value.PrefetchSteps; step++ {
+			if i := (n - step*placesPerStep) % places; leadsOn[i] {
+				leadsOn[i] = db.ks.Values.PrefetchWhole(ring[i].entry.Value(), int(step))
 			}
 		}
 		n++
 	}
-	for i := n - min(n, places); i < n && visit(Key{ring[i%places]}); {
+	for i := n - min(n, places); i < n && visit(ring[i%places]); {
 		i++
 	}
 }

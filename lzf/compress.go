@@ -6,7 +6,11 @@ import (
 	"math/bits"
 )
 
-const hashBits = 14
+const (
+	hashBits = 14
+
+	patience, shortInput = 64, 256 // bytes
+)
 
 // A Compressor holds the hash table, 64 KiB, so that a call need not allocate
 // or clear one. The zero value is ready. It serves one goroutine at a time.
@@ -31,7 +35,13 @@ func (c *Compressor) Compress(dst, src []byte) (n int, ok bool) {
 
 	written := 0 // src is in dst up to here
 	for {
-		i, distance := c.nextRepeat(src, written, base)
+		// Random bytes are common, and slow to search. If so many have no repeat, and so
+		// few are left, there is little to gain.
+		searched := src
+		if written == 0 && len(src) <= shortInput {
+			searched = src[:min(len(src), patience)]
+		}
+		i, distance := c.nextRepeat(searched, written, base)
 		if distance == 0 {
 			return putLiterals(dst, n, src[written:])
 		}

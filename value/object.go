@@ -99,9 +99,6 @@ func (o Object) Type() Type { return tag(o[0]).kind() }
 // Encoding is the value's encoding.
 func (o Object) Encoding() Encoding { return tag(o[0]).encoding() }
 
-// SelfContained reports whether the Object holds all of the value, and refers to nothing.
-func (o Object) SelfContained() bool { return o.Encoding() <= Embstr }
-
 // Volatile reports whether the key has a deadline. The keyspace keeps the
 // deadline itself; the flag is here because this byte had a bit to spare.
 func (o Object) Volatile() bool { return tag(o[0])&volatileBit != 0 }

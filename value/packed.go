@@ -120,19 +120,24 @@ func (c Collection) Reserve(pairs int) {
 // PrefetchSteps is how many links PrefetchWhole follows.
 const PrefetchSteps = 3
 
-// PrefetchWhole asks for the start of a value that is about to be read whole, and is not
-// SelfContained. Each step follows one more link, so leave time between them.
-func (s *Store) PrefetchWhole(o Object, step int) {
+// PrefetchWhole asks for the start of a value that is about to be read whole. Each step
+// follows one link, so leave time between them. It reports whether there is another.
+func (s *Store) PrefetchWhole(o Object, step int) (more bool) {
 	switch e := o.Encoding(); {
+	case e <= Embstr: // it came with its key
 	case e == Quicklist && step == 0:
 		s.List(o).PrefetchEnds()
-	case e == Quicklist && step == 1:
+		return true
+	case e == Quicklist:
 		s.Mem.Prefetch(s.List(o).AppendEndZiplists(make([]arena.Ref, 0, 2))[0])
 	case step == 0:
 		s.Mem.Prefetch(o.root().ref)
-	case e == Hashtable && step == 1:
+		return e == Hashtable
+	case step == 1:
 		s.Collection(o).dict().PrefetchBuckets()
-	case e == Hashtable:
+		return true
+	default:
 		s.Collection(o).dict().PrefetchChains()
 	}
+	return false
 }
