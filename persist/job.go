@@ -125,9 +125,7 @@ func (p *Persister) startJob(g goal, background bool) {
 	}
 	rest := time.Duration(p.config.RDBKeySaveDelay) * time.Microsecond
 	if file, isReal := j.draft.File.(disk.OSFile); background && isReal && fork.Possible() {
-		p.forkChild(j, file, func(out *fork.Output) {
-			_ = write(out, func() { out.KeyDone(rest) }) // an Output has no errors: the child exits
-		})
+		p.forkChild(j, file, fork.Writing(write, rest))
 		return
 	}
 	if background {

@@ -25,9 +25,11 @@
 package fork
 
 import (
+	"io"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Possible says whether this build can fork. It must be for Linux on amd64 or arm64. It must
@@ -50,4 +52,16 @@ type Progress struct {
 	Keys, Bytes int64
 	// COW is the bytes of memory that the two no longer share, when last measured.
 	COW int64
+}
+
+// Writing returns the work of a child that runs a writer, and rests for so long after each
+// key. Even a closure is an allocation, so the one that the writer calls is made here, in
+// the parent.
+func Writing(write func(to io.Writer, keyDone func()) error, rest time.Duration) func(*Output) {
+	var out *Output
+	keyDone := func() { out.KeyDone(rest) }
+	return func(o *Output) {
+		out = o
+		_ = write(out, keyDone) // an Output has no errors: the child exits
+	}
 }

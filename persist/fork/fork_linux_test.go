@@ -245,3 +245,18 @@ func TestNoCollectionIsUnderWayInTheChild(t *testing.T) {
 	}
 	assert.Empty(t, contents(t, file))
 }
+
+func TestWhatSurroundsAWriterAllocatesNothing(t *testing.T) {
+	file, data := newFile(t), make([]byte, flushEvery+1) // enough to flush, and to measure
+	out := &Output{fd: file.Fd(), progress: new(sharedProgress)}
+	work := Writing(func(to io.Writer, keyDone func()) error {
+		keyDone()
+		_, err := to.Write(data)
+		return err
+	}, time.Microsecond)
+	assert.Zero(t, testing.AllocsPerRun(3, func() {
+		work(out)
+		out.measureCOW()
+	}))
+	assert.EqualValues(t, 4, out.progress.keys.Load())
+}
