@@ -31,7 +31,11 @@ func Check(path string, fix bool, out io.Writer) error {
 		return err
 	}
 	dir := disk.OS(filepath.Dir(path))
-	// A server that has ever had this AOF has left the file to lock.
+	if fix && disk.IsLocked(dir, filepath.Base(path)) {
+		return fmt.Errorf("cannot repair %s: %w", path, disk.ErrLocked)
+	}
+	// The claim keeps a server from starting meanwhile. One that has ever had this AOF has
+	// left the file to lock.
 	if _, err := os.Stat(path + disk.ClaimSuffix); err == nil && fix {
 		claim, err := disk.Claim(dir, filepath.Base(path))
 		if err != nil {

@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"io"
 	"maps"
 	"os"
 	"runtime"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/internal/servertest"
+	"github.com/redglass/redglass/persist"
+	"github.com/redglass/redglass/persist/disk"
 )
 
 var (
@@ -271,6 +274,7 @@ func TestAnAOFInUseIsKnownUnderAnyName(t *testing.T) {
 	assert.Contains(t, other.refusal(), "in use by another server")
 	n.rewrite()
 	f.remove(aofFile + ".lock")
+	assert.ErrorIs(t, persist.Check(f.path(aofFile), true, io.Discard), disk.ErrLocked)
 	assert.Contains(t, f.refusal(), "in use by another server")
 }
 
