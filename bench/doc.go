@@ -7,6 +7,8 @@
 //	go run ./bench -sections speed -servers redglass -rows '^GET' -depths 64 -duration 5s
 //	go run ./bench -sections persistence
 //	go run ./bench -sections load -rows RDB -mixed-keys 1000000
+//	go run ./bench -sections eviction
+//	go run ./bench -sections evicting -servers redglass -rows 'allkeys-lru, 32' -duration 5s
 //
 // The second form suits a profiler: the log gives the server's pid. A wrong
 // reply fails the run; a missed target is only reported.
@@ -17,7 +19,8 @@
 // it; rows.go declares them all. An exchange is a command with the reply that it
 // must get, both templates whose holes a draw fills with random numbers. A batch
 // is as many requests as the pipeline is deep. A ratio is our figure divided by
-// that of the better peer in the same row.
+// that of the better peer in the same row. An entrant is a program with settings
+// of its own, where a section runs one program in several ways.
 //
 // # Equal terms
 //
@@ -130,4 +133,53 @@
 // automatic rewrites off. A run lasts 1.5 s, so that it includes an fsync of a
 // second's writes. The disk is synced before each, so no server waits for another's
 // data. SET also runs under appendfsync always, where the disk sets the pace.
+//
+// # The limit
+//
+// The sections limit, misses and evicting together are called eviction. Their keys
+// have 12 bytes, and their values do not compress.
+//
+// In the first, servers run one at a time: each without persistence, the peers also
+// with activedefrag, and ours also with all its defaults, so with an AOF that is
+// rewritten as it grows. Two connections carry the load, since more would add their
+// buffers to the RSS.
+//
+// Under allkeys-lru and 100 MiB of maxmemory, four phases set new keys at pipeline
+// 64, as fast as the server takes them. Values have 30, 900, 120 and 5,000 bytes,
+// and a phase's keys and values come to twice maxmemory. Every fourth request is a
+// GET, shared equally among the phases so far. It picks among a phase's newest keys
+// by Zipf's law, so a scattered few outlive the rest. The figure is the kernel's
+// high-water mark of RSS, reset for each phase, less the RSS of the empty server. A
+// forked child's own pages are not in it. Every key must end up held or counted as
+// evicted. A peer's OOM errors are counted, and one of ours fails the run.
+//
+// Then, with no maxmemory, five million strings of 100 bytes are loaded, and a random
+// 90% are deleted in another order. RSS is read every 100 ms, until it has not lost
+// a hundredth in 3 s, or for 15 s at most. The keys that are left are counted, and a
+// sample is read. Ours does the same with the mixed keys, whose large ones stay.
+//
+// # Misses
+//
+// A client sends GET, and SET after a miss. A batch has the SETs that the last one
+// called for and then 64 GETs, on the server's only connection. The three traces
+// are those of internal/workload, each of 1.5 million GETs over half a million keys,
+// with values of 100 and of 1,000 bytes. All get the same maxmemory, which holds
+// about a tenth of the keys, so a server that needs less for each holds more.
+//
+// LRU goes by a clock of seconds and LFU by minutes, so the pace matters. No server
+// is suspended here: each batch goes to all the entrants, and the next waits for all
+// their replies. At that pace a cache turns over in a few seconds, which is coarse
+// for such clocks, so figures compare only within one run.
+//
+// The first quarter of a trace is the warm-up. The figure is the share of the other
+// GETs that missed, scans included. Where the hot set moves half way, the last
+// quarter is also given alone. The count of misses must agree with the server's own.
+//
+// # Evicting
+//
+// SETs of new keys are timed as in the speed section, at pipeline 64. In every row
+// maxmemory is 82 MiB, in which the peers hold about a million 32-byte values without
+// a TTL. Under a volatile policy every key has a TTL of an hour. Timing starts once a
+// server has evicted as many keys as it holds, and from then on it must evict at
+// least nine for every ten that are set. Beside our TinyLFU the peers run LFU.
 package main

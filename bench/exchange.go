@@ -19,11 +19,12 @@ type exchange struct {
 	command template
 	reply   template
 	header  string // how the reply starts on the wire, whatever the draw
+	mayMiss bool   // a null is right too, and counts as a miss
 }
 
 func parseExchange(text string) *exchange {
 	command, reply, _ := strings.Cut(text, " => ")
-	return &exchange{text, parseCommand(command), parseTemplate(reply), headerOf(reply)}
+	return &exchange{text: text, command: parseCommand(command), reply: parseTemplate(reply), header: headerOf(reply)}
 }
 
 // parseExchanges reads a list with semicolons between its exchanges.
@@ -84,6 +85,6 @@ func (c *checker) matches(r *request, reply []byte) bool {
 // wrongReply describes a reply that failed a check.
 func (r *request) wrongReply(reply []byte) error {
 	command, _, _ := strings.Cut(r.text, " => ")
-	return fmt.Errorf("wrong reply to %s: got %.400q, want %q",
+	return fmt.Errorf("wrong reply to %.400s: got %.400q, want %.400q",
 		parseTemplate(command).append(nil, &r.draw), reply, r.reply.append(nil, &r.draw))
 }

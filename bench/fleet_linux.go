@@ -72,23 +72,30 @@ func (s *server) stop() {
 	s.process.Stop()
 }
 
-// A fleet holds one server of each program, in the order of the report's columns.
+// A fleet holds one server for each entrant, in the order of the report's columns.
 type fleet []*server
 
-// withFleet runs work on fresh servers, which get more settings if any are
-// given. It stops them and removes their files however it ends.
+// withFleet runs work on a fresh server of each program. They get more settings
+// if any are given.
 func (b *bench) withFleet(ctx context.Context, work func(fleet) error, more ...string) error {
+	return b.withEntrants(ctx, apply(b.servers, func(name string) entrant { return entrant{name: name, settings: more} }), work)
+}
+
+// withEntrants runs work on fresh servers. It stops them and removes their files
+// however it ends.
+func (b *bench) withEntrants(ctx context.Context, entrants []entrant, work func(fleet) error) error {
 	var f fleet
-	for i, name := range b.servers {
-		dir, err := os.MkdirTemp(b.dir, name+"-")
+	for _, e := range entrants {
+		dir, err := os.MkdirTemp(b.dir, e.name+"-")
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(dir)
-		s, err := b.start(ctx, i, dir, more...)
+		s, err := b.start(ctx, slices.Index(b.servers, e.name), dir, e.settings...)
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return fmt.Errorf("%s: %w", e.title(), err)
 		}
+		s.name = e.title()
 		defer s.stop()
 		f = append(f, s)
 	}
@@ -134,6 +141,24 @@ func (s *server) check(ctx context.Context, exchanges string, keys uint32) error
 	return s.load.finish(ctx, transcript(parseExchanges(exchanges), keys))
 }
 
+// A census is what INFO says of a server's keys and memory at one moment.
+type census struct{ held, evicted, misses, usedMemory float64 }
+
+func (s *server) census(ctx context.Context) (census, error) {
+	text, err := s.control.ask(ctx, parseExchange("INFO memory stats keyspace => $~"), idle)
+	if err != nil {
+		return census{}, err
+	}
+	text = strings.Replace(text, "db0:keys=", "db0:", 1)
+	number := func(field string) float64 {
+		n, missing := info(text).number(field)
+		err = errors.Join(err, missing)
+		return n
+	}
+	c := census{number("db0"), number("evicted_keys"), number("keyspace_misses"), number("used_memory")}
+	return c, err
+}
+
 // clocks returns the CPU time of the server and of this process: all threads, in
 // user mode and in the kernel.
 func (s *server) clocks() (server, load time.Duration, err error) {
@@ -147,12 +172,23 @@ func (s *server) clocks() (server, load time.Duration, err error) {
 
 // rss returns the server's resident bytes. The figure in smaps_rollup is counted
 // from the page tables; the one in statm is an estimate.
-func (s *server) rss() (float64, error) {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", s.process.PID))
+func (s *server) rss() (float64, error) { return s.procBytes("smaps_rollup", "Rss") }
+
+// peakRSS returns the kernel's high-water mark of the resident bytes, and resets
+// it to their present number.
+func (s *server) peakRSS() (float64, error) {
+	peak, err := s.procBytes("status", "VmHWM")
+	return peak, errors.Join(err, os.WriteFile(s.procPath("clear_refs"), []byte("5"), 0))
+}
+
+func (s *server) procPath(file string) string { return fmt.Sprintf("/proc/%d/%s", s.process.PID, file) }
+
+func (s *server) procBytes(file, field string) (float64, error) {
+	text, err := os.ReadFile(s.procPath(file))
 	if err != nil {
 		return 0, err
 	}
-	_, after, _ := strings.Cut(string(text), "\nRss:")
+	_, after, _ := strings.Cut(string(text), "\n"+field+":")
 	var kib float64
 	_, err = fmt.Sscan(after, &kib)
 	return kib * 1024, err

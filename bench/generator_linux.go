@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ const (
 	patience = 20 * time.Second
 	// untimedDepth is the pipeline depth for loading and checking.
 	untimedDepth = 512
+	forever      = 24 * time.Hour
 )
 
 var errSilent = fmt.Errorf("no reply for %v", patience)
@@ -34,6 +36,10 @@ type generator struct {
 	checker    checker
 	checkEvery int // compare one reply in this many in full
 	unchecked  int // replies since the last such one
+
+	missed   []uint32 // the {k} of each miss, until the caller clears it
+	allowOOM bool     // count such errors, which otherwise fail the run
+	ooms     int
 
 	inFlight  int           // batches
 	answered  int           // requests, ever
@@ -101,13 +107,18 @@ func (g *generator) close() {
 // finish sends all that src has, untimed, and compares every reply in full.
 func (g *generator) finish(ctx context.Context, src source) error {
 	g.checkEvery = 1
-	return g.run(ctx, src, untimedDepth, time.Now().Add(24*time.Hour))
+	return g.run(ctx, src, untimedDepth, time.Now().Add(forever))
 }
 
 // runFor keeps every connection busy for a while, then awaits the last replies.
 func (g *generator) runFor(ctx context.Context, src source, depth int, d time.Duration) error {
 	g.checkEvery = sampleEvery
 	return g.run(ctx, src, depth, time.Now().Add(d))
+}
+
+// rush sends all that src has as fast as the server takes it.
+func (g *generator) rush(ctx context.Context, src source, depth int) error {
+	return g.runFor(ctx, src, depth, forever)
 }
 
 func (g *generator) run(ctx context.Context, src source, depth int, until time.Time) error {
@@ -188,6 +199,14 @@ func (g *generator) poll(ctx context.Context, done func(conn int) error) error {
 	return ctx.Err()
 }
 
+// await polls until every batch is answered.
+func (g *generator) await(ctx context.Context, meanwhile pastime) (err error) {
+	for err == nil && g.inFlight > 0 {
+		err = errors.Join(meanwhile(ctx), g.poll(ctx, func(int) error { return nil }))
+	}
+	return err
+}
+
 func (g *generator) stillWaiting(ctx context.Context, now time.Time) error {
 	if now.Sub(g.lastHeard) > patience {
 		return errSilent
@@ -216,10 +235,13 @@ func (g *generator) receive(c *conn) error {
 		if length == incomplete {
 			break
 		}
-		if length == refused {
+		switch {
+		case length == refused && g.allowOOM && bytes.HasPrefix(in, []byte("-OOM ")):
+			length = bytes.IndexByte(in, '\r') + 2
+			g.ooms++
+		case length == refused:
 			return r.wrongReply(in)
-		}
-		if !g.accepts(r, in[:length]) {
+		case !g.accepts(r, in[:length]):
 			return r.wrongReply(in[:length])
 		}
 		in = in[length:]
@@ -231,6 +253,10 @@ func (g *generator) receive(c *conn) error {
 }
 
 func (g *generator) accepts(r *request, reply []byte) bool {
+	if r.mayMiss && string(reply) == "$-1\r\n" {
+		g.missed = append(g.missed, r.draw[varKey])
+		return true
+	}
 	if g.unchecked++; g.unchecked < g.checkEvery {
 		return r.startsRight(reply)
 	}

@@ -32,7 +32,7 @@ func mock(t *testing.T, handle func(redcon.Conn, redcon.Command)) *generator {
 
 func echo(c redcon.Conn, command redcon.Command) { c.WriteBulk(command.Args[1]) }
 
-func echoes() source { return newWorkload(row{do: "ECHO {k} => ${k}"}, minKeys).steady }
+func echoes() source { return newFeed(row{do: "ECHO {k} => ${k}"}, minKeys).steady }
 
 func TestEveryRequestIsCounted(t *testing.T) {
 	var served atomic.Int64
@@ -82,7 +82,7 @@ func TestRowsExpectWhatRedisAnswers(t *testing.T) {
 		require.NoError(t, s.check(ctx, "FLUSHALL => +OK", minKeys))
 		require.NoError(t, s.fill(ctx, d, 0, minKeys), d.name)
 		for _, r := range d.rows {
-			w := newWorkload(r, minKeys)
+			w := newFeed(r, minKeys)
 			require.NoError(t, s.prove(ctx, r, minKeys), d.title(r))
 			require.NoError(t, s.load.finish(ctx, w.lead), d.title(r))
 			require.NoError(t, s.load.runFor(ctx, w.steady, 64, 0), d.title(r))

@@ -60,6 +60,7 @@ func run(ctx context.Context, args []string) error {
 	sections := map[string]func(context.Context) error{
 		"speed": b.speed, "memory": b.memory, "growth": b.growth, "redis-benchmark": b.crossCheck,
 		"save": b.save, "load": b.load, "aof-writes": b.aofWrites,
+		"limit": b.limit, "misses": b.misses, "evicting": b.evicting,
 	}
 	for _, name := range o.sections {
 		if err := sections[name](ctx); err != nil {

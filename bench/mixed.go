@@ -16,6 +16,7 @@ type shape struct {
 	add       *exchange
 	read      *exchange // holds while the key is as it was added
 	overwrite *exchange // leaves its size as it is; nil for a set
+	remove    *exchange
 }
 
 // mixed is the data that is saved and loaded: many small keys of every type,
@@ -57,8 +58,13 @@ func newMixed(keys uint32) *mixed {
 	return m
 }
 
+// newUnmixed returns data of a single shape: strings of one size.
+func newUnmixed(keys uint32, size int) *mixed {
+	return &mixed{keys: keys, small: keys, shapes: []shape{stringShape(plainKey, plainValue(size), "")}}
+}
+
 func (m *mixed) shapeOf(r *request) *shape {
-	return &m.shapes[mix(uint64(r.draw[varKey]))%shapeCount]
+	return &m.shapes[mix(uint64(r.draw[varKey]))%uint64(len(m.shapes))]
 }
 
 // adds is the source that adds each small key once.
@@ -67,6 +73,18 @@ func (m *mixed) adds() source {
 	return func(conn int, r *request) bool {
 		more := keys(conn, r)
 		r.exchange = m.shapeOf(r).add
+		return more
+	}
+}
+
+// removes is the source that deletes each small key once, in another order than
+// they were added in.
+func (m *mixed) removes() source {
+	keys := itemDraws(0, m.small, false)
+	return func(conn int, r *request) bool {
+		more := keys(conn, r)
+		r.draw[varKey] = uint32(uint64(r.draw[varKey]) * stride % uint64(m.small))
+		r.exchange = m.shapeOf(r).remove
 		return more
 	}
 }
@@ -135,9 +153,15 @@ func (a author) str(value string) shape {
 	if a.IntN(4) == 0 {
 		ttl = " EX " + strconv.Itoa(a.between(1, 30)*86_400)
 	}
-	set := parseExchange("SET " + key + " " + value + ttl + " => +OK")
-	return shape{set, parseExchange("GET " + key + " => $" + value), set}
+	return stringShape(key, value, ttl)
 }
+
+func stringShape(key, value, ttl string) shape {
+	set := parseExchange("SET " + key + " " + value + ttl + " => +OK")
+	return shape{set, parseExchange("GET " + key + " => $" + value), set, removal(key)}
+}
+
+func removal(key string) *exchange { return parseExchange("DEL " + key + " => :1") }
 
 // collection makes a small one. In overwrite, @ stands for the key.
 func (a author) collection(add, count, overwrite string, element func(i int) string) shape {
@@ -146,8 +170,9 @@ func (a author) collection(add, count, overwrite string, element func(i int) str
 		elements[i] = element(i)
 	}
 	s := shape{
-		add:  parseExchange(fmt.Sprintf("%s %s %s => :%d", add, key, strings.Join(elements, " "), len(elements))),
-		read: parseExchange(fmt.Sprintf("%s %s => :%d", count, key, len(elements))),
+		add:    parseExchange(fmt.Sprintf("%s %s %s => :%d", add, key, strings.Join(elements, " "), len(elements))),
+		read:   parseExchange(fmt.Sprintf("%s %s => :%d", count, key, len(elements))),
+		remove: removal(key),
 	}
 	if overwrite != "" {
 		s.overwrite = parseExchange(strings.Replace(overwrite, "@", key, 1))

@@ -15,12 +15,17 @@ import (
 
 const (
 	ours        = "redglass"
-	persistence = "save,load,aof-writes" // the sections that this name stands for
-	allSections = "speed,memory,growth,redis-benchmark," + persistence
+	persistence = "save,load,aof-writes"  // the sections that this name stands for
+	eviction    = "limit,misses,evicting" // and this one
+	allSections = "speed,memory,growth,redis-benchmark," + persistence + "," + eviction
 
 	// With fewer keys, the pushes of a row would swamp its small lists.
 	minKeys  = 10_000
 	maxDepth = 1024
+
+	// In MiB. Below the least, a peer's own memory leaves little for keys; above
+	// the most, the limit section runs out of key numbers.
+	leastMaxmemory, mostMaxmemory = 4, 1000
 )
 
 // options say what a run includes.
@@ -40,13 +45,21 @@ type options struct {
 	saveRounds  int
 	saveRate    int
 	aofDuration time.Duration
+
+	maxmemory  int // bytes
+	deleteKeys uint32
+	requests   int
 }
+
+// traceKeys is how many keys a trace draws on. Its first quarter, the warm-up,
+// then asks for well over the tenth of them that a cache holds.
+func (o options) traceKeys() int { return o.requests / 3 }
 
 // parseOptions exits by itself on -help and on an unknown flag.
 func parseOptions(args []string) (options, error) {
 	var o options
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	sections := flags.String("sections", allSections, "the `list` of sections to run; persistence stands for "+persistence)
+	sections := flags.String("sections", allSections, "the `list` of sections to run; persistence stands for "+persistence+", and eviction for "+eviction)
 	servers := flags.String("servers", fmt.Sprintf("%s,%s,%s", ours, peer.Redis88, peer.Valkey91), "the `list` of servers to run")
 	rows := flags.String("rows", "", "run only the rows whose title matches this `regexp`, such as '^HGET, small'")
 	depths := flags.String("depths", "64,16,1", "the `list` of pipeline depths in the speed section")
@@ -59,11 +72,16 @@ func parseOptions(args []string) (options, error) {
 	flags.IntVar(&o.saveRounds, "save-rounds", 1, "rounds of the save section, each with ten saves under writes")
 	flags.IntVar(&o.saveRate, "save-rate", 50_000, "writes offered each second in the save section")
 	flags.DurationVar(&o.aofDuration, "aof-duration", 1500*time.Millisecond, "length of a timed run under appendfsync everysec")
+	maxmemory := flags.Int("maxmemory", 100, "`MiB` of maxmemory while value sizes change in the limit section")
+	deleteKeys := flags.Int("delete-keys", 5_000_000, "keys loaded before 90% are deleted in the limit section")
+	flags.IntVar(&o.requests, "requests", 1_500_000, "GETs in each trace of the misses section, over a third as many keys")
 	flags.StringVar(&o.program, "server", "", "run the program at this `path` as "+ours+", instead of building it")
 	_ = flags.Parse(args)
 
-	o.sections, o.servers = strings.Split(strings.ReplaceAll(*sections, "persistence", persistence), ","), strings.Split(*servers, ",")
+	groups := strings.NewReplacer("persistence", persistence, "eviction", eviction)
+	o.sections, o.servers = strings.Split(groups.Replace(*sections), ","), strings.Split(*servers, ",")
 	o.keys, o.growKeys, o.mixedKeys = uint32(*keys), uint32(*growKeys), uint32(*mixedKeys)
+	o.maxmemory, o.deleteKeys = *maxmemory<<20, uint32(*deleteKeys)
 	var err error
 	if o.rows, err = regexp.Compile(*rows); err != nil {
 		return o, fmt.Errorf("-rows: %w", err)
@@ -77,7 +95,7 @@ func parseOptions(args []string) (options, error) {
 	}
 	for _, section := range o.sections {
 		if !slices.Contains(strings.Split(allSections, ","), section) {
-			return o, fmt.Errorf("-sections: %q is not persistence or one of %s", section, allSections)
+			return o, fmt.Errorf("-sections: %q is not persistence, eviction or one of %s", section, allSections)
 		}
 	}
 	switch {
@@ -85,8 +103,10 @@ func parseOptions(args []string) (options, error) {
 		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case *keys < minKeys || *keys > maxKeys/2: // the memory section nearly doubles it
 		return o, fmt.Errorf("-keys must be from %d to %d", minKeys, maxKeys/2)
-	case min(*growKeys, *mixedKeys) < minKeys || max(*growKeys, *mixedKeys) > maxKeys:
-		return o, fmt.Errorf("-grow-keys and -mixed-keys must be from %d to %d", minKeys, maxKeys)
+	case min(*growKeys, *mixedKeys, *deleteKeys, o.requests) < minKeys || max(*growKeys, *mixedKeys, *deleteKeys, o.requests) > maxKeys:
+		return o, fmt.Errorf("-grow-keys, -mixed-keys, -delete-keys and -requests must be from %d to %d", minKeys, maxKeys)
+	case *maxmemory < leastMaxmemory || *maxmemory > mostMaxmemory:
+		return o, fmt.Errorf("-maxmemory must be from %d to %d", leastMaxmemory, mostMaxmemory)
 	case min(o.rounds, o.saveRounds) < 1 || min(o.duration, o.aofDuration) <= 0:
 		return o, errors.New("-rounds, -save-rounds, -duration and -aof-duration must be positive")
 	case min(o.growRate, o.saveRate) < 1000:

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,7 +23,7 @@ const (
 
 // requireDisk refuses to time files that would never leave memory.
 func (b *bench) requireDisk() error {
-	if !slices.ContainsFunc(strings.Split(persistence, ","), func(name string) bool { return slices.Contains(b.sections, name) }) {
+	if !slices.ContainsFunc(strings.Split(persistence+",limit", ","), func(name string) bool { return slices.Contains(b.sections, name) }) {
 		return nil
 	}
 	var stat unix.Statfs_t
@@ -82,8 +81,8 @@ func idle(ctx context.Context) error { return ctx.Err() }
 func (g *generator) ask(ctx context.Context, e *exchange, meanwhile pastime) (string, error) {
 	g.checkEvery, g.lastHeard = 1, time.Now()
 	err := g.send(ctx, 0, func(_ int, r *request) bool { r.exchange = e; return true }, 1)
-	for err == nil && g.inFlight > 0 {
-		err = errors.Join(meanwhile(ctx), g.poll(ctx, func(int) error { return nil }))
+	if err == nil {
+		err = g.await(ctx, meanwhile)
 	}
 	return string(g.checker.got), err
 }
@@ -105,9 +104,8 @@ func (i info) has(line string) bool { return strings.Contains(string(i), "\n"+li
 
 func (i info) number(field string) (float64, error) {
 	_, after, _ := strings.Cut(string(i), "\n"+field+":")
-	value, _, _ := strings.Cut(after, "\r")
-	n, err := strconv.ParseFloat(value, 64)
-	if err != nil {
+	var n float64
+	if _, err := fmt.Sscan(after, &n); err != nil {
 		return 0, fmt.Errorf("INFO has no number for %s", field)
 	}
 	return n, nil

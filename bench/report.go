@@ -145,7 +145,7 @@ func (r *report) crossCheck(results []crossCheckResult) {
 }
 
 func (r *report) summary() {
-	r.table("Targets", "Ratios to the better peer, over the work that this run included.",
+	r.table("Targets", "Ratios to the better peer, unless the row names another base, over the work that this run included.",
 		[]string{"Work", "Target", "Measured", "Verdict"}, r.targets)
 	if r.idle > 0 {
 		fmt.Fprintf(r.out, "\nRows in which a server was under %d%% busy: %d. The load generator or another process set their pace, so see their ratio by CPU.\n", saturated, r.idle)

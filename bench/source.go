@@ -2,12 +2,29 @@ package main
 
 import "hash/crc32"
 
-// connections is how many clients each server has while it is timed.
-const connections = 50
+const (
+	// connections is how many clients each server has while it is timed.
+	connections = 50
+	// fewLanes is how many of them keep a server busy. More would add their
+	// buffers to its RSS.
+	fewLanes = 2
+)
 
 // A source fills in the next request of a connection, or reports that it has
 // no more for that connection.
 type source func(conn int, r *request) bool
+
+// only leaves out the requests whose {k} fails a test.
+func (src source) only(keep func(key uint32) bool) source {
+	return func(conn int, r *request) bool {
+		for src(conn, r) {
+			if keep(r.draw[varKey]) {
+				return true
+			}
+		}
+		return false
+	}
+}
 
 // loader adds the items from..to of a dataset, each once.
 func loader(d dataset, from, to uint32) source {
@@ -21,8 +38,7 @@ func loader(d dataset, from, to uint32) source {
 // itemDraws draws the items from..to, each once, and leaves the exchange to its
 // caller.
 func itemDraws(from, to uint32, ordered bool) source {
-	// Two connections keep a server busy. More would add their buffers to its RSS.
-	lanes, step := 2, uint64(stride)
+	lanes, step := fewLanes, uint64(stride)
 	if ordered {
 		lanes, step = 1, 1
 	}
@@ -53,13 +69,13 @@ func transcript(list []*exchange, keys uint32) source {
 	}
 }
 
-// A workload produces the requests of a row for one server.
+// A feed produces the requests of a row for one server.
 //
 // Undoing an addition at once would find it still in the CPU's cache. So on each
 // connection the undos trail a fixed number of draws behind, which holds the
 // data at 5% more items than were loaded. One connection keeps its order, so an
 // undo never overtakes its do.
-type workload struct {
+type feed struct {
 	do, undo     *exchange
 	seed         uint64
 	keys         uint32
@@ -67,39 +83,39 @@ type workload struct {
 	done, undone [connections]uint64
 }
 
-func newWorkload(r row, keys uint32) *workload {
-	w := &workload{do: parseExchange(r.do), seed: uint64(crc32.ChecksumIEEE([]byte(r.do))), keys: keys}
+func newFeed(r row, keys uint32) *feed {
+	f := &feed{do: parseExchange(r.do), seed: uint64(crc32.ChecksumIEEE([]byte(r.do))), keys: keys}
 	if r.undo != "" {
-		w.undo, w.lag = parseExchange(r.undo), uint64(keys/20/connections)
+		f.undo, f.lag = parseExchange(r.undo), uint64(keys/20/connections)
 	}
-	return w
+	return f
 }
 
 // lead is the source that runs ahead with do until the lag is reached.
-func (w *workload) lead(conn int, r *request) bool {
-	return w.done[conn] < w.lag && w.steady(conn, r)
+func (f *feed) lead(conn int, r *request) bool {
+	return f.done[conn] < f.lag && f.steady(conn, r)
 }
 
 // steady is the source that is timed. It never ends.
-func (w *workload) steady(conn int, r *request) bool {
-	if w.done[conn]-w.undone[conn] > w.lag && w.catchUp(conn, r) {
+func (f *feed) steady(conn int, r *request) bool {
+	if f.done[conn]-f.undone[conn] > f.lag && f.catchUp(conn, r) {
 		return true
 	}
-	w.take(r, w.do, conn, &w.done[conn])
+	f.take(r, f.do, conn, &f.done[conn])
 	return true
 }
 
 // catchUp is the source that undoes all that is left.
-func (w *workload) catchUp(conn int, r *request) bool {
-	if w.undo == nil || w.undone[conn] == w.done[conn] {
+func (f *feed) catchUp(conn int, r *request) bool {
+	if f.undo == nil || f.undone[conn] == f.done[conn] {
 		return false
 	}
-	w.take(r, w.undo, conn, &w.undone[conn])
+	f.take(r, f.undo, conn, &f.undone[conn])
 	return true
 }
 
-func (w *workload) take(r *request, e *exchange, conn int, count *uint64) {
+func (f *feed) take(r *request, e *exchange, conn int, count *uint64) {
 	r.exchange = e
-	r.draw.set(w.seed, *count*connections+uint64(conn), w.keys)
+	r.draw.set(f.seed, *count*connections+uint64(conn), f.keys)
 	*count++
 }

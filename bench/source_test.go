@@ -34,9 +34,9 @@ func TestDrawsSpreadEvenly(t *testing.T) {
 	}
 }
 
-func TestWorkloadHoldsTheSizeSteady(t *testing.T) {
+func TestFeedHoldsTheSizeSteady(t *testing.T) {
 	const keys = 100_000
-	w := newWorkload(row{do: "ADD {n} => :1", undo: "REMOVE {n} => :1"}, keys)
+	w := newFeed(row{do: "ADD {n} => :1", undo: "REMOVE {n} => :1"}, keys)
 	added := map[uint32]bool{}
 	play := func(src source, most int) {
 		for conn := range connections {

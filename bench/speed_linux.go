@@ -78,9 +78,9 @@ func (b *bench) timeRows(ctx context.Context, t trial) ([]speedResult, error) {
 
 // timeRow returns one result for each depth.
 func (b *bench) timeRow(ctx context.Context, f fleet, t trial, d dataset, r row) ([]speedResult, error) {
-	work := make([]*workload, len(f))
+	work := make([]*feed, len(f))
 	err := f.takeTurns(0, func(i int, s *server) error {
-		work[i] = newWorkload(r, b.keys)
+		work[i] = newFeed(r, b.keys)
 		if err := s.prove(ctx, r, b.keys); err != nil {
 			return err
 		}
@@ -91,21 +91,15 @@ func (b *bench) timeRow(ctx context.Context, f fleet, t trial, d dataset, r row)
 	}
 	var results []speedResult
 	for _, depth := range t.depths {
-		result := speedResult{d.title(r), depth, make([][]sample, len(f))}
-		for round := range b.rounds {
-			err := f.takeTurns(round, func(i int, s *server) error {
-				if t.fsync != "" {
-					unix.Sync() // or this server would wait for the last one's writes
-				}
-				one, err := s.measure(ctx, work[i].steady, depth, t.duration)
-				result.samples[i] = append(result.samples[i], one)
-				return err
-			})
-			if err != nil {
-				return nil, err
+		result, err := b.timeRounds(f, d.title(r), depth, func(i int, s *server) (sample, error) {
+			if t.fsync != "" {
+				unix.Sync() // or this server would wait for the last one's writes
 			}
+			return s.measure(ctx, work[i].steady, depth, t.duration)
+		})
+		if err != nil {
+			return nil, err
 		}
-		log.Printf("speed: %s, pipeline %d: %.0f thousand a second", result.title, depth, result.medians(sample.thousandsPerSecond))
 		results = append(results, result)
 	}
 	return results, f.takeTurns(0, func(i int, s *server) error {
@@ -114,6 +108,23 @@ func (b *bench) timeRow(ctx context.Context, f fleet, t trial, d dataset, r row)
 		}
 		return s.check(ctx, d.size, b.keys)
 	})
+}
+
+// timeRounds gathers a sample from each server in each round.
+func (b *bench) timeRounds(f fleet, title string, depth int, measure func(i int, s *server) (sample, error)) (speedResult, error) {
+	result := speedResult{title, depth, make([][]sample, len(f))}
+	for round := range b.rounds {
+		err := f.takeTurns(round, func(i int, s *server) error {
+			one, err := measure(i, s)
+			result.samples[i] = append(result.samples[i], one)
+			return err
+		})
+		if err != nil {
+			return result, err
+		}
+	}
+	log.Printf("speed: %s, pipeline %d: %.0f thousand a second", title, depth, result.medians(sample.thousandsPerSecond))
+	return result, nil
 }
 
 // prove checks that a row's command does its work.
