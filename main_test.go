@@ -218,14 +218,14 @@ func TestPathsStartFromDir(t *testing.T) {
 	cmd := redglass(t, "redis.conf", "--port", port)
 	data := filepath.Join(cmd.Dir, "data")
 	require.NoError(t, os.Mkdir(data, 0o700))
-	file := "dir data\nlogfile log\npidfile pid\nmaxmemory-policy allkeys-lru\n"
+	file := "dir data\nlogfile log\npidfile pid\ntcp-backlog 100\n"
 	require.NoError(t, os.WriteFile(filepath.Join(cmd.Dir, "redis.conf"), []byte(file), 0o600))
 	var stdout bytes.Buffer
 	cmd.Stdout = &stdout
 	start(t, cmd)
 	assert.FileExists(t, filepath.Join(data, "pid"))
 	stop(t, cmd, syscall.SIGTERM)
-	assert.Contains(t, readFile(t, data, "log"), `no effect in Redglass" names=[maxmemory-policy]`)
+	assert.Contains(t, readFile(t, data, "log"), `no effect in Redglass" names=[tcp-backlog]`)
 	assert.Empty(t, stdout.String())
 }
 

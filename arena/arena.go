@@ -38,7 +38,8 @@
 //
 // An Arena belongs to one goroutine. A slice or pointer into a slot is valid
 // until that slot is freed or reallocated. A slot must never hold a Go pointer.
-// To move an allocation, its owner copies it and rewrites its Refs.
+// Only its owner can move an allocation, since only the owner knows where the Refs
+// to it are. See defrag.go.
 package arena
 
 import (
@@ -77,7 +78,7 @@ type Arena struct {
 	classes      [classCount]class
 	chunks       chunks
 	spare        spareMappings
-	used         int
+	used, paged  int // bytes: in allocated slots, and in pages
 }
 
 // An extent is where a page's slots are.
@@ -156,6 +157,13 @@ func (a *Arena) Bytes(r Ref) []byte {
 
 // Used is the number of bytes in all allocated slots.
 func (a *Arena) Used() int { return a.used }
+
+// Paged is the number of bytes in all pages: those slots, and the free ones among them.
+func (a *Arena) Paged() int { return a.paged }
+
+// Resident is the number of bytes that the arena has taken from the system and not yet
+// given back: the pages, and what is kept for new ones.
+func (a *Arena) Resident() int { return a.paged + a.chunks.spareUnits*unitSize + a.spare.bytes }
 
 // Full reports whether the arena is so near its ceiling that no more data
 // should be let in.

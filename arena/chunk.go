@@ -30,6 +30,7 @@ func (r run) mask() uint64 { return allUnits >> (unitsPerChunk - r.units) << r.f
 type chunks struct {
 	all        []chunk
 	searchFrom [unitsPerChunk + 1]int // by length of run: no earlier chunk has one free
+	spareUnits int                    // free, but resident
 }
 
 func (cs *chunks) take(units int) (run, []byte) {
@@ -48,6 +49,7 @@ func (cs *chunks) take(units int) (run, []byte) {
 		}
 		first := bits.TrailingZeros64(starts)
 		r := run{uint32(i), uint8(first), uint8(units)}
+		cs.spareUnits -= bits.OnesCount64(c.resident & r.mask())
 		c.free &^= r.mask()
 		c.idle &^= r.mask()
 		c.resident |= r.mask()
@@ -65,6 +67,7 @@ func (cs *chunks) take(units int) (run, []byte) {
 
 func (cs *chunks) giveBack(r run) {
 	cs.all[r.chunk].free |= r.mask()
+	cs.spareUnits += int(r.units)
 	for units, from := range cs.searchFrom {
 		cs.searchFrom[units] = min(from, int(r.chunk))
 	}
@@ -74,32 +77,26 @@ func (cs *chunks) trim(timeLeft func() bool) {
 	for i := range cs.all {
 		c := &cs.all[i]
 		if c.idle&c.resident != 0 && timeLeft() {
-			c.releaseIdle()
+			cs.release(c, c.idle)
 		}
 		c.idle = c.free
 	}
 }
 
-func (c *chunk) releaseIdle() {
-	if c.idle == allUnits {
+// release gives the system some of a chunk's free units.
+func (cs *chunks) release(c *chunk, which uint64) {
+	cs.spareUnits -= bits.OnesCount64(c.resident & which)
+	c.resident &^= which
+	if which == allUnits {
 		c.memory.unmap()
-		c.memory, c.resident = nil, 0
+		c.memory = nil
 		return
 	}
 	c.memory.preferHugePages(false) // or the kernel would fill the holes again
-	for rest := c.idle; rest != 0; {
-		first := bits.TrailingZeros64(rest)
-		units := bits.TrailingZeros64(^(rest >> first))
+	for which != 0 {
+		first := bits.TrailingZeros64(which)
+		units := bits.TrailingZeros64(^(which >> first))
 		release(c.memory.bytes[first*unitSize:][:units*unitSize])
-		rest &^= run{first: uint8(first), units: uint8(units)}.mask()
+		which &^= run{first: uint8(first), units: uint8(units)}.mask()
 	}
-	c.resident &^= c.idle
-}
-
-func (cs *chunks) resident() int {
-	units := 0
-	for _, c := range cs.all {
-		units += bits.OnesCount64(c.resident)
-	}
-	return units * unitSize
 }

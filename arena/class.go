@@ -17,7 +17,7 @@ const (
 	classCount   = fineClasses + (maxClassBits-fineBits)<<stepBits
 
 	fullPageSize = 256 << 10 // bytes; with maxPages this sets the ceiling
-	smallPages   = 16        // how many of a class's pages are made as small as can be
+	smallPages   = 64        // how many of a class's pages are made as small as can be
 )
 
 // A class is all the pages of one slot size.

@@ -19,12 +19,21 @@ type page struct {
 	untouched   uint16
 	firstFree   uint16 // meaningful while live < untouched
 	class       uint16
+	draining    bool // its slots are being moved out, so it is in no list; see defrag.go
 
 	prev, next pageNumber // in the class's list of open pages
 
 	run   run      // where it is in the chunks,
 	own   *mapping // unless it is mapped by itself
 	guard *guard   // only when invariants are on
+}
+
+// size is in bytes.
+func (p *page) size() int {
+	if p.own != nil {
+		return len(p.own.bytes)
+	}
+	return int(p.run.units) * unitSize
 }
 
 func (a *Arena) takeSlot(n pageNumber) Ref {
@@ -73,7 +82,7 @@ func (a *Arena) Free(r Ref) {
 	}
 	// The class's only open page is kept when it empties, or a key that is set
 	// and deleted by turns would make a page each time. Trim takes it later.
-	if p.prev == noPage && p.next == noPage {
+	if p.prev == noPage && p.next == noPage && !p.draining {
 		a.classes[p.class].kept = n
 	} else {
 		a.removePage(n)
@@ -114,7 +123,9 @@ func (a *Arena) addPage(c int) {
 }
 
 func (a *Arena) removePage(n pageNumber) {
-	a.unlist(n)
+	if !a.pages[n].draining {
+		a.unlist(n)
+	}
 	c := &a.classes[a.pages[n].class]
 	c.pages--
 	if c.kept == n {
@@ -153,10 +164,12 @@ func (a *Arena) numberPage(p page, memory []byte, slotSize int) pageNumber {
 		p.guard = new(guard)
 	}
 	a.pages[n], a.extents[n] = p, extent{unsafe.Pointer(&memory[0]), uintptr(slotSize)}
+	a.paged += p.size()
 	return n
 }
 
 func (a *Arena) forgetPage(n pageNumber) {
+	a.paged -= a.pages[n].size()
 	a.pages[n], a.extents[n] = page{}, extent{}
 	a.spareNumbers = append(a.spareNumbers, n)
 }
@@ -173,14 +186,15 @@ func (a *Arena) Trim(timeLeft func() bool) {
 	a.chunks.trim(timeLeft)
 }
 
-// Resident is the number of bytes that the arena has taken from the system and
-// not yet given back.
-func (a *Arena) Resident() int {
-	total := a.chunks.resident() + a.spare.bytes
-	for i := range a.pages {
-		if own := a.pages[i].own; own != nil {
-			total += len(own.bytes)
+// TrimTo gives the system free memory at once, until no more than so many bytes are
+// Resident, or all that are is in pages.
+func (a *Arena) TrimTo(resident int) {
+	if a.Resident() > resident {
+		a.spare.drop()
+	}
+	for i := len(a.chunks.all) - 1; i >= 0 && a.Resident() > resident; i-- {
+		if c := &a.chunks.all[i]; c.free&c.resident != 0 {
+			a.chunks.release(c, c.free)
 		}
 	}
-	return total
 }

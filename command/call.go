@@ -107,22 +107,22 @@ func (c *Call) create(name []byte, t value.Type) (value.Object, error) {
 func (c *Call) shrunk(name []byte, event keyspace.Event, left int) {
 	c.DB.Changed(name, event)
 	if left == 0 {
-		c.remove(name)
+		c.remove(name, false)
 	}
 }
 
-// remove removes a key, and reports whether it was there.
-func (c *Call) remove(name []byte) bool {
+// remove removes a key, and reports whether it was there. See keyspace.Lazy.
+func (c *Call) remove(name []byte, lazily bool) bool {
 	k, found := c.DB.Find(name, keyspace.ToWrite)
 	if found {
-		c.removeFound(name, k)
+		c.removeFound(name, k, lazily)
 	}
 	return found
 }
 
 // removeFound is remove for a key that has been found.
-func (c *Call) removeFound(name []byte, k keyspace.Key) {
-	c.DB.Remove(k)
+func (c *Call) removeFound(name []byte, k keyspace.Key, lazily bool) {
+	c.DB.Remove(k, lazily)
 	c.DB.Changed(name, "del")
 }
 
@@ -132,7 +132,7 @@ func (c *Call) storeResult(result value.Object) {
 	name, size := c.Args[1], c.Values.Collection(result).Len()
 	if size == 0 {
 		c.Values.Free(result)
-		if c.remove(name) {
+		if c.remove(name, c.Keyspace.Lazy.ServerDel) {
 			c.Effect("DEL", name)
 		}
 	} else {

@@ -54,12 +54,12 @@ func dbsize(c *Call) error {
 
 func (c *Call) flush(dbs ...*keyspace.DB) error {
 	opts := Options(c.Args[1:])
-	_ = opts.Take("sync", 0) || opts.Take("async", 0)
+	lazily := !opts.Take("sync", 0) && (opts.Take("async", 0) || c.Keyspace.Lazy.UserFlush)
 	if opts.More() {
 		return ErrSyntax
 	}
 	for _, db := range dbs {
-		db.Flush()
+		db.Flush(lazily)
 	}
 	c.Reply.OK()
 	return nil

@@ -71,7 +71,7 @@ func (c *Call) parseDeadline(arg []byte, form timeForm) (int64, error) {
 // passed.
 func (c *Call) expireAt(k keyspace.Key, deadline int64) {
 	if c.Keyspace.TooLate(deadline) {
-		c.removeFound(c.Args[1], k)
+		c.removeFound(c.Args[1], k, c.Keyspace.Lazy.Expire)
 		c.Effect("DEL", c.Args[1])
 	} else {
 		c.DB.SetDeadline(k, deadline)

@@ -3,17 +3,17 @@ package command
 import (
 	"bytes"
 
+	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/resp"
 )
 
 func keyCommands() Family {
-	inspected := []KeySpec{keyAt(2, inspects)}
 	return Family{Group: "generic", Categories: CatKeyspace, Specs: []*Spec{
-		{Name: "del", Arity: -2, Flags: Write, Keys: allKeys(removes), Run: del,
+		{Name: "del", Arity: -2, Flags: Write, Keys: allKeys(removes), Run: func(c *Call) error { return del(c, c.Keyspace.Lazy.UserDel) },
 			Syntax: "key...", Summary: "Remove keys."},
-		{Name: "unlink", Arity: -2, Flags: Write | Fast, Keys: allKeys(removes), Run: del,
-			Syntax: "key...", Summary: "Remove keys, as DEL does."},
+		{Name: "unlink", Arity: -2, Flags: Write | Fast, Keys: allKeys(removes), Run: with(del, true),
+			Syntax: "key...", Summary: "Remove keys, and free their memory in the background."},
 		{Name: "exists", Arity: -2, Flags: ReadOnly | Fast, Keys: allKeys(inspects), Run: with(countKeys, keyspace.ToInspect),
 			Syntax: "key...", Summary: "Count the keys that exist."},
 		{Name: "touch", Arity: -2, Flags: ReadOnly | Fast, Keys: allKeys(inspects), Run: with(countKeys, keyspace.ToRead),
@@ -38,22 +38,22 @@ func keyCommands() Family {
 			Summary: "Get a key at random."},
 
 		{Name: "object", Arity: -2, Summary: "Look at how a value is kept.", Subcommands: []*Spec{
-			{Name: "encoding", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: with(object, objectEncoding),
+			{Name: "encoding", Arity: 3, Flags: ReadOnly, Keys: Inspected(), Run: with(object, objectEncoding),
 				Syntax: "key", Summary: "Get the name of a value's encoding."},
-			{Name: "idletime", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: with(object, objectIdleTime),
+			{Name: "idletime", Arity: 3, Flags: ReadOnly, Keys: Inspected(), Run: with(object, objectIdleTime),
 				Syntax: "key", Summary: "Get the seconds since a key was last used."},
-			{Name: "refcount", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: with(object, objectRefCount),
+			{Name: "refcount", Arity: 3, Flags: ReadOnly, Keys: Inspected(), Run: with(object, objectRefCount),
 				Syntax: "key", Summary: "Count the keys that share a value: always 1."},
-			{Name: "freq", Arity: 3, Flags: ReadOnly, Keys: inspected, Run: with(object, objectFreq),
-				Syntax: "key", Summary: "Say that the frequency of use is not tracked."},
+			{Name: "freq", Arity: 3, Flags: ReadOnly, Keys: Inspected(), Run: with(object, objectFreq),
+				Syntax: "key", Summary: "Get how often a key is used, as an LFU policy counts it."},
 		}},
 	}}
 }
 
-func del(c *Call) error {
+func del(c *Call, lazily bool) error {
 	removed := 0
 	for _, name := range c.Args[1:] {
-		if c.remove(name) {
+		if c.remove(name, lazily) {
 			removed++
 		}
 	}
@@ -202,7 +202,12 @@ func objectEncoding(c *Call, k keyspace.Key) error {
 	return nil
 }
 
+const afterPolicySwitch = "Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust."
+
 func objectIdleTime(c *Call, k keyspace.Key) error {
+	if c.Keyspace.Evictor.Policy().Counts() {
+		return Error("ERR An LFU maxmemory policy is selected, idle time not tracked. " + afterPolicySwitch)
+	}
 	c.Reply.Int(c.Keyspace.IdleSeconds(k))
 	return nil
 }
@@ -214,7 +219,11 @@ func objectRefCount(c *Call, _ keyspace.Key) error {
 	return nil
 }
 
-func objectFreq(*Call, keyspace.Key) error {
-	return Error("ERR An LFU maxmemory policy is not selected, access frequency not tracked. " +
-		"Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.")
+func objectFreq(c *Call, k keyspace.Key) error {
+	frequency := c.Keyspace.History(k).Frequency
+	if frequency == evict.Unknown {
+		return Error("ERR An LFU maxmemory policy is not selected, access frequency not tracked. " + afterPolicySwitch)
+	}
+	c.Reply.Int(frequency)
+	return nil
 }

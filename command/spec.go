@@ -127,6 +127,9 @@ func keyAt(i int, use KeyUse) KeySpec    { return KeySpec{Use: use, First: i, La
 func keysFrom(i int, use KeyUse) KeySpec { return KeySpec{Use: use, First: i, Last: -1, Step: 1} }
 func countAt(i int, use KeyUse) KeySpec  { return KeySpec{Use: use, First: i, Step: 1, Counted: true} }
 
+// Inspected is the layout of a subcommand that looks at one key, but not at what it holds.
+func Inspected() []KeySpec { return []KeySpec{keyAt(2, inspects)} }
+
 // The commonest layouts: one key, two keys, and nothing but keys.
 func key(use KeyUse) []KeySpec          { return []KeySpec{keyAt(1, use)} }
 func twoKeys(from, to KeyUse) []KeySpec { return []KeySpec{keyAt(1, from), keyAt(2, to)} }

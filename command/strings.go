@@ -225,7 +225,7 @@ func getset(c *Call) error {
 func getdel(c *Call) error {
 	k, found, err := c.replyString()
 	if found {
-		c.removeFound(c.Args[1], k)
+		c.removeFound(c.Args[1], k, false)
 		c.Effect("DEL", c.Args[1])
 	}
 	return err

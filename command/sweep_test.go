@@ -261,7 +261,7 @@ func (h *harness) restore(setup [][][]byte, all bool) {
 		if found && !h.damaged(k.Object(), args) {
 			continue
 		}
-		h.remove(args[1])
+		h.remove(args[1], false)
 		_, _, err := h.run(args)
 		require.NoError(h.t, err)
 	}

@@ -47,10 +47,31 @@ func (c *Config) active() []setting {
 		{"auto-aof-rewrite-min-size", size(&c.AutoAOFRewriteMinSize, 0), "64mb", mutable, "An AOF up to this size is not rewritten automatically"},
 
 		{"databases", integer(&c.Databases, 1, maxInt32), "16", fixed, "How many databases SELECT can choose from"},
-		{"maxmemory", size(&c.MaxMemory, 0), "0", mutable, "Above this, commands that need memory get an OOM error. 0 means no limit"},
 		{"hz", clamped(&c.Hz, 1, 500), "10", mutable, "How many times a second background work runs"},
 		{"activerehashing", yesNo(&c.ActiveRehashing), "yes", mutable, "Let background work finish the rehashing that commands began"},
 		{"active-expire-effort", integer(&c.ActiveExpireEffort, 1, 10), "1", mutable, "How hard background work looks for expired keys"},
+
+		{"maxmemory", size(&c.MaxMemory, 0), "0", mutable, "The most memory for data. Above it keys are evicted, or commands that need memory get an OOM error. 0 means no limit"},
+		{"maxmemory-policy", evictionPolicy(&c.Eviction.Policy), "noeviction", mutable, "Which keys are evicted"},
+		{"maxmemory-samples", integer(&c.Eviction.Samples, 1, 64), "5", mutable, "How many keys of each database are looked at for each eviction"},
+		{"maxmemory-eviction-tenacity", integer(&c.EvictionTenacity, 0, 100), "10", mutable, "How long eviction may run before clients get a turn: 50 µs for each step up to 10, then 15% longer for each, and without limit at 100"},
+		{"maxmemory-clients", clientsLimit(&c.MaxMemoryClients), "auto", mutable, "The most memory for all clients' buffers, above which those with the largest are closed. A percentage is of `maxmemory`. `auto` closes only clients that have stopped reading. Redis's default is 0, for no limit"},
+		{"lfu-log-factor", integer(&c.Eviction.LFULogFactor, 0, maxInt32), "10", mutable, "The higher, the more uses it takes to raise the LFU counter"},
+		{"lfu-decay-time", integer(&c.Eviction.LFUDecayTime, 0, maxInt32), "1", mutable, "The idle minutes that take one off the LFU counter. 0 means never"},
+
+		{"lazyfree-lazy-eviction", yesNo(&c.LazyEviction), "no", mutable, "Free a large value in the background when it is evicted"},
+		{"lazyfree-lazy-expire", yesNo(&c.LazyExpire), "no", mutable, "The same when it expires"},
+		{"lazyfree-lazy-server-del", yesNo(&c.LazyServerDel), "no", mutable, "The same when a command replaces it"},
+		{"lazyfree-lazy-user-del", yesNo(&c.LazyUserDel), "no", mutable, "DEL acts as UNLINK"},
+		{"lazyfree-lazy-user-flush", yesNo(&c.LazyUserFlush), "no", mutable, "FLUSHDB and FLUSHALL are ASYNC unless they say SYNC"},
+
+		{"activedefrag", yesNo(&c.Defrag.Active), "yes", mutable, "Move data out of sparse pages, so that those can go back to the system. Redis's default is `no`"},
+		{"active-defrag-ignore-bytes", size(&c.Defrag.IgnoreBytes, 1), "1mb", mutable, "The least gain that a pass in the background is started for. Redis's default is 100mb"},
+		{"active-defrag-threshold-lower", integer(&c.Defrag.ThresholdLower, 0, 1000), "5", mutable, "The same, as a percentage of `used_memory`. Redis's default is 10"},
+		{"active-defrag-threshold-upper", integer(&c.Defrag.ThresholdUpper, 0, 1000), "100", mutable, "The waste, as such a percentage, at which a pass works hardest"},
+		{"active-defrag-cycle-min", integer(&c.Defrag.CycleMin, 1, 99), "1", mutable, "The percentage of the time that a pass takes at the lower threshold"},
+		{"active-defrag-cycle-max", integer(&c.Defrag.CycleMax, 1, 99), "25", mutable, "The same at the upper threshold"},
+		{"active-defrag-max-scan-fields", integer(&c.Defrag.MaxScanFields, 1, maxInt64), "1000", mutable, "A value of more allocations than this is moved in several steps"},
 
 		{"hash-max-listpack-entries hash-max-ziplist-entries", integer(&c.HashMaxZiplistEntries, 0, maxInt64), "512", mutable, "The most fields in a hash that is a ziplist"},
 		{"hash-max-listpack-value hash-max-ziplist-value", size(&c.HashMaxZiplistValue, 0), "64", mutable, "The longest field or value in a hash that is a ziplist"},

@@ -93,7 +93,10 @@ func TestDefaultsAreThoseOfRedis(t *testing.T) {
 	for _, name := range []string{"port", "bind", "dir", "save"} { // set by the test
 		theirs[name] = ours[name]
 	}
-	theirs["appendonly"] = "yes" // our one departure
+	maps.Copy(theirs, map[string]string{ // our departures
+		"appendonly": "yes", "maxmemory-clients": "auto",
+		"activedefrag": "yes", "active-defrag-ignore-bytes": "1048576", "active-defrag-threshold-lower": "5",
+	})
 	assert.Equal(t, theirs, ours)
 }
 
@@ -137,7 +140,10 @@ func TestSetAnswersAsRedisDoes(t *testing.T) {
 		if slices.Contains(skip, s.name()) || s.accepts == "text" && s.flags == mutable {
 			continue
 		}
-		values := []string{"?", "", "-2", "0", "2", "101", "YES", "no", "3MB", "65536", "2147483648", s.initial}
+		values := []string{"?", "", "-2", "0", "2", "101", "YES", "no", "3MB", "65536", "2147483648", "10%", "101%", s.initial}
+		if s.initial == "auto" { // which Redis lacks
+			values = values[:len(values)-1]
+		}
 		for _, value := range values {
 			compare(Pair{name, value})
 		}

@@ -20,6 +20,8 @@ package config
 import (
 	"io/fs"
 	"log/slog"
+
+	"github.com/redglass/redglass/evict"
 )
 
 // A Config is the value of every setting. It does not change once it is in
@@ -72,10 +74,17 @@ type Config struct {
 	AutoAOFRewriteMinSize    int64
 
 	Databases          int
-	MaxMemory          int64 // 0 means no limit
-	Hz                 int   // 1 to 500
+	Hz                 int // 1 to 500
 	ActiveRehashing    bool
 	ActiveExpireEffort int
+
+	MaxMemory        int64 // 0 means no limit
+	Eviction         evict.Settings
+	EvictionTenacity int
+	MaxMemoryClients ClientsLimit
+	Defrag           Defrag
+
+	LazyEviction, LazyExpire, LazyServerDel, LazyUserDel, LazyUserFlush bool
 
 	HashMaxZiplistEntries int
 	HashMaxZiplistValue   int

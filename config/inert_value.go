@@ -31,21 +31,6 @@ func master() value {
 	}))
 }
 
-// evictionPolicy also takes the two policies that Redis 8 added, though its
-// error, being Redis 7.4's, does not list them.
-func evictionPolicy() value {
-	const policies = "volatile-lru volatile-lfu volatile-random volatile-ttl allkeys-lru allkeys-lfu allkeys-random noeviction"
-	v, listedOnly := choice(policies+" volatile-lrm allkeys-lrm"), choice(policies)
-	set := v.set
-	v.set = func(text string) error {
-		if set(text) != nil {
-			return listedOnly.set(text)
-		}
-		return nil
-	}
-	return v
-}
-
 func oomScores() value {
 	return wordList("three integers", func(words []string) error {
 		if len(words) != 3 {
@@ -72,24 +57,6 @@ func percentiles() value {
 			}
 		}
 		return nil
-	})
-}
-
-func sizeOrPercent() value {
-	return checkedText(new(string), "size or percentage", func(text string) (string, error) {
-		if n, err := parseSize(text, 0); err == nil {
-			return strconv.FormatInt(n, 10), nil
-		}
-		digits, isPercent := strings.CutSuffix(text, "%")
-		switch n, err := parseInteger(digits, 0, maxInt64); {
-		case !isPercent || err != nil:
-			return "", problem("argument must be a memory or percent value")
-		case n > 100:
-			return "", problem("percentage argument must be less or equal to 100")
-		case n == 0:
-			return "0", nil
-		}
-		return text, nil
 	})
 }
 

@@ -31,6 +31,7 @@
 //     seed, so that nobody can prepare keys that collide.
 //   - A table shrinks by a factor of eight at a time (rehash.go).
 //   - Random is fair by rejection, not by sampling a stretch (random.go).
+//   - Samples for eviction come from a hand that sweeps round the table (sweep.go).
 //   - Many lookups can wait for memory together (prefetch.go).
 package dict
 
@@ -49,6 +50,9 @@ type Env struct {
 	// ChildRunning is set while a forked child shares our memory. Each page
 	// that a rehash wrote would have to be copied, so tables resize reluctantly.
 	ChildRunning bool
+	// MaxMemory, unless 0, is how much the arena should hold. A large table is slow to
+	// grow past it, since keys would be evicted to make room for empty buckets.
+	MaxMemory int
 
 	mem    *arena.Arena
 	random *rand.Rand
@@ -109,16 +113,22 @@ func (env *Env) At(ref arena.Ref) Dict { return Dict{env, arena.At[header](env.m
 // unless that is nil.
 func (env *Env) Free(ref arena.Ref, release func(Entry)) {
 	d := env.At(ref)
-	for e := range d.All() {
-		if release != nil {
-			release(e)
+	if d.Len() > 0 { // or DeleteSome has been through all the buckets already
+		for e := range d.All() {
+			env.freeEntry(e, release)
 		}
-		env.mem.Free(e.ref)
 	}
 	for _, t := range d.tables() {
 		env.mem.Free(t.buckets)
 	}
 	env.mem.Free(ref)
+}
+
+func (env *Env) freeEntry(e Entry, release func(Entry)) {
+	if release != nil {
+		release(e)
+	}
+	env.mem.Free(e.ref)
 }
 
 // newTable returns the smallest table that has the given number of buckets.
@@ -131,6 +141,15 @@ func (t *table) size() int { return int(t.sizemask) + 1 }
 
 // Len is the number of entries.
 func (d Dict) Len() int { return int(d.ht[0].used) + int(d.ht[1].used) }
+
+// Overhead is the bytes that the dict takes apart from its entries.
+func (d Dict) Overhead() int {
+	bytes := arena.SizeOf[header]()
+	for _, t := range d.tables() {
+		bytes += len(d.env.mem.Bytes(t.buckets))
+	}
+	return bytes
+}
 
 // Reserve gives a dict that is empty a table that can take so many entries.
 func (d Dict) Reserve(entries int) {

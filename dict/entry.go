@@ -68,6 +68,9 @@ func ValueAt[T any](mem *arena.Arena, ref arena.Ref) *T { return arena.Inside[T]
 // Ref points to the entry until it is resized or freed.
 func (e Entry) Ref() arena.Ref { return e.ref }
 
+// Size is the bytes that the entry takes.
+func (e Entry) Size() int { return len(e.bytes) }
+
 // Key returns the key, which the caller must not change.
 func (e Entry) Key() []byte {
 	start, length := valueAt+int(e.bytes[valueLenAt]), int(e.bytes[keyLenAt])

@@ -153,7 +153,7 @@ const largeTable = 1 << 14
 
 func (d Dict) rehashingSmallTable() bool { return d.Rehashing() && d.ht[0].size() < largeTable }
 
-// prefetchChainsAfter keeps a rehash that has reached bucket i from waiting for
+// prefetchChainsAfter keeps a rehash or a sweep that has reached bucket i from waiting for
 // memory. It asks for the first entry of a chain some way ahead, and for the
 // second entry of a nearer one, whose first has arrived by now.
 func (d Dict) prefetchChainsAfter(buckets []arena.Ref, i int) {

@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	growAt          = 1  // load factor
-	growAtWithChild = 5  // load factor, while a child runs
-	shrinkBelow     = 10 // a load factor of one in this many
+	growAt          = 1     // load factor
+	growAtWithChild = 5     // load factor, while a child runs
+	growAtMaxMemory = 1.618 // load factor, if the new table would not fit
+	shrinkBelow     = 10    // a load factor of one in this many
 
 	// One rehash shrinks a table to an eighth, however empty it is: while its
 	// buckets drain, the new table takes every insert and cannot grow.
@@ -24,13 +25,17 @@ const (
 func (d Dict) Rehashing() bool { return d.rehashidx != notRehashing }
 
 func (d Dict) growIfCrowded() {
-	limit := growAt
-	if d.env.ChildRunning {
-		limit = growAtWithChild
-	}
-	if size := d.ht[0].size(); d.Len() >= size*limit && size < maxBuckets {
+	switch size, env := d.ht[0].size(), d.env; {
+	case d.Len() < size*growAt || size == maxBuckets:
+	case d.Len() < size*growAtWithChild && env.ChildRunning:
+	case float64(d.Len()) < float64(size)*growAtMaxMemory && size >= largeTable && !env.hasRoomFor(2*size*refSize):
+	default:
 		d.startRehash(d.Len() + 1)
 	}
+}
+
+func (env *Env) hasRoomFor(bytes int) bool {
+	return env.MaxMemory == 0 || env.mem.Used()+bytes <= env.MaxMemory
 }
 
 func (d Dict) shrinkIfSparse() {

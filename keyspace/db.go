@@ -5,6 +5,8 @@ import (
 
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
+	"github.com/redglass/redglass/evict"
+	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
 )
 
@@ -24,7 +26,8 @@ type contents struct {
 	keysRef  arena.Ref
 	keys     dict.Dict
 	volatile index
-	avgTTL   int64 // milliseconds; an estimate, from sampling
+	hand     dict.Hand // where eviction takes its next sample
+	avgTTL   int64     // milliseconds; an estimate, from sampling
 }
 
 func (ks *Keyspace) newContents() contents {
@@ -32,10 +35,9 @@ func (ks *Keyspace) newContents() contents {
 	return contents{keysRef: ref, keys: ks.Values.Dicts.At(ref), volatile: index{mem: ks.Values.Mem}}
 }
 
-func (db *DB) free() {
-	db.ks.moves++
-	db.ks.Values.Dicts.Free(db.keysRef, func(e dict.Entry) { db.ks.Values.Free(Key{e}.Object()) })
-	db.volatile.free()
+func (ks *Keyspace) freeContents(c *contents) {
+	ks.Values.Dicts.Free(c.keysRef, func(e dict.Entry) { ks.Values.Free(Key{e}.Object()) })
+	c.volatile.free()
 }
 
 // ID is the database's number.
@@ -48,14 +50,40 @@ func (db *DB) Len() int { return db.keys.Len() }
 // time to live in milliseconds.
 func (db *DB) Volatile() (count int, avgTTL int64) { return db.volatile.len, db.avgTTL }
 
-// Flush removes every key.
-func (db *DB) Flush() {
-	if keys := db.Len(); keys > 0 {
-		db.free()
-		db.contents = db.ks.newContents()
-		db.ks.Stats.Changes += int64(keys - 1) // each key counts as a change
-		db.Changed(nil, "flushdb")
+// Overhead is the bytes that the database takes apart from its keys: for its dict, and for
+// the index of those with a deadline.
+func (db *DB) Overhead() (main, volatile int) {
+	return db.keys.Overhead(), len(db.volatile.blocks) * blockSize
+}
+
+// Shape is the shape of the database's dict.
+func (db *DB) Shape() dict.Shape { return db.keys.Shape() }
+
+// Size is the bytes that a key takes, with its value and its share of the Overhead. For samples,
+// see value.Store.Size.
+func (db *DB) Size(k Key, samples int) int {
+	bytes := k.entry.Size() + refSize + db.ks.Values.Size(k.Object(), samples)
+	if k.volatile() {
+		bytes += refSize
 	}
+	return bytes
+}
+
+// Flush removes every key.
+func (db *DB) Flush(lazily bool) {
+	keys, flushed := db.Len(), db.contents
+	if keys == 0 {
+		return
+	}
+	if lazily && db.ks.mayPutOff() {
+		db.ks.putOff(garbage{keys: &flushed}, keys)
+	} else {
+		db.ks.freeContents(&flushed)
+	}
+	db.ks.moves++
+	db.contents = db.ks.newContents()
+	db.ks.Stats.Changes += int64(keys - 1) // each key counts as a change
+	db.Changed(nil, "flushdb")
 }
 
 // Changed records that a key has been created, changed or removed.
@@ -98,10 +126,17 @@ func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 	default:
 		db.ks.Stats.Misses++
 	}
-	if found && purpose != ToInspect {
-		value.Object(k.entry.Value()).SetAccess(db.ks.lruClock)
+	if found && (purpose == ToWrite || purpose == ToRead && db.ks.Evictor.Policy().By != evict.LRM) {
+		db.ks.touch(k)
 	}
 	return k, found
+}
+
+// Peek returns the key of that name even if it has expired. It is no use of the key, and
+// neither a hit nor a miss.
+func (db *DB) Peek(name []byte) (Key, bool) {
+	e, found := db.keys.Find(name)
+	return Key{e}, found
 }
 
 // Set makes a key hold a draft, in place of anything that it held. The deadline
@@ -114,11 +149,12 @@ func (db *DB) Set(name []byte, draft value.Object, deadline int64) Key {
 	}
 	switch {
 	case added:
-		return db.fill(k, draft, max(deadline, NoDeadline), noPlace)
+		return db.fill(k, draft, db.created(name), max(deadline, NoDeadline), noPlace)
 	case db.expired(k):
 		db.expire(k)
 		return db.Set(name, draft, deadline)
 	}
+	db.ks.touch(k)
 	return db.Replace(k, draft, deadline)
 }
 
@@ -130,9 +166,10 @@ func (db *DB) Replace(k Key, draft value.Object, deadline int64) Key {
 	if deadline == KeepDeadline {
 		deadline = k.Deadline()
 	}
-	db.ks.Values.Free(k.Object())
+	access := k.access()
+	db.ks.free(k.Object(), db.ks.Lazy.ServerDel)
 	k, place := db.refit(k, entrySize(draft, deadline), deadline)
-	return db.fill(k, draft, deadline, place)
+	return db.fill(k, draft, access, deadline, place)
 }
 
 // SetDeadline gives a key a deadline, or with NoDeadline takes it away.
@@ -170,10 +207,9 @@ func (db *DB) refit(k Key, size int, deadline int64) (_ Key, place int) {
 	return k, place
 }
 
-func (db *DB) fill(k Key, draft value.Object, deadline int64, place int) Key {
-	o := value.Object(k.entry.Value())
-	copy(o, draft)
-	o.SetAccess(db.ks.lruClock)
+func (db *DB) fill(k Key, draft value.Object, access evict.Access, deadline int64, place int) Key {
+	copy(k.entry.Value(), draft)
+	k.setAccess(access)
 	db.schedule(k, deadline, place)
 	return k
 }
@@ -191,24 +227,32 @@ func (db *DB) schedule(k Key, deadline int64, place int) {
 	k.setPlace(place)
 }
 
-// Remove removes a key and frees its value.
-func (db *DB) Remove(k Key) {
-	db.ks.Values.Free(k.Object())
+// Remove removes a key and frees its value. See Lazy.
+func (db *DB) Remove(k Key, lazily bool) {
+	db.ks.free(k.Object(), lazily)
 	db.removeEntry(k)
+}
+
+// discard removes a key that no command has asked to remove.
+func (db *DB) discard(k Key, why Event, lazily bool) {
+	db.Effect("DEL", 1).Add(scalar.Text(k.Name())) // first, while there is still a name to give
+	db.announce(k.Name(), why)
+	db.Remove(k, lazily)
 }
 
 func (db *DB) removeEntry(k Key) {
 	if k.volatile() {
 		db.volatile.remove(k)
 	}
+	db.ks.Evictor.Removed(db.id, k.Name(), k.access())
 	db.ks.moves++
 	db.keys.Delete(k.Name())
 }
 
-// Move hands a key's value and deadline to another key, of any database, and
+// Move hands a key's value, deadline and access field to another key, of any database, and
 // removes the first.
 func (db *DB) Move(k Key, to *DB, name []byte) {
-	to.Set(name, k.Object(), k.Deadline())
+	to.Set(name, k.Object(), k.Deadline()).setAccess(k.access())
 	db.removeEntry(k)
 }
 

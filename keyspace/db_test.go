@@ -145,14 +145,14 @@ func (m *model) Move(t *rapid.T) {
 
 func (m *model) Remove(t *rapid.T) {
 	if db, name, k, found := m.find(t); found {
-		db.Remove(k)
+		db.Remove(k, false)
 		delete(m.want[db.id], name)
 	}
 }
 
 func (m *model) Flush(t *rapid.T) {
 	db := m.drawDB(t)
-	db.Flush()
+	db.Flush(false)
 	clear(m.want[db.id])
 }
 
@@ -234,7 +234,7 @@ func TestIndexAcrossItsBlocks(t *testing.T) {
 			case found && random.IntN(2) == 0:
 				db.SetDeadline(k, NoDeadline)
 			case found:
-				db.Remove(k)
+				db.Remove(k, false)
 			}
 		}
 		checkIndex(t, db)

@@ -16,7 +16,7 @@ import (
 //	SPOP s                      SREM s the-member-that-was-drawn
 //	EXPIRE k 10                 PEXPIREAT k 1700000010000
 //	INCRBYFLOAT k 0.1           SET k the-sum KEEPTTL
-//	k was found to be expired   DEL k
+//	k expired, or was evicted   DEL k
 type Effects struct {
 	// Wanted is false while nobody would take them. Then none are recorded.
 	Wanted bool

@@ -1,9 +1,6 @@
 package keyspace
 
-import (
-	"github.com/redglass/redglass/arena"
-	"github.com/redglass/redglass/scalar"
-)
+import "github.com/redglass/redglass/arena"
 
 func (db *DB) expired(k Key) bool {
 	return k.volatile() && k.Deadline() < db.ks.now && !db.ks.Replaying
@@ -17,9 +14,7 @@ func (ks *Keyspace) TooLate(deadline int64) bool {
 // expire removes a key whose deadline has passed.
 func (db *DB) expire(k Key) {
 	db.ks.Stats.Expired++
-	db.Effect("DEL", 1).Add(scalar.Text(k.Name())) // first, while there is still a name to give
-	db.announce(k.Name(), "expired")
-	db.Remove(k)
+	db.discard(k, "expired", db.ks.Lazy.Expire)
 }
 
 // These are Redis's figures for an active-expire-effort of 1, and what each

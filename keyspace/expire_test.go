@@ -71,7 +71,7 @@ func TestOnChangeHearsOfExpiryFlushAndSwap(t *testing.T) {
 	}
 	for name, meet := range map[string]func(){
 		"find":   func() { db.Find([]byte("find"), ToInspect) },
-		"set":    func() { db.Remove(set(db, "set", "v", KeepDeadline)) },
+		"set":    func() { db.Remove(set(db, "set", "v", KeepDeadline), false) },
 		"scan":   func() { db.Scan(0, 10, nil) },
 		"random": func() { db.Random() },
 		"cron":   func() { ks.ExpireSome(1, always) },
@@ -86,8 +86,8 @@ func TestOnChangeHearsOfExpiryFlushAndSwap(t *testing.T) {
 	events, ks.Stats = nil, Stats{}
 	fill(db, "k", 3, NoDeadline)
 	ks.Swap(db, other)
-	db.Flush() // it is empty now
-	other.Flush()
+	db.Flush(false) // it is empty now
+	other.Flush(false)
 	assert.Equal(t, []string{"0 swapdb ", "1 swapdb ", "1 flushdb "}, events)
 	assert.EqualValues(t, 2+3, ks.Stats.Changes)
 }
@@ -95,7 +95,7 @@ func TestOnChangeHearsOfExpiryFlushAndSwap(t *testing.T) {
 func TestPurposeDecidesWhatALookupCounts(t *testing.T) {
 	for purpose, want := range map[Purpose]struct{ lookups, idle int }{ToRead: {1, 0}, ToWrite: {0, 0}, ToInspect: {1, 7}} {
 		ks, db, _ := newKeyspace(t)
-		ks.SetNow(lruClockMask * 1000) // the clock is about to come round
+		ks.SetNow((1<<24 - 1) * 1000) // the clock is about to come round
 		k := set(db, "k", "v", NoDeadline)
 		ks.SetNow(ks.Now() + 7000)
 		db.Find([]byte("k"), purpose)

@@ -1,6 +1,8 @@
 package keyspace
 
 import (
+	"math/bits"
+
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
 )
@@ -14,11 +16,13 @@ type index struct {
 	mem    *arena.Arena
 	blocks []arena.Ref
 	len    int
+	steps  uint64 // that next has taken
 }
 
 const (
 	refsPerBlock = 1024
-	blockSize    = refsPerBlock * 4 // bytes
+	refSize      = 4 // bytes
+	blockSize    = refsPerBlock * refSize
 	noPlace      = -1
 )
 
@@ -27,6 +31,24 @@ func (x *index) slot(place int) *arena.Ref {
 }
 
 func (x *index) key(place int) Key { return Key{dict.EntryAt(x.mem, *x.slot(place))} }
+
+// next returns a key for a sample. The index is roughly in order of age, so neighbours would
+// make a poor one. Each step goes on by 0.618 of the way round instead: with the golden
+// ratio, every place falls in the widest gap that those before have left.
+func (x *index) next() Key {
+	const (
+		golden    = 0x9E3779B97F4A7C15 // as a fraction of 2⁶⁴
+		lookAhead = 8                  // steps
+	)
+	place := func(steps uint64) int {
+		place, _ := bits.Mul64(steps*golden, uint64(x.len))
+		return int(place)
+	}
+	x.steps++
+	arena.PrefetchAt(x.slot(place(x.steps + 2*lookAhead)))
+	x.mem.Prefetch(*x.slot(place(x.steps + lookAhead)))
+	return x.key(place(x.steps))
+}
 
 // add appends k, and returns the place for k to remember.
 func (x *index) add(k Key) (place int) {

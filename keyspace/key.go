@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/redglass/redglass/dict"
+	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/value"
 )
 
@@ -26,8 +27,6 @@ const (
 	NoDeadline int64 = -1
 	// KeepDeadline tells Set to leave a key's deadline as it is.
 	KeepDeadline int64 = -2
-
-	lruClockMask = 1<<24 - 1
 )
 
 // Name returns the key's name.
@@ -61,13 +60,5 @@ func (k Key) setDeadline(deadline int64) { binary.LittleEndian.PutUint64(k.expir
 func (k Key) place() int                 { return int(binary.LittleEndian.Uint32(k.expiry()[8:])) }
 func (k Key) setPlace(place int)         { binary.LittleEndian.PutUint32(k.expiry()[8:], uint32(place)) }
 
-// IdleSeconds is how long ago a key was last used. The clock comes round every
-// 194 days.
-func (ks *Keyspace) IdleSeconds(k Key) int {
-	return int((ks.lruClock - k.Object().Access()) & lruClockMask)
-}
-
-// SetIdleSeconds makes it so long since a key was last used.
-func (ks *Keyspace) SetIdleSeconds(k Key, seconds int) {
-	k.Object().SetAccess(ks.lruClock - uint32(min(seconds, lruClockMask)))
-}
+func (k Key) access() evict.Access     { return evict.Access(value.Object(k.entry.Value()).Access()) }
+func (k Key) setAccess(a evict.Access) { value.Object(k.entry.Value()).SetAccess(uint32(a)) }

@@ -12,9 +12,15 @@
 // looks for it, or when the cron comes across it in a random sample. Either way
 // no command ever sees it. See expire.go.
 //
+// # Memory
+//
+// The package knows of no limit on memory. For an owner who does, it can evict a key
+// (evict.go), free a large value in steps (lazyfree.go), and move all that it holds so
+// that pages empty (defrag.go).
+//
 // # Changes
 //
-// Whatever changes a key calls DB.Changed afterwards; expiry calls it just before.
+// Whatever changes a key calls DB.Changed afterwards; expiry and eviction, just before.
 // That is the one place where the rest of the server learns of it. How to make the
 // same change again is recorded apart from that, once for a command: see effects.go.
 //
@@ -28,12 +34,15 @@ import (
 	"slices"
 
 	"github.com/redglass/redglass/dict"
+	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/value"
 )
 
 // A Keyspace is all the databases.
 type Keyspace struct {
 	Values  *value.Store
+	Evictor *evict.Evictor
+	Lazy    Lazy
 	Stats   Stats
 	Effects Effects
 
@@ -44,15 +53,19 @@ type Keyspace struct {
 	// OnChange, unless nil, is told of every change. The name is nil for one
 	// that touches all of a database's keys.
 	OnChange func(db *DB, name []byte, event Event)
+	// OnGarbage, unless nil, is told when there comes to be work for FreeSome.
+	OnGarbage func()
 
 	count int
-	byID  map[int]*DB // those that have been used
-	dbs   []*DB       // the same, in order
+	dbs   []*DB // those that have been used, in order
 
-	now      int64  // Unix milliseconds
-	lruClock uint32 // seconds, modulo 2²⁴
+	now int64 // Unix milliseconds
 
-	edits uint64
+	edits   uint64
+	created uint64 // keys
+
+	garbage []garbage
+	unfreed int
 
 	expected expectation
 	// Whatever frees or moves an entry must add to moves, or recall would hand out
@@ -67,6 +80,8 @@ type Keyspace struct {
 type Stats struct {
 	Hits, Misses int64 // lookups for reading
 	Expired      int64
+	Evicted      int64
+	LazilyFreed  int64
 	Changes      int64
 }
 
@@ -76,16 +91,19 @@ type Event string
 
 // New returns count empty databases.
 func New(values *value.Store, count int) *Keyspace {
-	return &Keyspace{Values: values, count: count, byID: map[int]*DB{}}
+	return &Keyspace{Values: values, Evictor: evict.New(values.Mem, values.Random), count: count}
 }
 
 // SetNow sets the time, in Unix milliseconds.
-func (ks *Keyspace) SetNow(now int64) { ks.now, ks.lruClock = now, uint32(now/1000)&lruClockMask }
+func (ks *Keyspace) SetNow(now int64) {
+	ks.now = now
+	ks.Evictor.SetNow(now)
+}
 
 // Now is the time last set.
 func (ks *Keyspace) Now() int64 { return ks.now }
 
-// Edits counts the changes other than expiry.
+// Edits counts the changes other than expiry and eviction.
 func (ks *Keyspace) Edits() uint64 { return ks.edits }
 
 // DB returns the database of that number, if there is one. It is made on first
@@ -94,12 +112,27 @@ func (ks *Keyspace) DB(id int) (*DB, bool) {
 	if id < 0 || id >= ks.count {
 		return nil, false
 	}
-	if ks.byID[id] == nil {
-		ks.byID[id] = &DB{ks: ks, id: id, contents: ks.newContents()}
-		place, _ := slices.BinarySearchFunc(ks.dbs, id, func(db *DB, id int) int { return db.id - id })
-		ks.dbs = slices.Insert(slices.Clip(ks.dbs), place, ks.byID[id]) // in a copy: see DBs
+	place, found := ks.search(id)
+	if !found {
+		db := &DB{ks: ks, id: id, contents: ks.newContents()}
+		ks.dbs = slices.Insert(slices.Clip(ks.dbs), place, db) // in a copy: see DBs
 	}
-	return ks.byID[id], true
+	return ks.dbs[place], true
+}
+
+func (ks *Keyspace) search(id int) (place int, found bool) {
+	if id < len(ks.dbs) && ks.dbs[id].id == id { // as it is unless lower ones were skipped
+		return id, true
+	}
+	return slices.BinarySearchFunc(ks.dbs, id, func(db *DB, id int) int { return db.id - id })
+}
+
+// Len is the number of keys in all the databases.
+func (ks *Keyspace) Len() (keys int) {
+	for _, db := range ks.dbs {
+		keys += db.Len()
+	}
+	return keys
 }
 
 // DBs returns the databases that have been used, in order. The slice never changes, so
@@ -128,8 +161,12 @@ func (ks *Keyspace) Rehash(timeLeft func() bool) {
 
 // Close frees everything.
 func (ks *Keyspace) Close() {
-	for _, db := range ks.dbs {
-		db.free()
+	for ks.FreeSome() {
+		continue
 	}
-	ks.byID, ks.dbs = nil, nil
+	for _, db := range ks.dbs {
+		ks.freeContents(&db.contents)
+	}
+	ks.Evictor.Configure(evict.Settings{})
+	ks.dbs = nil
 }

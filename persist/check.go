@@ -113,5 +113,5 @@ func examine(path string) (keys int, _ error) {
 	if err == nil {
 		err = (&loading{Persister: p, serve: func() error { return nil }}).load(from)
 	}
-	return p.keyCount(), err
+	return p.Keyspace.Len(), err
 }

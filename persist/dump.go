@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/persist/disk"
 	"github.com/redglass/redglass/persist/rdb"
@@ -30,23 +31,23 @@ func (p *Persister) payload(o value.Object) []byte {
 
 type restoreOptions struct {
 	replace, absolute bool
-	idle, freq        int // -1 if not given
+	evict.History
 }
 
 func parseRestoreOptions(opts command.Options) (o restoreOptions, err error) {
-	o.idle, o.freq = -1, -1
+	o.Idle, o.Frequency = evict.Unknown, evict.Unknown
 	for opts.More() && err == nil {
 		switch {
 		case opts.Take("replace", 0):
 			o.replace = true
 		case opts.Take("absttl", 0):
 			o.absolute = true
-		case o.freq < 0 && opts.Take("idletime", 1):
-			if o.idle, err = command.ParseInt(opts.Next()); o.idle < 0 {
+		case o.Frequency < 0 && opts.Take("idletime", 1):
+			if o.Idle, err = command.ParseInt(opts.Next()); o.Idle < 0 {
 				err = command.Error("ERR Invalid IDLETIME value, must be >= 0")
 			}
-		case o.idle < 0 && opts.Take("freq", 1):
-			if o.freq, err = command.ParseInt(opts.Next()); o.freq < 0 || o.freq > math.MaxUint8 {
+		case o.Idle < 0 && opts.Take("freq", 1):
+			if o.Frequency, err = command.ParseInt(opts.Next()); o.Frequency < 0 || o.Frequency > math.MaxUint8 {
 				err = command.Error("ERR Invalid FREQ value, must be >= 0 and <= 255")
 			}
 		default:
@@ -109,14 +110,14 @@ func (p *Persister) restore(c *command.Call) error {
 
 	if deadline != keyspace.NoDeadline && c.Keyspace.TooLate(deadline) {
 		if c.Values.Free(draft); found {
-			c.DB.Remove(old)
+			c.DB.Remove(old, c.Keyspace.Lazy.ServerDel)
 			c.DB.Changed(name, "del")
 			c.Effect("DEL", name)
 		}
 		return nil
 	}
 	k := c.DB.Set(name, draft, deadline)
-	c.Keyspace.SetIdleSeconds(k, max(options.idle, 0))
+	c.Keyspace.SetHistory(k, options.History)
 	c.DB.Changed(name, "restore")
 	if !ourVersion && c.Keyspace.Effects.Wanted { // or else not every peer could load our AOF
 		payload = p.payload(k.Object())

@@ -110,7 +110,7 @@ func (p *Persister) runJob(g goal) error {
 // startJob starts a job. If that fails at once, it has ended by the time of the return.
 func (p *Persister) startJob(g goal, background bool) {
 	_ = p.Commit() // what came before the snapshot must not also come after it
-	j := &job{goal: g, hadLog: p.log != nil, started: p.Now(), advanced: p.Now(), keys: p.keyCount(), changes: p.Keyspace.Stats.Changes}
+	j := &job{goal: g, hadLog: p.log != nil, started: p.Now(), advanced: p.Now(), keys: p.Keyspace.Len(), changes: p.Keyspace.Stats.Changes}
 	p.job, p.history(g).scheduled = j, false
 	p.history(g).started++
 
@@ -158,13 +158,6 @@ func (p *Persister) rdbSnapshot(facts ...rdb.Fact) snapshotFunc {
 		{Name: "used-mem", Value: strconv.Itoa(p.Keyspace.Values.Mem.Used())},
 	}, facts...)
 	return func(to io.Writer, keyDone func()) error { return writer.Snapshot(to, facts, keyDone) }
-}
-
-func (p *Persister) keyCount() (keys int) {
-	for _, db := range p.Keyspace.DBs() {
-		keys += db.Len()
-	}
-	return keys
 }
 
 func (p *Persister) forkChild(j *job, file disk.OSFile, work func(*fork.Output)) {
@@ -302,6 +295,9 @@ func (p *Persister) stopJob() {
 func (p *Persister) dropJob() {
 	if p.job.draft != nil {
 		p.job.draft.Discard()
+	}
+	if b := p.job.buffer; b != nil && b.spill != nil {
+		p.startTask(b.spill.Close, nil) // which deletes it, and takes a while
 	}
 	p.job = nil
 	p.releaseAOF()

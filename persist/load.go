@@ -35,7 +35,7 @@ func (l *loading) advance(bytes int) error {
 	l.sinceServed = 0
 	if now := l.Now(); now.Sub(l.logged) >= time.Second && l.done < l.total {
 		l.logged = now
-		l.Log.Info("Loading", "percent", l.done*100/l.total, "keys", l.keyCount())
+		l.Log.Info("Loading", "percent", l.done*100/l.total, "keys", l.Keyspace.Len())
 	}
 	l.serveErr = l.serve()
 	return l.serveErr
@@ -91,6 +91,9 @@ func (p *Persister) Load(serve func() error) error {
 	if err == nil && from != nil {
 		err = p.loadFrom(from)
 	}
+	if err == nil && from != nil && from.isAOF {
+		err = p.restoreHistories(from)
+	}
 	if err == nil && p.config.AppendOnly {
 		err = p.startAppending(from)
 	}
@@ -98,7 +101,7 @@ func (p *Persister) Load(serve func() error) error {
 		return err
 	}
 	p.Keyspace.Stats.Hits, p.Keyspace.Stats.Misses, p.Keyspace.Stats.Changes = 0, 0, 0
-	p.loading, p.loadedKeys = nil, p.keyCount()
+	p.loading, p.loadedKeys = nil, p.Keyspace.Len()
 	return nil
 }
 
@@ -115,7 +118,7 @@ func (p *Persister) loadFrom(from *source) error {
 			err, p.path(dump.name), dump.modified.Format(time.DateTime))
 	}
 	if err == nil {
-		p.Log.Info("Loaded", "file", p.path(from.name), "keys", p.keyCount(), "took", p.Now().Sub(p.loading.started).Round(time.Millisecond))
+		p.Log.Info("Loaded", "file", p.path(from.name), "keys", p.Keyspace.Len(), "took", p.Now().Sub(p.loading.started).Round(time.Millisecond))
 	}
 	return err
 }

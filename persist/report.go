@@ -78,11 +78,15 @@ func (p *Persister) reportLog(r Report) {
 	if p.log != nil {
 		size, pending = p.log.Size(), int64(p.log.Pending())
 	}
+	rewriteBuffered := int64(0)
+	if p.job != nil && p.job.buffer != nil {
+		rewriteBuffered = p.job.buffer.size()
+	}
 	r.number("aof_current_size", size)
 	r.number("aof_base_size", p.baseSize)
 	r.flag("aof_pending_rewrite", p.rewrite.scheduled)
 	r.number("aof_buffer_length", pending)
-	r.number("aof_rewrite_buffer_length", int64(p.Buffered())-pending)
+	r.number("aof_rewrite_buffer_length", rewriteBuffered)
 	r.flag("aof_pending_bio_fsync", p.syncing != nil)
 	r.number("aof_delayed_fsync", p.delayedSyncs)
 }
@@ -116,7 +120,7 @@ func (p *Persister) Buffered() (bytes int) {
 		bytes = p.log.Pending()
 	}
 	if p.job != nil && p.job.buffer != nil {
-		bytes += p.job.buffer.size
+		bytes += len(p.job.buffer.latest)
 	}
 	return bytes
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // While a child writes the data as it was at the fork, the changes go on. Each is written
-// to the old AOF as usual, and also kept in the *rewrite buffer*:
+// to the old AOF as usual, and also kept in the *rewrite buffer* (buffer.go):
 //
 //	old AOF   | all that came before the fork ................. | since the fork |
 //	draft     | snapshot, by the child | rewrite buffer |
@@ -19,35 +19,18 @@ import (
 // The two end up holding the same data, and then the draft takes the old one's name. Until
 // that moment the old one is whole, so a crash at any point loses nothing.
 
-// A rewriteBuffer is a list of blocks, so that growing never copies it.
-type rewriteBuffer struct {
-	blocks [][]byte
-	size   int
-}
-
-const blockSize = 1 << 20
-
-func (b *rewriteBuffer) add(effects []byte) {
-	for b.size += len(effects); len(effects) > 0; {
-		if n := len(b.blocks); n == 0 || len(b.blocks[n-1]) == blockSize {
-			b.blocks = append(b.blocks, make([]byte, 0, blockSize))
-		}
-		last := &b.blocks[len(b.blocks)-1]
-		n := min(len(effects), blockSize-len(*last))
-		*last, effects = append(*last, effects[:n]...), effects[n:]
-	}
-}
-
 // bufferEffects gives the rewrite up if the buffer outgrows the data by far: the child or the
-// disk has stalled, and the server would run out of memory before it was over.
+// disk has stalled, and the disk would be full before it was over.
 func (p *Persister) bufferEffects(j *job, effects []byte) {
 	const leastLimit = 1 << 30 // bytes
-	if j.buffer.size > max(leastLimit, 2*p.Keyspace.Values.Mem.Used()) {
-		p.stopJob()
-		p.endJob(errors.New("the rewrite buffer has grown to more than 1 GiB, and twice the size of the data"))
-		return
+	err := j.buffer.add(effects)
+	if j.buffer.size() > int64(max(leastLimit, 2*p.Keyspace.Values.Mem.Used())) {
+		err = errors.New("the rewrite buffer has grown to more than 1 GiB, and twice the size of the data")
 	}
-	j.buffer.add(effects)
+	if err != nil {
+		p.stopJob()
+		p.endJob(err)
+	}
 }
 
 // needsRewrite is true once the AOF has grown by auto-aof-rewrite-percentage, and whenever
@@ -69,7 +52,7 @@ func (p *Persister) prepareRewrite(j *job) (_ snapshotFunc, err error) {
 		return nil, err
 	}
 	if p.config.AppendOnly {
-		j.buffer, p.Keyspace.Effects.Wanted = new(rewriteBuffer), true
+		j.buffer, p.Keyspace.Effects.Wanted = &rewriteBuffer{dir: p.Dir, target: p.config.AppendFilename}, true
 		p.Keyspace.Effects.Restart()
 	}
 	j.draft, err = disk.NewDraft(p.Dir, p.config.AppendFilename)
@@ -84,19 +67,18 @@ func (p *Persister) prepareRewrite(j *job) (_ snapshotFunc, err error) {
 }
 
 // takeBuffer empties the rewrite buffer, and returns a function that writes what it held.
-func (j *job) takeBuffer() (write func() error, size int) {
-	var taken rewriteBuffer
-	if j.buffer != nil {
-		taken, *j.buffer = *j.buffer, rewriteBuffer{}
+func (j *job) takeBuffer() (write func() error, size int64) {
+	if j.buffer == nil {
+		return j.draft.Sync, 0
 	}
+	size = j.buffer.size()
+	writeTo := j.buffer.take()
 	return func() error {
-		for _, block := range taken.blocks {
-			if _, err := j.Write(block); err != nil {
-				return err
-			}
+		if err := writeTo(j); err != nil {
+			return err
 		}
 		return j.draft.Sync()
-	}, taken.size
+	}, size
 }
 
 // drain has a task write the rewrite buffer to the draft. More gathers meanwhile, but less
@@ -111,7 +93,7 @@ func (p *Persister) drain(j *job, firstRound bool) {
 		case p.job != j: // they were more than the buffer could take
 		case err != nil:
 			p.endJob(err)
-		case j.buffer != nil && j.buffer.size > shortEnough && (firstRound || j.buffer.size < size):
+		case j.buffer != nil && j.buffer.size() > shortEnough && (firstRound || j.buffer.size() < size):
 			p.drain(j, false)
 		default:
 			write, _ := j.takeBuffer()

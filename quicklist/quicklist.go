@@ -80,9 +80,12 @@ func (env *Env) At(h *Header) List { return List{env, h} }
 // Clear frees all the elements.
 func (l List) Clear() {
 	for l.head != arena.Nil {
-		l.removeNode(l.node(l.head))
+		l.ClearSome()
 	}
 }
+
+// ClearSome is a step of Clear, for a list that nobody else uses and that is not empty.
+func (l List) ClearSome() { l.removeNode(l.node(l.head)) }
 
 // Clone returns the header of a copy of the list.
 func (l List) Clone() Header {

@@ -36,11 +36,8 @@ const (
 // locateInner is locate for an element that is in neither end node.
 func (l List) locateInner(index int) (node, int) {
 	start, offset := l.node(l.head), index
-	if l.signposts != arena.Nil {
-		all, shift := l.posts(), int(arena.At[signposts](l.env.mem, l.signposts).shift)
-		if i := sort.Search(len(all), func(i int) bool { return int(all[i].index)+shift > index }); i > 0 {
-			start, offset = l.node(all[i-1].node), index-int(all[i-1].index)-shift
-		}
+	if post, first := l.signpostFor(index); post != nil {
+		start, offset = l.node(post.node), index-first
 	}
 	distance := offset
 	if fromEnd := l.Len() - index; fromEnd < distance {
@@ -56,6 +53,19 @@ func (l List) locateInner(index int) (node, int) {
 		}
 	}
 	return n, offset
+}
+
+// signpostFor returns the last signpost that is not past an index, or nil, and the index
+// that it stands at.
+func (l List) signpostFor(index int) (_ *signpost, first int) {
+	if l.signposts == arena.Nil {
+		return nil, 0
+	}
+	all, shift := l.posts(), int(arena.At[signposts](l.env.mem, l.signposts).shift)
+	if i := sort.Search(len(all), func(i int) bool { return int(all[i].index)+shift > index }); i > 0 {
+		return &all[i-1], int(all[i-1].index) + shift
+	}
+	return nil, 0
 }
 
 func (l List) posts() []signpost {

@@ -23,6 +23,8 @@ type client struct {
 	inputEnded bool
 	output     outputWatch
 	unlogged   []unloggedReply // of this turn
+	counted    int             // bytes, in the server's clientMemory
+	noEvict    bool
 
 	runningSince int64 // Unix milliseconds: when its first command of this turn ran
 
@@ -99,7 +101,7 @@ func (s *Server) refusal(conn *eventloop.Conn) error {
 // reset puts the client as it was when it connected.
 func (c *client) reset() {
 	c.db, _ = c.server.keyspace.DB(0)
-	c.reply.RESP3, c.name = false, ""
+	c.reply.RESP3, c.name, c.noEvict = false, "", false
 	c.authenticated = c.server.config.RequirePass == ""
 }
 
@@ -167,6 +169,7 @@ func (c *client) endTurn() {
 	s.stats.outputBytes += int64(c.reply.Len())
 	c.conn.Send(c.reply.Swap(nil))
 	c.conn.Pause(false)
+	c.recount()
 
 	switch {
 	case c.state == closed:
@@ -175,12 +178,16 @@ func (c *client) endTurn() {
 		c.drop("its unread input passed client-query-buffer-limit")
 	case c.overOutputLimit():
 		c.dropForOutput()
+	case c.floods():
+		c.evict()
 	case c.state == closing || c.state == running && c.inputEnded:
 		c.state = closing
 		c.conn.CloseWhenSent()
-	case c.state == yielding && c.mustCatchUp():
+	case c.state == running:
+	case c.mustCatchUp():
 		c.state = backlogged
-	case c.state == yielding:
+	default:
+		c.state = yielding
 		c.conn.Pause(true)
 		c.resumeSoon()
 	}
@@ -204,6 +211,7 @@ func (c *client) resumeSoon() {
 
 // Drained lets a backlogged client go on.
 func (c *client) Drained() {
+	c.recount()
 	if c.state == backlogged {
 		c.state = yielding
 		c.resumeSoon()
@@ -219,6 +227,7 @@ func (c *client) InputEnded() {
 // Closed forgets the client.
 func (c *client) Closed() {
 	c.state = closed
+	c.recount()
 	delete(c.server.clients, c.id)
 }
 

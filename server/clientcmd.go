@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net"
@@ -23,6 +24,8 @@ func (s *Server) clientCommands() command.Family {
 				Syntax: "name", Summary: "Name this connection."},
 			{Name: "setinfo", Arity: 4, Flags: flags, Run: s.onClient((*client).setInfo),
 				Syntax: "<LIB-NAME name|LIB-VER version>", Summary: "Say which library this connection is from."},
+			{Name: "no-evict", Arity: 3, Flags: flags | command.Admin, Run: s.onClient((*client).setNoEvict),
+				Syntax: "<ON|OFF>", Summary: "Exempt this connection from maxmemory-clients."},
 			{Name: "info", Arity: 2, Flags: flags, Run: s.onClient((*client).info),
 				Summary: "Describe this connection."},
 			{Name: "list", Arity: -2, Flags: flags | command.Admin, Run: s.listClients,
@@ -77,6 +80,16 @@ func (c *client) setInfo(call *command.Call) error {
 	}
 }
 
+func (c *client) setNoEvict(call *command.Call) error {
+	on := command.Is(call.Args[2], "on")
+	if !on && !command.Is(call.Args[2], "off") {
+		return command.ErrSyntax
+	}
+	c.noEvict = on
+	call.Reply.OK()
+	return nil
+}
+
 func (c *client) info(call *command.Call) error {
 	call.Reply.Verbatim(c.describe())
 	return nil
@@ -124,9 +137,12 @@ func (s *Server) chooseClients(opts command.Options) (ids []int, err error) {
 // describe is the client's line in CLIENT LIST. Arguments take no memory of their
 // own here, and a client has no fixed reply buffer, so those fields are 0.
 func (c *client) describe() string {
-	flags, events, last := "N", "r", "NULL"
+	flags, events, last := "", "r", "NULL"
 	if c.conn.LocalAddr.Network() == "unix" {
 		flags = "U"
+	}
+	if c.noEvict {
+		flags += "e"
 	}
 	if c.conn.Unsent() > 0 {
 		events = "rw"
@@ -141,9 +157,9 @@ func (c *client) describe() string {
 	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=-1 watch=0 "+
 		"qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=0 rbs=0 rbp=0 obl=%d oll=%d "+
 		"omem=%d tot-mem=%d events=%s cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s\n",
-		c.id, c.address(c.conn.RemoteAddr), c.address(c.conn.LocalAddr), c.name, (c.server.now()-c.created)/1000, idle, flags, c.db.ID(),
+		c.id, c.address(c.conn.RemoteAddr), c.address(c.conn.LocalAddr), c.name, (c.server.now()-c.created)/1000, idle, cmp.Or(flags, "N"), c.db.ID(),
 		buffered, max(held-buffered, 0), c.reply.Len(), c.conn.Queued(),
-		c.conn.Unsent(), held+c.reply.Len()+c.conn.Unsent(), events, last, defaultUser,
+		c.conn.Unsent(), c.memory(), events, last, defaultUser,
 		c.protocol(), c.libName, c.libVer)
 }
 

@@ -17,10 +17,10 @@ type cron struct {
 const (
 	slice = time.Millisecond
 
-	// While many keys are expiring, the loop serves clients for this long between
-	// slices. Expiry so gets a quarter of the time, as in Redis, where it is taken
-	// in one piece of 25 ms.
-	expiryRest = 3 * slice
+	// While many keys are expiring, or much is to be freed, the loop serves clients for
+	// this long between slices. The job so gets a quarter of the time, as expiry does
+	// in Redis, where that is taken in one piece of 25 ms.
+	rest = 3 * slice
 )
 
 // timeLeft returns a function that is true until a slice has passed.
@@ -46,6 +46,8 @@ func (c *cron) tick() {
 		s.keyspace.Rehash(timeLeft())
 	}
 	s.stats.peakMemory = max(s.stats.peakMemory, s.mem.Used())
+	s.limiter.tick()
+	s.defragger.tick()
 	s.mem.Trim(timeLeft())
 	c.ticks++
 	if c.ticks >= s.config.Hz {
@@ -58,7 +60,7 @@ func (c *cron) expire() {
 	s := c.server
 	c.expiring = s.keyspace.ExpireSome(s.config.ActiveExpireEffort, timeLeft())
 	if c.expiring {
-		s.loop.After(expiryRest, func() {
+		s.loop.After(rest, func() {
 			s.readClock()
 			c.expire()
 		})
@@ -67,11 +69,10 @@ func (c *cron) expire() {
 
 func (c *cron) everySecond() {
 	s := c.server
-	buffers := s.persister.Buffered()
 	for _, client := range s.clients {
 		client.checkUp()
-		buffers += client.reader.Capacity() + client.conn.Unsent()
 	}
+	s.clientMemory.check()
 	s.stats.commandsPerSecond = max(s.stats.commands-c.commandsAtLastSecond, 0)
 	c.commandsAtLastSecond = s.stats.commands
 	s.dispatcher.dropBuffers()
@@ -79,7 +80,7 @@ func (c *cron) everySecond() {
 		s.loop.DropBuffers()
 		s.keyspace.Effects.DropBuffer()
 	}
-	c.heap.tidy(s.loop, buffers)
+	c.heap.tidy(s.loop, s.persister.Buffered()+s.clientMemory.total)
 }
 
 // Below this rate, buffers that are kept for reuse save nothing worth their memory.

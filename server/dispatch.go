@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/redglass/redglass/command"
@@ -27,7 +28,8 @@ type request struct {
 	args   [][]byte
 	spec   *command.Spec // nil if the table refuses the request
 	ticket command.Ticket
-	left   int // the client's unread input after this request
+
+	before, after int // the client's unread input, with this request and without
 }
 
 const (
@@ -54,14 +56,14 @@ func (d *dispatcher) dropBuffers() {
 
 // readRequest adds a client's next request to the batch, if it has a whole one.
 func (d *dispatcher) readRequest(c *client) (more bool, err error) {
-	start := len(d.args)
+	start, before := len(d.args), c.reader.Buffered()
 	d.args, err = c.reader.Next(d.args, c.inputLimits())
 	if len(d.args) == start {
 		return false, err
 	}
 	d.batch = append(d.batch, request{})
 	r := &d.batch[len(d.batch)-1]
-	r.client, r.args, r.ticket, r.left = c, d.args[start:], command.NoTicket, c.reader.Buffered()
+	r.client, r.args, r.ticket, r.before, r.after = c, d.args[start:], command.NoTicket, before, c.reader.Buffered()
 	r.spec = d.server.commands.Lookup(r.args)
 	if r.spec != nil && d.worthPrefetching() {
 		r.ticket = d.prefetcher.Add(c.db, r.spec, r.args)
@@ -90,6 +92,7 @@ func (d *dispatcher) BeforeWrite() {
 		c.endTurn()
 	}
 	d.inTurn = d.inTurn[:0]
+	d.server.clientMemory.checkSoon()
 }
 
 func (d *dispatcher) runBatch() {
@@ -114,9 +117,13 @@ func (d *dispatcher) runBatch() {
 func (d *dispatcher) run(r *request) {
 	c := r.client
 	mark := c.reply.Len()
-	if err := d.execute(r); err != nil {
+	switch err := d.execute(r); {
+	case err != nil && errors.Is(err, errNotYet):
+		c.yield(r.before)
+		return
+	case err != nil:
 		c.replyError(err)
-	} else if d.server.keyspace.Effects.Wanted && r.spec != nil && r.spec.Flags&command.Write != 0 {
+	case d.server.keyspace.Effects.Wanted && r.spec != nil && r.spec.Flags&command.Write != 0:
 		c.unlogged = append(c.unlogged, unloggedReply{mark, c.reply.Len()})
 	}
 	hadShare := c.reply.Len() >= c.output.checkAt || c.reply.Overflowed()
@@ -124,18 +131,18 @@ func (d *dispatcher) run(r *request) {
 		c.checkOutput(mark)
 	}
 	if (hadShare || c.outOfTime()) && c.state == running {
-		// Its later requests may be in this batch already. They will be passed over,
-		// so wind its reader back to just after this one, to read them again.
-		c.state = yielding
-		c.reader.Unread(r.left)
+		c.yield(r.after)
 	}
 }
 
-const (
-	errNoAuth    command.Error = "NOAUTH Authentication required."
-	errMaxMemory command.Error = "OOM command not allowed when used memory > 'maxmemory'."
-	errArenaFull command.Error = "OOM command not allowed: the server holds as much data as it can address."
-)
+// yield ends the client's share of the turn. Its later requests may be in this batch already.
+// They will be passed over, so its reader is wound back, to read them again.
+func (c *client) yield(unread int) {
+	c.state = yielding
+	c.reader.Unread(unread)
+}
+
+const errNoAuth command.Error = "NOAUTH Authentication required."
 
 // execute is Redis's processCommand: the checks that every command must pass, and
 // then the command.
@@ -150,14 +157,12 @@ func (d *dispatcher) execute(r *request) error {
 		return nil // a client that has gone still gets its writes done, but has no use for reads
 	case s.persister.Loading() && r.spec.Flags&command.Loading == 0:
 		return errLoading
-	case r.spec.Flags&command.Write == 0:
-	case s.persister.WritesRefused():
+	}
+	if err := s.limiter.admit(r.spec.Flags&command.DenyOOM != 0); err != nil {
+		return err
+	}
+	if r.spec.Flags&command.Write != 0 && s.persister.WritesRefused() {
 		return s.persister.Refusal()
-	case r.spec.Flags&command.DenyOOM == 0:
-	case s.config.MaxMemory > 0 && int64(s.mem.Used()) > s.config.MaxMemory:
-		return errMaxMemory
-	case s.mem.Full():
-		return errArenaFull
 	}
 	d.current, c.lastCommand = c, r.spec
 	d.call.Spec, d.call.Args, d.call.Reply, d.call.DB = r.spec, r.args, &c.reply, c.db

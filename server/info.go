@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redglass/redglass/command"
 )
@@ -21,7 +22,10 @@ type stats struct {
 
 	inputLimitDisconnections, outputLimitDisconnections int64
 
-	peakMemory int
+	peakMemory     int
+	evictedClients int64
+	overLimit      time.Duration // in the spells above maxmemory that have ended
+	defrag         defragStats
 }
 
 // A report is the text of INFO.
@@ -38,11 +42,15 @@ func (r *report) count(name string, n int)    { r.number(name, int64(n)) }
 // size reports bytes twice: for programs, and for people.
 func (r *report) size(name string, bytes int) {
 	r.count(name, bytes)
+	r.text(name+"_human", human(bytes))
+}
+
+func human(bytes int) string {
 	scaled, unit := float64(bytes), 0
 	for ; scaled >= 1024 && unit < 5; unit++ {
 		scaled /= 1024
 	}
-	r.text(name+"_human", fmt.Sprintf("%.*f%c", min(unit, 1)*2, scaled, "BKMGTP"[unit]))
+	return fmt.Sprintf("%.*f%c", min(unit, 1)*2, scaled, "BKMGTP"[unit])
 }
 
 func (s *Server) info(call *command.Call) error {
@@ -96,6 +104,7 @@ func (s *Server) reportServer(r *report) {
 	r.count("uptime_in_days", uptime/(24*60*60))
 	r.count("hz", s.config.Hz)
 	r.count("configured_hz", s.config.Hz)
+	r.count("lru_clock", s.keyspace.Evictor.LRUClock())
 	r.text("executable", executable)
 	r.text("config_file", s.config.File)
 }
@@ -104,20 +113,6 @@ func (s *Server) reportClients(r *report) {
 	r.count("connected_clients", len(s.clients))
 	r.count("maxclients", s.config.MaxClients)
 	r.count("blocked_clients", 0)
-}
-
-func (s *Server) reportMemory(r *report) {
-	used, resident := s.mem.Used(), residentBytes()
-	s.stats.peakMemory = max(s.stats.peakMemory, used)
-	r.size("used_memory", used)
-	r.size("used_memory_rss", resident)
-	r.size("used_memory_peak", s.stats.peakMemory)
-	r.count("allocator_allocated", used)
-	r.count("allocator_resident", s.mem.Resident())
-	r.size("maxmemory", int(s.config.MaxMemory))
-	r.text("maxmemory_policy", "noeviction")
-	r.text("mem_fragmentation_ratio", fmt.Sprintf("%.2f", float64(resident)/float64(used)))
-	r.text("mem_allocator", "arena")
 }
 
 func (s *Server) reportPersistence(r *report) { s.persister.ReportPersistence(r.text) }
@@ -130,10 +125,13 @@ func (s *Server) reportStats(r *report) {
 	r.number("total_net_output_bytes", s.stats.outputBytes)
 	r.number("rejected_connections", s.stats.rejectedConnections)
 	r.number("expired_keys", s.keyspace.Stats.Expired)
-	r.count("evicted_keys", 0)
+	r.number("evicted_keys", s.keyspace.Stats.Evicted)
+	r.number("evicted_clients", s.stats.evictedClients)
+	s.limiter.reportStats(r)
 	r.number("keyspace_hits", s.keyspace.Stats.Hits)
 	r.number("keyspace_misses", s.keyspace.Stats.Misses)
 	s.persister.ReportStats(r.text)
+	s.defragger.reportStats(r)
 	r.number("total_error_replies", s.stats.errorReplies)
 	r.number("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
 	r.number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)

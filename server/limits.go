@@ -77,7 +77,7 @@ func (c *client) outputAllowance() int {
 
 func (c *client) mustCatchUp() bool {
 	limit := c.outputLimit()
-	return c.conn.Unsent() >= maxBacklog && limit.Hard == 0 && limit.Soft == 0
+	return limit.Hard == 0 && limit.Soft == 0 && c.conn.Unsent() >= c.allowedBacklog()
 }
 
 // admitReply stops a reply that is too long before it has been built.

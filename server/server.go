@@ -1,11 +1,13 @@
 // Package server joins the parts into a server. The event loop brings it bytes;
 // it cuts them into requests (client.go), runs those in batches (dispatch.go),
 // and ten times a second does the work that nobody asks for (cron.go). Its
-// counterparts are server.c and networking.c.
+// counterparts are server.c and networking.c. It holds the data to maxmemory
+// (maxmemory.go), the process near the size of the data (defrag.go), and the
+// clients' buffers to maxmemory-clients (clientmemory.go).
 //
 // Everything here runs on the event loop's goroutine, which owns all the data.
 // The commands that are about the server itself, and not about data, are
-// declared here too: connection.go, clientcmd.go, admin.go and info.go.
+// declared here too: connection.go, clientcmd.go, admin.go, info.go and memorycmd.go.
 package server
 
 import (
@@ -15,6 +17,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -67,6 +70,11 @@ type Server struct {
 	lastClientID int
 	dispatcher   dispatcher
 	cron         cron
+	clientMemory clientMemory
+	limiter      limiter
+	defragger    defragger
+
+	startupMemory int // bytes of the arena that an empty server uses
 
 	runID   string
 	started time.Time
@@ -84,13 +92,15 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	s := &Server{Options: opts, mem: arena.New(), clients: map[int]*client{}, runID: newRunID(), started: opts.Now()}
 	s.values = value.NewStore(s.mem, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), value.Limits{})
 	s.keyspace = keyspace.New(s.values, cfg.Databases)
-	s.maxDescriptors = descriptorLimit()
+	s.startupMemory, s.maxDescriptors = s.mem.Used(), descriptorLimit()
 	if cfg.MaxClients > s.clientsThatFit() {
 		cfg = new(*cfg)
 		cfg.MaxClients = s.clientsThatFit()
 		s.Log.Warn("The limit on open files (ulimit -n) lowers maxclients", "maxclients", cfg.MaxClients)
 	}
 	s.dispatcher.init(s)
+	s.clientMemory.server, s.limiter.server, s.defragger.server = s, s, s
+	s.keyspace.OnGarbage = s.limiter.fallBehind
 	s.configure(cfg)
 	s.readClock()
 
@@ -111,7 +121,7 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 		return err
 	}
 	s.dispatcher.call.OnFlushAll = s.persister.Flushed
-	s.commands = command.NewTable(s.connectionCommands(), s.clientCommands(), s.adminCommands(), s.persister.Commands())
+	s.commands = command.NewTable(s.connectionCommands(), s.clientCommands(), s.adminCommands(), s.memoryCommands(), s.persister.Commands())
 	if err = s.renameCommands(); err == nil {
 		err = s.openLoop(listeners)
 	}
@@ -163,6 +173,12 @@ func (s *Server) configure(cfg *config.Config) {
 		SetIntsetEntries:   cfg.SetMaxIntsetEntries,
 	}
 	s.values.Lists.Fill, s.values.Lists.Depth = cfg.ListMaxZiplistSize, cfg.ListCompressDepth
+	s.values.Dicts.MaxMemory = int(cfg.MaxMemory)
+	s.keyspace.Evictor.Configure(cfg.Eviction)
+	s.keyspace.Lazy = keyspace.Lazy{
+		Eviction: cfg.LazyEviction, Expire: cfg.LazyExpire, ServerDel: cfg.LazyServerDel, UserDel: cfg.LazyUserDel, UserFlush: cfg.LazyUserFlush,
+	}
+	s.limiter.limit = int(cmp.Or(cfg.MaxMemory, math.MaxInt))
 	s.dispatcher.call.MaxBulkLen = int(min(cfg.ProtoMaxBulkLen, value.MaxStringLen))
 }
 

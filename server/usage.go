@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/shirou/gopsutil/v4/mem"
 	"github.com/shirou/gopsutil/v4/process"
 )
 
@@ -18,6 +19,14 @@ func residentBytes() int {
 		return 0
 	}
 	return int(memory.RSS)
+}
+
+func systemMemory() int {
+	memory, err := mem.VirtualMemory()
+	if err != nil {
+		return 0
+	}
+	return int(memory.Total)
 }
 
 func cpuTime() (system, user time.Duration) {

@@ -59,24 +59,24 @@ func (s *Store) setField(d dict.Dict, field, text []byte) (added bool) {
 	return added
 }
 
-// fieldBlob returns the blob of a hash's dict entry, or Nil. A set's entries,
-// which have no value, have none either.
-func fieldBlob(e dict.Entry) arena.Ref {
+// fieldBlob returns where a hash's dict entry refers to its blob, or nil if it has none. A
+// set's entries, which have no value, have none either.
+func fieldBlob(e dict.Entry) *arena.Ref {
 	if v := e.Value(); len(v) > 0 && v[0] == blobRefFollows {
-		return *arena.View[arena.Ref](v[1:])
+		return arena.View[arena.Ref](v[1:])
 	}
-	return arena.Nil
+	return nil
 }
 
 func (s *Store) fieldValue(e dict.Entry) []byte {
-	if blob := fieldBlob(e); blob != arena.Nil {
-		return s.blob(blob)
+	if blob := fieldBlob(e); blob != nil {
+		return s.blob(*blob)
 	}
 	return e.Value()[1:]
 }
 
 func (s *Store) freeFieldValue(e dict.Entry) {
-	if blob := fieldBlob(e); blob != arena.Nil {
-		s.Mem.Free(blob)
+	if blob := fieldBlob(e); blob != nil {
+		s.Mem.Free(*blob)
 	}
 }

@@ -111,7 +111,7 @@ func (o Object) SetVolatile(volatile bool) {
 	}
 }
 
-// Access is the 24 bits in which the keyspace records the use of the key.
+// Access is the 24 bits in which the use of the key is recorded; see package evict.
 func (o Object) Access() uint32 { return uint32(o[1]) | uint32(o[2])<<8 | uint32(o[3])<<16 }
 
 // SetAccess stores the low 24 bits of access.

@@ -103,8 +103,8 @@ func (p *Prefetcher) runHinted() {
 		switch e, found := p.members.Found(int(w.lookup)); {
 		case found && w.withPath:
 			p.searches.AddNode(ZSet{w.in}.skiplist(), skiplist.Node{Entry: e}, 1)
-		case found:
-			p.store.Mem.Prefetch(fieldBlob(e))
+		case found && fieldBlob(e) != nil:
+			p.store.Mem.Prefetch(*fieldBlob(e))
 		}
 	}
 	p.searches.Run()

@@ -54,7 +54,7 @@ func TestEveryDataCommandHasAGenerator(t *testing.T) {
 		touchesData := slices.ContainsFunc(describe(t, ours, name).Categories, func(category string) bool {
 			return category == "[+@read]" || category == "[+@write]" || category == "[+@keyspace]"
 		})
-		ownTest := name == "dump" || name == "restore" // no two servers give the same payload
+		ownTest := name == "dump" || name == "restore" || name == "memory|usage" // no two servers give the same answer
 		if touchesData && !ownTest && !slices.ContainsFunc(generators, func(g generator) bool { return g.covers(name) }) {
 			missing = append(missing, name)
 		}

@@ -49,9 +49,14 @@ func (d *Draft) Replace() error {
 	return d.dir.Rename(d.name, d.target)
 }
 
-// Discard closes the draft, and removes it unless it has replaced its target.
-func (d *Draft) Discard() {
+// Unlink takes the draft's name away, unless it has replaced its target. It stays open.
+func (d *Draft) Unlink() {
 	_ = d.dir.Remove(d.name) // or else RemoveDrafts will
+}
+
+// Discard unlinks the draft and closes it.
+func (d *Draft) Discard() {
+	d.Unlink()
 	d.Close()
 }
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/persist/disk"
 	"github.com/redglass/redglass/value"
@@ -28,11 +29,12 @@ type Reader struct {
 	objectReader
 	next byte // the first byte of the record that is to be read
 
+	options  LoadOptions
 	ks       *keyspace.Keyspace
 	db       *keyspace.DB
 	reserved int64 // keys, in all the databases
 	deadline int64 // of the next key
-	idle     int
+	history  evict.History
 
 	prefetcher *keyspace.Prefetcher
 	batch      [batchSize]arrival
@@ -45,7 +47,7 @@ type arrival struct {
 	name     []byte
 	draft    value.Object
 	deadline int64
-	idle     int // seconds
+	history  evict.History
 	offset   int64
 }
 
@@ -84,15 +86,19 @@ func (r *Reader) nextRecord() {
 type LoadOptions struct {
 	SkipChecksum bool
 	KeyDone      func() error // is called after each key, unless it is nil
+
+	// OnlyHistories is for a keyspace that has the keys already. They get their
+	// evict.History from the snapshot, and nothing else changes.
+	OnlyHistories bool
 }
 
 // Load adds the snapshot's keys to a keyspace that has none, and leaves the disk.Reader
 // just after the checksum. It leaves out keys that have expired, unless the keyspace is
 // Replaying. After an error some keys may have been added.
 func (r *Reader) Load(ks *keyspace.Keyspace, options LoadOptions) error {
-	r.ks, r.values, r.prefetcher = ks, ks.Values, ks.NewPrefetcher()
+	r.options, r.ks, r.values, r.prefetcher = options, ks, ks.Values, ks.NewPrefetcher()
 	r.db, _ = ks.DB(0)
-	r.deadline = keyspace.NoDeadline
+	r.forgetKey()
 	for ; r.next != opEOF && r.err == nil; r.nextRecord() {
 		if r.next >= opKeyMeta {
 			r.opcode()
@@ -131,9 +137,9 @@ func (r *Reader) opcode() {
 	case opDeadlineOld:
 		r.deadline = 1000 * int64(binary.LittleEndian.Uint32(r.bytes(4)))
 	case opIdle:
-		r.idle = int(min(r.number(), math.MaxInt32))
-	case opFreq: // no policy here counts uses
-		r.byte()
+		r.history.Idle = int(min(r.number(), math.MaxInt32))
+	case opFreq:
+		r.history.Frequency = int(r.byte())
 	case opAux:
 		r.string()
 		r.string()
@@ -153,7 +159,8 @@ const batchSize = 32
 
 func (r *Reader) key() {
 	a := &r.batch[r.waiting]
-	a.deadline, a.idle, r.deadline, r.idle = r.deadline, r.idle, keyspace.NoDeadline, 0
+	a.deadline, a.history = r.deadline, r.history
+	r.forgetKey()
 	a.offset, a.name = r.record, r.keep(r.string())
 	if r.err != nil {
 		return
@@ -177,6 +184,9 @@ func (r *Reader) key() {
 	}
 }
 
+// forgetKey forgets what the opcodes before a key have said of it.
+func (r *Reader) forgetKey() { r.deadline, r.history = keyspace.NoDeadline, evict.NoHistory() }
+
 // keep returns a copy that lasts until settle.
 func (r *Reader) keep(b []byte) []byte {
 	r.heap = append(r.heap, b...)
@@ -188,17 +198,30 @@ func (r *Reader) settle() {
 	r.prefetcher.Run()
 	r.prefetcher.Reset()
 	for i := range r.waiting {
-		a, before := &r.batch[i], r.db.Len()
-		if k := r.db.Set(a.name, a.draft, a.deadline); a.idle > 0 {
-			r.ks.SetIdleSeconds(k, a.idle)
-		}
-		if r.db.Len() == before {
-			r.record = a.offset
-			r.damaged(fmt.Sprintf("the key %.100q comes twice", a.name))
+		if a := &r.batch[i]; r.options.OnlyHistories {
+			r.annotate(a)
+		} else {
+			r.add(a)
 		}
 	}
 	r.waiting, r.heap = 0, r.heap[:0]
 	if r.values.Mem.Full() {
 		r.fault(disk.Unsupported, "more data than the server can address")
+	}
+}
+
+func (r *Reader) add(a *arrival) {
+	before := r.db.Len()
+	r.ks.SetHistory(r.db.Set(a.name, a.draft, a.deadline), a.history)
+	if r.db.Len() == before {
+		r.record = a.offset
+		r.damaged(fmt.Sprintf("the key %.100q comes twice", a.name))
+	}
+}
+
+func (r *Reader) annotate(a *arrival) {
+	r.values.Free(a.draft)
+	if k, found := r.db.Peek(a.name); found {
+		r.ks.SetHistory(k, a.history)
 	}
 }

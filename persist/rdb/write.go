@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/value"
 )
@@ -71,6 +72,15 @@ func (w *Writer) key(k keyspace.Key) {
 	if deadline := k.Deadline(); deadline != keyspace.NoDeadline {
 		w.byte(opDeadline)
 		w.uint64(uint64(deadline))
+	}
+	history := w.ks.History(k)
+	if history.Idle != evict.Unknown {
+		w.byte(opIdle)
+		w.length(history.Idle)
+	}
+	if history.Frequency != evict.Unknown {
+		w.byte(opFreq)
+		w.byte(byte(history.Frequency))
 	}
 	o := k.Object()
 	w.byte(typeOf(o))

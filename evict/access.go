@@ -1,0 +1,98 @@
+package evict
+
+// An Access is the 24 bits in which a key's use is recorded: the lru field of Redis's
+// redisObject. What they hold depends on the policy:
+//
+//	            23                        8 7           0
+//	           +---------------------------+-------------+
+//	LFU        | minute of the last use    | counter     |
+//	           +---------------------------+-------------+
+//	TinyLFU    | tick of the last use      | frequency   |
+//	           +---------------------------+-------------+
+//	any other  | second of the last use: the LRU clock   |
+//	           +-----------------------------------------+
+//
+// The clocks wrap round: the seconds after 194 days, and the minutes after 45. Under LFU,
+// 0x012C07 is a key last used in minute 300 of the clock, whose counter was then 7.
+type Access uint32
+
+const lruClockMask = 1<<24 - 1
+
+func counted(time uint32, count int) Access { return Access(uint16(time))<<8 | Access(count) }
+
+func (a Access) time() uint32 { return uint32(a >> 8) }
+func (a Access) count() int   { return int(uint8(a)) }
+
+// age is how far a clock has gone on since a's time.
+func (a Access) age(now uint32) int { return int(uint16(now - a.time())) }
+
+// Created returns the access field of a new key.
+func (e *Evictor) Created(db int, name []byte) Access {
+	switch e.settings.Policy.By {
+	case LFU:
+		return counted(e.minutes, newCounter)
+	case TinyLFU:
+		return e.tiny.created(db, name)
+	}
+	return Access(e.seconds)
+}
+
+// Used returns what a key's access field becomes when the key is used.
+func (e *Evictor) Used(a Access) Access {
+	if e.settings.Policy.Counts() {
+		return e.countUse(a)
+	}
+	return Access(e.seconds)
+}
+
+func (e *Evictor) countUse(a Access) Access {
+	if e.settings.Policy.By == TinyLFU {
+		return e.tiny.with(e.tiny.count(a) + quarters)
+	}
+	return counted(e.minutes, e.increment(e.counter(a)))
+}
+
+// LRUClock is what a key that is used now is stamped with.
+func (e *Evictor) LRUClock() int { return int(e.seconds) }
+
+// IdleSeconds is how long ago a key was last used, unless the policy Counts.
+func (e *Evictor) IdleSeconds(a Access) int { return int((e.seconds - uint32(a)) & lruClockMask) }
+
+// A History is a key's use in terms that another server, with another clock, can take over.
+type History struct {
+	Idle      int // seconds, or Unknown
+	Frequency int // from 0 to 255, or Unknown
+}
+
+// Unknown is a part of a History that the policy does not go by.
+const Unknown = -1
+
+// NoHistory is the History of which nothing is known.
+func NoHistory() History { return History{Unknown, Unknown} }
+
+// History returns what the policy knows of a key.
+func (e *Evictor) History(a Access) History {
+	switch e.settings.Policy.By {
+	case LRU, LRM:
+		return History{e.IdleSeconds(a), Unknown}
+	case LFU:
+		return History{Unknown, e.counter(a)}
+	case TinyLFU:
+		return History{Unknown, e.tiny.frequency(a)}
+	}
+	return NoHistory()
+}
+
+// Restored returns what a key's access field becomes when the key is given a history. It stays
+// as it is if the policy has no use for that.
+func (e *Evictor) Restored(a Access, h History) Access {
+	switch policy := e.settings.Policy; {
+	case policy.By == LFU && h.Frequency != Unknown:
+		return counted(e.minutes, h.Frequency)
+	case policy.By == TinyLFU && h.Frequency != Unknown:
+		return e.tiny.with(h.Frequency * quarters)
+	case !policy.Counts() && h.Idle != Unknown:
+		return Access((e.seconds - uint32(min(h.Idle, lruClockMask))) & lruClockMask)
+	}
+	return a
+}

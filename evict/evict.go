@@ -1,0 +1,167 @@
+// Package evict decides which key goes when memory is full. It follows evict.c of Redis 6.2.
+//
+// # Vocabulary
+//
+// A *policy* says which keys may go, and gives each a *rank*: the higher, the sooner it
+// should (policy.go). To rank by, each key has an *access field* of 24 bits, which holds
+// when it was last used, or how often (access.go, lfu.go).
+//
+// # Sampling
+//
+// An exact LRU keeps every key in a list, in the order of use. That takes two more links in
+// each key, and each read must write to three keys far apart in memory. Instead we look at a
+// *sample* of a few keys, and evict the one of the highest rank.
+//
+// The runners-up are not thrown away. The best 16 wait in the *pool* (pool.go), and compete
+// with the next sample. With a pool of four, samples of three, and idle seconds for ranks:
+//
+//	pool            sample      pool with the sample   evicted
+//	[]              40  7 95    [95 40  7]             95
+//	[40  7]         12 88 61    [88 61 40 12]          88
+//	[61 40 12]       3  9  5    [61 40 12  9]          61, though the sample was all young keys
+//
+// # Where we depart from Redis
+//
+//   - A key that has been used since it entered the pool is passed over. Redis evicts it.
+//   - A key that has expired goes before any other.
+//   - Under LFU, of two keys with the same counter the one idle for longer goes first.
+//   - There is a further policy, TinyLFU, which remembers keys that have gone (tinylfu.go).
+package evict
+
+import (
+	"hash/maphash"
+	"math"
+	"math/rand/v2"
+
+	"github.com/redglass/redglass/arena"
+)
+
+// A Key is what a policy knows of a key.
+type Key struct {
+	DB       int
+	Name     []byte
+	Access   Access
+	ID       uint32 // for its owner to know it by
+	Deadline int64  // Unix milliseconds; negative if it has none
+}
+
+// Keys are what an Evictor chooses from. Where volatile is true, only keys with a deadline
+// count. A Key that they return is valid until the next Remove.
+type Keys interface {
+	// Sample appends n keys of each database, or all where there are fewer.
+	Sample(to []Key, n int, volatile bool) []Key
+	// Random returns a key, each as likely as any other.
+	Random(volatile bool) (Key, bool)
+	Find(db int, name []byte) (Key, bool)
+	Remove(Key)
+}
+
+// Settings are an Evictor's part of redis.conf.
+type Settings struct {
+	Policy       Policy
+	Samples      int // at least 1
+	LFULogFactor int
+	LFUDecayTime int // minutes; 0 means never
+}
+
+// An Evictor keeps track of the use of keys, and chooses which to evict.
+type Evictor struct {
+	settings Settings
+	random   *rand.Rand
+
+	now              int64 // Unix milliseconds
+	seconds, minutes uint32
+
+	pool   pool
+	sample []Key
+	tiny   tinyLFU
+}
+
+// New returns an Evictor whose policy is noeviction. Only TinyLFU takes memory from mem.
+func New(mem *arena.Arena, random *rand.Rand) *Evictor {
+	return &Evictor{random: random, tiny: tinyLFU{sketch: sketch{mem: mem, seed: maphash.MakeSeed()}}}
+}
+
+// Configure changes the settings. The keys' access fields stay as they are, so after a
+// change to or from LFU they mean nothing until the keys are next used.
+func (e *Evictor) Configure(s Settings) {
+	changed := s.Policy != e.settings.Policy
+	if e.settings = s; changed {
+		e.pool = pool{}
+		e.tiny.sketch.free()
+		e.Fit(0)
+	}
+}
+
+// Policy is the policy in force.
+func (e *Evictor) Policy() Policy { return e.settings.Policy }
+
+// SetNow sets the time, in Unix milliseconds.
+func (e *Evictor) SetNow(now int64) {
+	e.now, e.seconds, e.minutes = now, uint32(now/1000)&lruClockMask, uint32(now/60_000)
+}
+
+// Evict removes one key, and reports whether the policy let any go. It is one round of the
+// loop in Redis's performEvictions.
+func (e *Evictor) Evict(keys Keys) bool {
+	var (
+		victim Key
+		found  bool
+	)
+	switch policy := e.settings.Policy; policy.By {
+	case Nothing:
+	case Random:
+		victim, found = keys.Random(policy.Volatile)
+	default:
+		for !found && e.populate(keys) {
+			victim, found = e.takeBest(keys)
+		}
+	}
+	if found {
+		keys.Remove(victim)
+	}
+	return found
+}
+
+// populate offers the pool a sample, and reports whether there were any keys to sample.
+func (e *Evictor) populate(keys Keys) bool {
+	e.sample = keys.Sample(e.sample[:0], e.settings.Samples, e.settings.Policy.Volatile)
+	for i := range e.sample {
+		k := &e.sample[i]
+		e.pool.offer(e.rank(k), k.DB, k.Name)
+	}
+	return len(e.sample) > 0
+}
+
+// takeBest takes candidates from the pool until one still deserves its place. While it
+// waited there, a key may have been deleted, used, or made persistent.
+func (e *Evictor) takeBest(keys Keys) (Key, bool) {
+	for e.pool.len > 0 {
+		c := e.pool.take()
+		k, found := keys.Find(c.DB, c.Name)
+		if found && (k.Deadline >= 0 || !e.settings.Policy.Volatile) && e.rank(&k) >= c.Rank {
+			return k, true
+		}
+	}
+	return Key{}, false
+}
+
+// rank is higher the sooner a key should go. Redis calls it idle, whatever the policy.
+func (e *Evictor) rank(k *Key) uint64 {
+	if k.Deadline >= 0 && k.Deadline < e.now {
+		return math.MaxUint64
+	}
+	switch e.settings.Policy.By {
+	case TTL:
+		return uint64(math.MaxInt64 - k.Deadline)
+	case LFU:
+		return uint64(maxCounter-e.counter(k.Access))<<32 | uint64(k.Access.age(e.minutes))
+	case TinyLFU:
+		return uint64(maxCounter-e.tiny.count(k.Access))<<32 | uint64(k.Access.age(e.tiny.clock))
+	default:
+		return uint64(e.IdleSeconds(k.Access))
+	}
+}
+
+// Pool returns the candidates, the next to go first. They are valid until Evict.
+func (e *Evictor) Pool() []Candidate { return e.pool.entries[:e.pool.len] }

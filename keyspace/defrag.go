@@ -1,0 +1,122 @@
+package keyspace
+
+import (
+	"bytes"
+
+	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/dict"
+)
+
+// A Defrag is one pass of defragmentation: it shows an arena.Mover every Ref that the keyspace
+// holds. Commands may run between its steps, so it keeps only cursors and names. It is Redis's
+// activeDefragCycle.
+type Defrag struct {
+	*arena.Mover
+	Keys, MovedKeys int // so far: all, and those of which something has moved
+
+	// MaxScanFields is how many allocations of one value a step may go through. The rest of a
+	// larger value is put off to steps of its own.
+	MaxScanFields int
+
+	ks     *Keyspace
+	parts  []part // that are left; the last is under way
+	cursor int
+	later  []largeValue
+}
+
+// A part is something to go through. Its cursor starts at 0, and is 0 again at the end.
+type part func(cursor int) (next int)
+
+type largeValue struct {
+	db     *DB
+	name   []byte
+	cursor int
+}
+
+// NewDefrag starts a pass, unless that would free fewer than so many bytes. Then it returns nil.
+func (ks *Keyspace) NewDefrag(leastGain int) *Defrag {
+	m := ks.Values.Mem.NewMover(leastGain)
+	if m == nil {
+		return nil
+	}
+	ks.Values.DefragOwn(m)
+	d := &Defrag{Mover: m, ks: ks, parts: []part{func(cursor int) int { return ks.Evictor.Defrag(m, cursor) }}}
+	for _, db := range ks.dbs {
+		d.parts = append(d.parts,
+			func(cursor int) int { return db.volatile.defrag(m, cursor) },
+			func(cursor int) int { return d.bucket(db, cursor) })
+	}
+	return d
+}
+
+// Run goes on until timeLeft returns false, and reports whether there is more to do. If there
+// is not, the pass is finished.
+func (d *Defrag) Run(timeLeft func() bool) (more bool) {
+	const (
+		workPerCheck = 256 // a step and a Ref are each a unit of work,
+		bytesPerWork = 256 // and so is copying this much
+	)
+	d.ks.moves++
+	for steps, checkAt := 0, 0; len(d.parts) > 0; steps++ {
+		if work := steps + d.Shown + d.MovedBytes/bytesPerWork; work >= checkAt {
+			if steps > 0 && !timeLeft() {
+				return true
+			}
+			checkAt = work + workPerCheck
+		}
+		d.step()
+	}
+	d.Finish()
+	return false
+}
+
+func (d *Defrag) step() {
+	if last := len(d.later) - 1; last >= 0 {
+		if v := &d.later[last]; !v.step(d.Mover) {
+			d.later = d.later[:last]
+		}
+		return
+	}
+	last := len(d.parts) - 1
+	if d.cursor = d.parts[last](d.cursor); d.cursor == 0 {
+		d.parts = d.parts[:last]
+	}
+}
+
+func (v *largeValue) step(m *arena.Mover) (more bool) {
+	k, found := v.db.Peek(v.name)
+	if found {
+		v.cursor = v.db.ks.Values.Defrag(k.Object(), m, v.cursor)
+	}
+	return found && v.cursor != 0
+}
+
+// bucket is the step of a database's keys.
+func (d *Defrag) bucket(db *DB, cursor int) (next int) {
+	values := d.ks.Values
+	next = values.Dicts.Defrag(&db.keysRef, d.Mover, cursor, func(e dict.Entry, moved bool) {
+		k, movedBefore, shownBefore := Key{e}, d.Moved, d.Shown
+		if moved && k.volatile() {
+			*db.volatile.slot(k.place()) = e.Ref()
+		}
+		for at := values.Defrag(k.Object(), d.Mover, 0); at != 0; at = values.Defrag(k.Object(), d.Mover, at) {
+			if d.Shown-shownBefore >= d.MaxScanFields {
+				d.later = append(d.later, largeValue{db, bytes.Clone(k.Name()), at})
+				break
+			}
+		}
+		if d.Keys++; moved || d.Moved > movedBefore {
+			d.MovedKeys++
+		}
+	})
+	db.keys = values.Dicts.At(db.keysRef)
+	return next
+}
+
+func (x *index) defrag(m *arena.Mover, cursor int) (next int) {
+	if cursor >= len(x.blocks) {
+		return 0
+	}
+	m.Move(&x.blocks[cursor])
+	return cursor + 1
+}

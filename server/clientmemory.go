@@ -1,0 +1,115 @@
+package server
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+)
+
+// clientMemory holds the buffers of all clients together to maxmemory-clients. They do not count
+// toward maxmemory, so a client that is slow to read evicts no key. It is closed instead.
+//
+// With a size or a percentage this is Redis's evictClients: past the limit, the clients with the
+// most are closed. A limit so low as to protect maxmemory would close a client for one large
+// value or one long pipeline. So the default, *auto*, is gentler. It gives clients a *share*
+// beside maxmemory, and
+//
+//   - a client with that much unsent has its requests wait until it has read it;
+//   - past the share, only clients that have stalled are closed;
+//   - so is one that goes on sending while it waits, once that is more than maxmemory itself.
+type clientMemory struct {
+	server   *Server
+	total    int // bytes, as of each client's last recount
+	checking bool
+}
+
+const (
+	minClientsLimit = 128 << 10 // bytes; so that a mistake in the setting can still be put right
+	minClientsShare = 1 << 20
+	stalledAfter    = 2 // seconds in which a client with unsent replies neither reads nor sends
+)
+
+// limit is in bytes. Under auto it is the share.
+func (m *clientMemory) limit() int {
+	switch setting, maxMemory := m.server.config.MaxMemoryClients, int(m.server.config.MaxMemory); {
+	case setting.Bytes > 0:
+		return max(int(setting.Bytes), minClientsLimit)
+	case maxMemory > 0 && setting.Percent > 0:
+		return max(maxMemory/100*setting.Percent, minClientsLimit)
+	case maxMemory > 0 && setting.Auto:
+		return max(maxMemory/64, minClientsShare)
+	}
+	return math.MaxInt
+}
+
+func (m *clientMemory) auto() bool { return m.server.config.MaxMemoryClients.Auto }
+
+// memory is the bytes of the client's buffers.
+func (c *client) memory() int {
+	if c.state == closed {
+		return 0
+	}
+	return c.reader.Capacity() + c.reply.Len() + c.conn.Unsent()
+}
+
+func (c *client) recount() {
+	bytes := c.memory()
+	c.server.clientMemory.total += bytes - c.counted
+	c.counted = bytes
+}
+
+// checkSoon checks once the turn's replies have been written, since most will then be gone.
+// Under auto it is for the cron to notice a stall.
+func (m *clientMemory) checkSoon() {
+	if !m.auto() && !m.checking && m.total > m.limit() {
+		m.checking = true
+		m.server.loop.After(0, func() {
+			m.checking = false
+			m.check()
+		})
+	}
+}
+
+// check closes clients until the rest fit.
+func (m *clientMemory) check() {
+	counted := 0
+	for _, c := range m.server.clients {
+		if c.recount(); !c.noEvict {
+			counted += c.counted
+		}
+	}
+	if counted <= m.limit() {
+		return
+	}
+	mostFirst := func(a, b *client) int { return cmp.Compare(b.counted, a.counted) }
+	for _, c := range slices.SortedFunc(maps.Values(m.server.clients), mostFirst) {
+		if counted > m.limit() && !c.noEvict && (!m.auto() || c.stalled()) {
+			counted -= c.counted
+			c.evict()
+		}
+	}
+}
+
+func (c *client) stalled() bool { return c.conn.Unsent() > 0 && c.idleSeconds() >= stalledAfter }
+
+func (c *client) floods() bool {
+	m := &c.server.clientMemory
+	return c.state == backlogged && m.auto() && m.limit() < math.MaxInt && !c.noEvict &&
+		c.reader.Buffered() > max(c.server.limiter.limit, 2*maxBacklog)
+}
+
+// allowedBacklog is how many bytes may be unsent before the client's requests wait. Waiting
+// saves nothing once the requests take more room than that.
+func (c *client) allowedBacklog() int {
+	m := &c.server.clientMemory
+	if !m.auto() && m.limit() < math.MaxInt && !c.noEvict {
+		return math.MaxInt // it is closed instead
+	}
+	return min(max(m.limit(), c.reader.Buffered()), maxBacklog)
+}
+
+func (c *client) evict() {
+	c.server.stats.evictedClients++
+	c.drop("its buffers passed maxmemory-clients")
+}

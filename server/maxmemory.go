@@ -1,0 +1,159 @@
+package server
+
+import (
+	"math"
+	"time"
+
+	"github.com/redglass/redglass/command"
+)
+
+// A limiter holds the data to maxmemory. It is Redis's performEvictions, but for the choice of
+// key, which is in package evict.
+//
+// Before each command it frees memory until the data fits: first the garbage that lazy freeing
+// has left, and then keys. As a rule that takes one key or two. If it takes longer than a
+// *budget*, as when the limit has just been lowered, the command runs all the same, and the
+// limiter is *behind*: it goes on between turns until it has caught up.
+//
+// Redis lets writes run freely meanwhile, and they can outpace it. Here a write must first free
+// what the one before it added, or wait for the next turn. So the excess only ever shrinks.
+//
+// Only the arena counts. The buffers of clients and of the AOF do not, or each eviction's DEL
+// would call for another eviction.
+type limiter struct {
+	server *Server
+	limit  int // bytes; the largest int if there is none
+
+	behind  bool
+	ceiling int // while behind: the least that was in use at any check
+
+	overSince int64 // Unix milliseconds: since when the data has not fitted, or 0
+}
+
+const (
+	errMaxMemory command.Error = "OOM command not allowed when used memory > 'maxmemory'."
+	errArenaFull command.Error = "OOM command not allowed: the server holds as much data as it can address."
+
+	// errNotYet is never sent. The request is to be tried again in the next turn.
+	errNotYet command.Error = "no room yet"
+)
+
+// admit makes room before a command. One that may add data is told if there is none.
+func (l *limiter) admit(addsData bool) (err error) {
+	s := l.server
+	switch {
+	case l.behind && addsData:
+		err = l.freeDownTo(l.ceiling)
+	case !l.behind && s.mem.Used() > l.limit && !s.persister.Loading():
+		err = l.fit()
+	}
+	switch {
+	case !addsData:
+		return nil
+	case err != nil:
+		return err
+	case s.mem.Full():
+		return errArenaFull
+	case !s.defragger.keepUp():
+		return errNotYet
+	}
+	return nil
+}
+
+// fit frees until the data fits, or else leaves that to the background.
+func (l *limiter) fit() error {
+	err := l.freeDownTo(l.limit)
+	if err == errNotYet { //nolint:errorlint // it is never wrapped
+		l.fallBehind()
+		return nil
+	}
+	return err
+}
+
+// freeDownTo frees garbage until no more than target is in use, and evicts keys as far as that
+// or the limit. It returns errNotYet when the budget is spent, and errMaxMemory when the policy
+// lets nothing more go.
+func (l *limiter) freeDownTo(target int) error {
+	const stepsPerCheck = 16 // so that most commands never read the clock
+	s := l.server
+	var start time.Time
+	for steps := 1; s.mem.Used() > target; steps++ {
+		switch {
+		case s.keyspace.FreeSome():
+		case s.mem.Used() <= l.limit:
+			return nil
+		case !s.keyspace.Evict():
+			return errMaxMemory
+		}
+		switch {
+		case steps == stepsPerCheck:
+			start = time.Now()
+		case steps%stepsPerCheck == 0 && time.Since(start) >= l.budget():
+			return errNotYet
+		}
+	}
+	return nil
+}
+
+// budget follows maxmemory-eviction-tenacity as Redis's does. Garbage that is in nobody's way
+// gets the usual slice.
+func (l *limiter) budget() time.Duration {
+	switch tenacity := l.server.config.EvictionTenacity; {
+	case l.server.mem.Used() <= l.limit:
+		return slice
+	case tenacity <= 10:
+		return time.Duration(tenacity) * 50 * time.Microsecond
+	case tenacity < 100:
+		return time.Duration(float64(500*time.Microsecond) * math.Pow(1.15, float64(tenacity-10)))
+	}
+	return math.MaxInt64
+}
+
+func (l *limiter) fallBehind() {
+	if !l.behind {
+		l.behind, l.ceiling = true, l.server.mem.Used()
+		l.server.loop.After(0, l.catchUp)
+	}
+}
+
+func (l *limiter) catchUp() {
+	s := l.server
+	s.readClock()
+	l.behind = l.freeDownTo(0) == errNotYet //nolint:errorlint // it is never wrapped
+	l.ceiling = min(l.ceiling, s.mem.Used())
+	switch {
+	case !l.behind:
+	case s.mem.Used() > l.limit:
+		s.loop.After(0, l.catchUp)
+	default:
+		s.loop.After(rest, l.catchUp)
+	}
+}
+
+// tick sees to it that an idle server fits too, and fits the policy's sketch to the keys.
+func (l *limiter) tick() {
+	s := l.server
+	for keys, timeLeft := s.keyspace.Len(), timeLeft(); s.keyspace.Evictor.Fit(keys) && timeLeft(); {
+		continue
+	}
+	_ = l.admit(false)
+	switch over := s.mem.Used() > l.limit; {
+	case over && l.overSince == 0:
+		l.overSince = s.now()
+	case !over:
+		s.stats.overLimit += l.overFor()
+		l.overSince = 0
+	}
+}
+
+func (l *limiter) overFor() time.Duration {
+	if l.overSince == 0 {
+		return 0
+	}
+	return time.Duration(l.server.now()-l.overSince) * time.Millisecond
+}
+
+func (l *limiter) reportStats(r *report) {
+	r.number("total_eviction_exceeded_time", (l.server.stats.overLimit + l.overFor()).Milliseconds())
+	r.number("current_eviction_exceeded_time", l.overFor().Milliseconds())
+}
