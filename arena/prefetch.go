@@ -19,5 +19,8 @@ func (a *Arena) Prefetch(r Ref) {
 	}
 }
 
+// PrefetchStart asks for the first few bytes of an allocation.
+func (a *Arena) PrefetchStart(r Ref) { prefetch(a.extents[r.page()].slot(r), 16) }
+
 // PrefetchAt asks for one value inside an allocation.
 func PrefetchAt[T any](p *T) { prefetch(unsafe.Pointer(p), unsafe.Sizeof(*p)) }

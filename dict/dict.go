@@ -31,7 +31,7 @@
 //     seed, so that nobody can prepare keys that collide.
 //   - A table shrinks by a factor of eight at a time (rehash.go).
 //   - Random is fair by rejection, not by sampling a stretch (random.go).
-//   - Samples for eviction come from a hand that sweeps round the table (sweep.go).
+//   - Samples for eviction come from a sweep round the table (sweep.go).
 //   - Many lookups can wait for memory together (prefetch.go).
 package dict
 
@@ -62,6 +62,8 @@ type Env struct {
 	// are. Redis counts that in the dict, but a child that wrote to every dict it
 	// read would have their pages copied.
 	walking []*header
+
+	links []link // a stack, for the sweeps that are under way one inside another
 }
 
 // NewEnv returns an Env with a fresh hash seed.

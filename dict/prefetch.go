@@ -127,6 +127,15 @@ func (p *Prefetcher) Found(i int) (Entry, bool) {
 	return EntryAt(l.d.env.mem, l.next), true
 }
 
+// Missing shows visit the keys that were not found, after Run.
+func (p *Prefetcher) Missing(visit func(key []byte)) {
+	for i := range p.lookups {
+		if p.lookups[i].next == arena.Nil {
+			visit(p.lookups[i].key)
+		}
+	}
+}
+
 // A wave is entries that are asked for together.
 type wave struct {
 	refs [waveSize]arena.Ref
@@ -153,7 +162,7 @@ const largeTable = 1 << 14
 
 func (d Dict) rehashingSmallTable() bool { return d.Rehashing() && d.ht[0].size() < largeTable }
 
-// prefetchChainsAfter keeps a rehash or a sweep that has reached bucket i from waiting for
+// prefetchChainsAfter keeps a rehash that has reached bucket i from waiting for
 // memory. It asks for the first entry of a chain some way ahead, and for the
 // second entry of a nearer one, whose first has arrived by now.
 func (d Dict) prefetchChainsAfter(buckets []arena.Ref, i int) {
@@ -178,6 +187,9 @@ func (d Dict) prefetchScan(cursor uint32) {
 		d.env.mem.Prefetch(*head)
 	}
 }
+
+// PrefetchBucket asks for the start of a key's lookup.
+func (d Dict) PrefetchBucket(key []byte) { arena.PrefetchAt(d.bucket(&d.ht[0], d.env.hash(key))) }
 
 // PrefetchBuckets and then PrefetchChains ask for the start of what All will read.
 func (d Dict) PrefetchBuckets() { d.env.mem.Prefetch(d.ht[0].buckets) }

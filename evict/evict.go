@@ -36,24 +36,30 @@ import (
 	"github.com/redglass/redglass/arena"
 )
 
-// A Key is what a policy knows of a key.
-type Key struct {
-	DB       int
-	Name     []byte
-	Access   Access
-	ID       uint32 // for its owner to know it by
-	Deadline int64  // Unix milliseconds; negative if it has none
+// An ID is how its owner finds a key again. Redis keeps a copy of the name.
+type ID struct {
+	DB   int
+	Spot uint64
 }
 
-// Keys are what an Evictor chooses from. Where volatile is true, only keys with a deadline
-// count. A Key that they return is valid until the next Remove.
+// A Key is what a policy knows of a key.
+type Key struct {
+	ID       ID
+	Access   Access
+	Deadline int64 // Unix milliseconds; negative if it has none
+}
+
+// Keys are what an Evictor chooses from.
 type Keys interface {
-	// Sample appends n keys of each database, or all where there are fewer.
-	Sample(to []Key, n int, volatile bool) []Key
-	// Random returns a key, each as likely as any other.
-	Random(volatile bool) (Key, bool)
-	Find(db int, name []byte) (Key, bool)
-	Remove(Key)
+	// Sample appends up to n keys of each database, and at least one of each that has any. They
+	// may be as they were a short while ago.
+	Sample(to []Key, n int) []Key
+	// Find returns a key as it is now, if it is still there.
+	Find(ID) (Key, bool)
+	// Remove removes the key that Find has just returned.
+	Remove(ID)
+	// Expect says which is likely to be removed next, so that it can be prefetched.
+	Expect(ID)
 }
 
 // Settings are an Evictor's part of redis.conf.
@@ -72,9 +78,10 @@ type Evictor struct {
 	now              int64 // Unix milliseconds
 	seconds, minutes uint32
 
-	pool   pool
-	sample []Key
-	tiny   tinyLFU
+	pool      pool
+	sample    []Key
+	sampledAt int64
+	tiny      tinyLFU
 }
 
 // New returns an Evictor whose policy is noeviction. Only TinyLFU takes memory from mem.
@@ -101,49 +108,54 @@ func (e *Evictor) SetNow(now int64) {
 	e.now, e.seconds, e.minutes = now, uint32(now/1000)&lruClockMask, uint32(now/60_000)
 }
 
-// Evict removes one key, and reports whether the policy let any go. It is one round of the
-// loop in Redis's performEvictions.
+// Evict removes one of the keys, and reports whether the policy let any go. Under a Volatile
+// policy the caller gives it only those with a deadline. It is one round of the loop in Redis's
+// performEvictions, but samples for the next round and not for this. So the key that goes has had
+// time to reach the CPU's cache.
 func (e *Evictor) Evict(keys Keys) bool {
-	var (
-		victim Key
-		found  bool
-	)
-	switch policy := e.settings.Policy; policy.By {
-	case Nothing:
-	case Random:
-		victim, found = keys.Random(policy.Volatile)
-	default:
-		for !found && e.populate(keys) {
-			victim, found = e.takeBest(keys)
+	if e.settings.Policy.By == Nothing {
+		return false
+	}
+	if e.sampledAt != e.now { // there is no hurry, and much may have changed
+		e.populate(keys)
+	}
+	for !e.evictBest(keys) {
+		if !e.populate(keys) {
+			return false
 		}
 	}
-	if found {
-		keys.Remove(victim)
+	if e.populate(keys) {
+		keys.Expect(e.pool.entries[0].ID)
 	}
-	return found
+	return true
 }
 
 // populate offers the pool a sample, and reports whether there were any keys to sample.
 func (e *Evictor) populate(keys Keys) bool {
-	e.sample = keys.Sample(e.sample[:0], e.settings.Samples, e.settings.Policy.Volatile)
+	n := e.settings.Samples
+	if e.settings.Policy.By == Random {
+		n = 2 // with one, keys would go in the order in which they are sampled
+	}
+	e.sample, e.sampledAt = keys.Sample(e.sample[:0], n), e.now
 	for i := range e.sample {
-		k := &e.sample[i]
-		e.pool.offer(e.rank(k), k.DB, k.Name)
+		e.pool.offer(Candidate{e.sample[i].ID, e.rank(&e.sample[i])})
 	}
 	return len(e.sample) > 0
 }
 
-// takeBest takes candidates from the pool until one still deserves its place. While it
-// waited there, a key may have been deleted, used, or made persistent.
-func (e *Evictor) takeBest(keys Keys) (Key, bool) {
-	for e.pool.len > 0 {
-		c := e.pool.take()
-		k, found := keys.Find(c.DB, c.Name)
-		if found && (k.Deadline >= 0 || !e.settings.Policy.Volatile) && e.rank(&k) >= c.Rank {
-			return k, true
-		}
+// evictBest removes the best candidate, if that still deserves its place. While it waited, a
+// key may have been deleted or used.
+func (e *Evictor) evictBest(keys Keys) bool {
+	if e.pool.len == 0 {
+		return false
 	}
-	return Key{}, false
+	best := e.pool.take()
+	k, found := keys.Find(best.ID)
+	if !found || e.settings.Policy.By != Random && e.rank(&k) < best.Rank {
+		return false
+	}
+	keys.Remove(best.ID)
+	return true
 }
 
 // rank is higher the sooner a key should go. Redis calls it idle, whatever the policy.
@@ -152,6 +164,8 @@ func (e *Evictor) rank(k *Key) uint64 {
 		return math.MaxUint64
 	}
 	switch e.settings.Policy.By {
+	case Random:
+		return uint64(e.random.Uint32())
 	case TTL:
 		return uint64(math.MaxInt64 - k.Deadline)
 	case LFU:

@@ -31,6 +31,10 @@ type sketch struct {
 	seed     maphash.Seed
 	segments []segment
 	epoch    uint32
+
+	// The last raise waits here until its block has come from memory.
+	waiting   nameHash
+	waitingTo int
 }
 
 type segment struct {
@@ -73,15 +77,28 @@ type counters struct {
 	choice uint32 // six bits for each
 }
 
-func (s *sketch) countersOf(db int, name []byte) counters {
-	const scatter = 0x9E3779B97F4A7C15
-	hash := maphash.Bytes(s.seed, name) + uint64(db)*scatter
-	i := int(hash>>32) & (1<<bits.Len(uint(len(s.segments)-1)) - 1)
-	if i >= len(s.segments) {
-		i = buddy(i)
-	}
-	return counters{(*block)(s.words(i)[int(hash%blocksPerSegment)*len(block{}):]), uint32(hash / blocksPerSegment)}
+// A nameHash picks a segment by its high half, a block by its low six bits, and counters by those
+// between. The same name in another database gets other counters in the same block.
+type nameHash uint64
+
+func (s *sketch) hash(db int, name []byte) nameHash {
+	const scatter = 0x9E3779B9
+	return nameHash(maphash.Bytes(s.seed, name) ^ uint64(uint32(db)*scatter&^(blocksPerSegment-1)))
 }
+
+func (s *sketch) segmentOf(h nameHash) int {
+	i := int(h>>32) & (1<<bits.Len(uint(len(s.segments)-1)) - 1)
+	if i >= len(s.segments) {
+		return buddy(i)
+	}
+	return i
+}
+
+func (s *sketch) countersOf(h nameHash) counters {
+	return counters{(*block)(s.words(s.segmentOf(h))[int(h%blocksPerSegment)*len(block{}):]), uint32(h / blocksPerSegment)}
+}
+
+func (s *sketch) prefetch(h nameHash) { arena.PrefetchAt(s.countersOf(h).block) }
 
 // buddy is i without its highest bit.
 func buddy(i int) int { return i &^ (1 << (bits.Len(uint(i)) - 1)) }
@@ -93,8 +110,11 @@ func (c counters) at(n uint32) (word *uint64, shift uint32) {
 }
 
 // estimate is never less than what was recorded, after the halvings since.
-func (s *sketch) estimate(db int, name []byte) int {
-	c, lowest := s.countersOf(db, name), uint64(maxEstimate)
+func (s *sketch) estimate(h nameHash) int {
+	if h == s.waiting {
+		s.settle()
+	}
+	c, lowest := s.countersOf(h), uint64(maxEstimate)
 	for n := range uint32(countersPerName) {
 		word, shift := c.at(n)
 		lowest = min(lowest, *word>>shift&maxEstimate)
@@ -103,16 +123,29 @@ func (s *sketch) estimate(db int, name []byte) int {
 }
 
 // raise makes a name's estimate at least so much, or else as much as it can be.
-func (s *sketch) raise(db int, name []byte, to int) {
-	c := s.countersOf(db, name)
+func (s *sketch) raise(h nameHash, to int) {
+	s.settle()
+	s.waiting, s.waitingTo = h, min(to, maxEstimate)
+	s.prefetch(h)
+}
+
+func (s *sketch) settle() {
+	c := s.countersOf(s.waiting)
 	for n := range uint32(countersPerName) {
 		word, shift := c.at(n)
-		*word = raised(*word, shift, uint64(min(to, maxEstimate)))
+		*word = raised(*word, shift, uint64(s.waitingTo))
 	}
+	s.waitingTo = 0
 }
 
 func raised(word uint64, shift uint32, to uint64) uint64 {
 	return word&^(maxEstimate<<shift) | max(word>>shift&maxEstimate, to)<<shift
+}
+
+// nextEpoch halves every counter.
+func (s *sketch) nextEpoch() {
+	s.settle()
+	s.epoch++
 }
 
 func (s *sketch) grow() {
@@ -142,7 +175,7 @@ func (s *sketch) free() {
 	for _, seg := range s.segments {
 		s.mem.Free(seg.blocks)
 	}
-	s.segments = nil
+	s.segments, s.waitingTo = nil, 0
 }
 
 // SketchSize is the bytes that TinyLFU's sketch takes.

@@ -43,13 +43,11 @@ type tinyLFU struct {
 	keysPerTick, sinceTick int
 }
 
-func (t *tinyLFU) epoch() uint32 { return t.clock / ticksPerEpoch }
-
 func (t *tinyLFU) with(count int) Access { return counted(t.clock, min(count, maxFrequency*quarters)) }
 
 // count is a key's frequency in quarters, halved for each epoch that has ended since it was written.
 func (t *tinyLFU) count(a Access) int {
-	epochs := uint8(t.epoch() - a.time()/ticksPerEpoch)
+	epochs := uint8(t.clock/ticksPerEpoch - a.time()/ticksPerEpoch)
 	return min(a.count(), maxFrequency*quarters) >> epochs
 }
 
@@ -58,19 +56,23 @@ func (t *tinyLFU) frequency(a Access) int { return (t.count(a) + quarters - 1) /
 
 func (t *tinyLFU) created(db int, name []byte) Access {
 	if t.sinceTick++; t.sinceTick >= t.keysPerTick {
-		t.clock, t.sinceTick = t.clock+1, 0
-		t.sketch.epoch = t.epoch()
+		if t.clock, t.sinceTick = t.clock+1, 0; t.clock%ticksPerEpoch == 0 {
+			t.sketch.nextEpoch()
+		}
 	}
-	return t.with((t.sketch.estimate(db, name) + 1) * quarters)
+	return t.with((t.sketch.estimate(t.sketch.hash(db, name)) + 1) * quarters)
 }
 
 // Removed is told of each key that goes, for whatever reason: one that has expired, or has been
 // deleted because it is stale, is as likely to be back as one that was evicted.
 func (e *Evictor) Removed(db int, name []byte, a Access) {
 	if e.settings.Policy.By == TinyLFU {
-		e.tiny.sketch.raise(db, name, e.tiny.frequency(a))
+		e.tiny.sketch.raise(e.tiny.sketch.hash(db, name), e.tiny.frequency(a))
 	}
 }
+
+// Prefetch asks for what Created will read for a name, in any database. The policy must be TinyLFU.
+func (e *Evictor) Prefetch(name []byte) { e.tiny.sketch.prefetch(e.tiny.sketch.hash(0, name)) }
 
 // Fit tells TinyLFU how many keys there are. It takes the sketch one step towards the size that
 // suits them, and reports whether there may be more to take.

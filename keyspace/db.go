@@ -26,8 +26,8 @@ type contents struct {
 	keysRef  arena.Ref
 	keys     dict.Dict
 	volatile index
-	hand     dict.Hand // where eviction takes its next sample
-	avgTTL   int64     // milliseconds; an estimate, from sampling
+	samples  samples // for eviction
+	avgTTL   int64   // milliseconds; an estimate, from sampling
 }
 
 func (ks *Keyspace) newContents() contents {

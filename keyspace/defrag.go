@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
@@ -14,8 +15,8 @@ type Defrag struct {
 	*arena.Mover
 	Keys, MovedKeys int // so far: all, and those of which something has moved
 
-	// MaxScanFields is how many allocations of one value a step may go through. The rest of a
-	// larger value is put off to steps of its own.
+	// MaxScanFields is how many allocations of values a step may go through. The values that
+	// are then left are put off to steps of their own.
 	MaxScanFields int
 
 	ks     *Keyspace
@@ -44,7 +45,7 @@ func (ks *Keyspace) NewDefrag(leastGain int) *Defrag {
 	for _, db := range ks.dbs {
 		d.parts = append(d.parts,
 			func(cursor int) int { return db.volatile.defrag(m, cursor) },
-			func(cursor int) int { return d.bucket(db, cursor) })
+			func(cursor int) int { return d.keys(db, cursor) })
 	}
 	return d
 }
@@ -91,17 +92,21 @@ func (v *largeValue) step(m *arena.Mover) (more bool) {
 	return found && v.cursor != 0
 }
 
-// bucket is the step of a database's keys.
-func (d *Defrag) bucket(db *DB, cursor int) (next int) {
-	values := d.ks.Values
+// keys is a step of a database's keys.
+func (d *Defrag) keys(db *DB, cursor int) (next int) {
+	const maxBytes = 1 << 20
+	values, lastShown, lastByte := d.ks.Values, d.Shown+min(d.MaxScanFields, math.MaxInt32), d.MovedBytes+maxBytes
 	next = values.Dicts.Defrag(&db.keysRef, d.Mover, cursor, func(e dict.Entry, moved bool) {
-		k, movedBefore, shownBefore := Key{e}, d.Moved, d.Shown
+		k, movedBefore := Key{e}, d.Moved
 		if moved && k.volatile() {
 			*db.volatile.slot(k.place()) = e.Ref()
 		}
-		for at := values.Defrag(k.Object(), d.Mover, 0); at != 0; at = values.Defrag(k.Object(), d.Mover, at) {
-			if d.Shown-shownBefore >= d.MaxScanFields {
+		for at := 0; ; {
+			if d.Shown >= lastShown || d.MovedBytes >= lastByte {
 				d.later = append(d.later, largeValue{db, bytes.Clone(k.Name()), at})
+				break
+			}
+			if at = values.Defrag(k.Object(), d.Mover, at); at == 0 {
 				break
 			}
 		}

@@ -1,78 +1,104 @@
 package keyspace
 
 import (
-	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
 	"github.com/redglass/redglass/evict"
 )
 
 // Evict removes the key that the policy can best spare, and reports whether there was one.
 // When to do so is for the owner to decide.
-func (ks *Keyspace) Evict() bool { return ks.Evictor.Evict((*evictable)(ks)) }
+func (ks *Keyspace) Evict() bool { return ks.Evictor.Evict(&ks.evictable) }
 
-// evictable is the Keyspace as package evict sees it.
-type evictable Keyspace
-
-func (db *DB) describe(k Key) evict.Key {
-	return evict.Key{DB: db.id, Name: k.Name(), Access: k.access(), ID: uint32(k.entry.Ref()), Deadline: k.Deadline()}
+// evictable is the Keyspace as package evict sees it: all the keys, or under a volatile policy
+// those in the indexes.
+type evictable struct {
+	ks    *Keyspace
+	found Key // by the last Find
 }
 
-func (ks *evictable) Sample(to []evict.Key, n int, volatile bool) []evict.Key {
-	for _, db := range ks.dbs {
-		if !volatile {
-			db.keys.Sample(&db.hand, n, func(e dict.Entry) { to = append(to, db.describe(Key{e})) })
-			continue
+// samples are a database's keys that have been looked at, a hundred or so together, and wait to be
+// handed out a few at a time.
+type samples struct {
+	cursor  int // of the sweep round the dict
+	waiting []evict.Key
+}
+
+func (db *DB) describe(k Key, spot uint64) evict.Key {
+	return evict.Key{ID: evict.ID{DB: db.id, Spot: spot}, Access: k.access(), Deadline: k.Deadline()}
+}
+
+func (e *evictable) Sample(to []evict.Key, n int) []evict.Key {
+	volatile := e.ks.Evictor.Policy().Volatile
+	for _, db := range e.ks.dbs {
+		count, s := db.Len(), &db.samples
+		if volatile {
+			count = db.volatile.len
 		}
-		db.keys.Rehash(min(n, db.volatile.len)) // as Sample does
-		for range min(n, db.volatile.len) {
-			to = append(to, db.describe(db.volatile.next()))
+		if count > 0 && db.keys.Rehashing() {
+			db.keys.Rehash(n) // so that when keys go in numbers, their table keeps up
+		}
+		if count <= n { // all can be looked at, as they are now
+			s.waiting = s.waiting[:0]
+		}
+		for wanted := min(n, count); wanted > 0; {
+			if len(s.waiting) == 0 {
+				db.gatherSamples(volatile)
+			}
+			left := max(len(s.waiting)-wanted, 0)
+			wanted -= len(s.waiting) - left
+			to, s.waiting = append(to, s.waiting[left:]...), s.waiting[:left]
 		}
 	}
 	return to
 }
 
-func (ks *evictable) Random(volatile bool) (evict.Key, bool) {
-	count := func(db *DB) int {
-		if volatile {
-			return db.volatile.len
-		}
-		return db.Len()
-	}
-	total := 0
-	for _, db := range ks.dbs {
-		total += count(db)
-	}
-	if total == 0 {
-		return evict.Key{}, false
-	}
-	i, place := 0, ks.Values.Random.IntN(total)
-	for ; place >= count(ks.dbs[i]); i++ {
-		place -= count(ks.dbs[i])
-	}
-	db := ks.dbs[i]
+func (db *DB) gatherSamples(volatile bool) {
+	s := &db.samples
 	if volatile {
-		return db.describe(db.volatile.key(place)), true
-	}
-	return db.describe(Key{db.keys.Random()}), true
-}
-
-func (ks *evictable) Find(id int, name []byte) (evict.Key, bool) {
-	db, _ := (*Keyspace)(ks).DB(id)
-	if k, found := db.Peek(name); found {
-		return db.describe(k), true
-	}
-	return evict.Key{}, false
-}
-
-func (ks *evictable) Remove(victim evict.Key) {
-	db, _ := (*Keyspace)(ks).DB(victim.DB)
-	k := Key{dict.EntryAt(ks.Values.Mem, arena.Ref(victim.ID))}
-	if db.expired(k) {
-		db.expire(k)
+		db.volatile.sample(func(k Key, spot uint64) { s.waiting = append(s.waiting, db.describe(k, spot)) })
 		return
 	}
-	ks.Stats.Evicted++
-	db.discard(k, "evicted", ks.Lazy.Eviction)
+	s.cursor = db.keys.Sample(s.cursor, func(e dict.Entry, spot dict.Spot) {
+		s.waiting = append(s.waiting, db.describe(Key{e}, uint64(spot)))
+	})
+}
+
+func (e *evictable) revisit(id evict.ID) (db *DB, k Key, found bool) {
+	if db, _ = e.ks.DB(id.DB); e.ks.Evictor.Policy().Volatile {
+		k, found = db.volatile.revisit(id.Spot)
+	} else {
+		k.entry, found = db.keys.Revisit(dict.Spot(id.Spot))
+	}
+	return db, k, found
+}
+
+func (e *evictable) Find(id evict.ID) (evict.Key, bool) {
+	db, k, found := e.revisit(id)
+	if e.found = k; !found {
+		return evict.Key{}, false
+	}
+	return db.describe(k, id.Spot), true
+}
+
+func (e *evictable) Remove(id evict.ID) {
+	if db, _ := e.ks.DB(id.DB); db.expired(e.found) {
+		db.expire(e.found)
+	} else {
+		e.ks.Stats.Evicted++
+		db.discard(e.found, "evicted", e.ks.Lazy.Eviction)
+	}
+}
+
+func (e *evictable) Expect(id evict.ID) {
+	db, k, found := e.revisit(id)
+	if !found {
+		return
+	}
+	e.ks.Values.Mem.Prefetch(k.entry.Ref())
+	e.ks.Values.PrefetchWhole(k.entry.Value(), 0)
+	if e.ks.Evictor.Policy().Volatile { // a sweep would have come by way of its bucket
+		db.keys.PrefetchBucket(k.Name())
+	}
 }
 
 // touch records a use of a key.

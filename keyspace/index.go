@@ -16,7 +16,7 @@ type index struct {
 	mem    *arena.Arena
 	blocks []arena.Ref
 	len    int
-	steps  uint64 // that next has taken
+	hand   uint64 // how far round sample has got
 }
 
 const (
@@ -32,22 +32,37 @@ func (x *index) slot(place int) *arena.Ref {
 
 func (x *index) key(place int) Key { return Key{dict.EntryAt(x.mem, *x.slot(place))} }
 
-// next returns a key for a sample. The index is roughly in order of age, so neighbours would
-// make a poor one. Each step goes on by 0.618 of the way round instead: with the golden
-// ratio, every place falls in the widest gap that those before have left.
-func (x *index) next() Key {
-	const (
-		golden    = 0x9E3779B97F4A7C15 // as a fraction of 2⁶⁴
-		lookAhead = 8                  // steps
-	)
-	place := func(steps uint64) int {
-		place, _ := bits.Mul64(steps*golden, uint64(x.len))
-		return int(place)
+// sample shows visit some keys, or all if they are few, each with a spot for revisit.
+//
+// The index is roughly in order of age, so neighbours would make a poor sample. Each step goes on
+// by 0.618 of the way round instead: with the golden ratio, every place falls in one of the widest
+// gaps that those before have left.
+func (x *index) sample(visit func(k Key, spot uint64)) {
+	const golden = 0x9E3779B97F4A7C15 // as a fraction of 2⁶⁴
+	var room [64]uint64
+	places := room[:min(len(room), x.len)]
+	for i := range places {
+		x.hand += golden
+		if places[i] = uint64(i); len(places) < x.len {
+			places[i], _ = bits.Mul64(x.hand, uint64(x.len))
+		}
+		arena.PrefetchAt(x.slot(int(places[i])))
 	}
-	x.steps++
-	arena.PrefetchAt(x.slot(place(x.steps + 2*lookAhead)))
-	x.mem.Prefetch(*x.slot(place(x.steps + lookAhead)))
-	return x.key(place(x.steps))
+	for _, place := range places {
+		x.mem.Prefetch(*x.slot(int(place)))
+	}
+	for _, place := range places {
+		k := x.key(int(place))
+		visit(k, place<<32|uint64(k.entry.Ref()))
+	}
+}
+
+// revisit returns the key that is at a spot, if any is still.
+func (x *index) revisit(spot uint64) (Key, bool) {
+	if place := int(spot >> 32); place < x.len && *x.slot(place) == arena.Ref(spot) {
+		return x.key(place), true
+	}
+	return Key{}, false
 }
 
 // add appends k, and returns the place for k to remember.

@@ -64,8 +64,9 @@ type Keyspace struct {
 	edits   uint64
 	created uint64 // keys
 
-	garbage []garbage
-	unfreed int
+	evictable evictable
+	garbage   []garbage
+	unfreed   int
 
 	expected expectation
 	// Whatever frees or moves an entry must add to moves, or recall would hand out
@@ -91,7 +92,9 @@ type Event string
 
 // New returns count empty databases.
 func New(values *value.Store, count int) *Keyspace {
-	return &Keyspace{Values: values, Evictor: evict.New(values.Mem, values.Random), count: count}
+	ks := &Keyspace{Values: values, Evictor: evict.New(values.Mem, values.Random), count: count}
+	ks.evictable.ks = ks
+	return ks
 }
 
 // SetNow sets the time, in Unix milliseconds.

@@ -1,6 +1,9 @@
 package keyspace
 
-import "github.com/redglass/redglass/dict"
+import (
+	"github.com/redglass/redglass/dict"
+	"github.com/redglass/redglass/evict"
+)
 
 // A Prefetcher brings many keys into the CPU's cache at once. It neither expires
 // nor touches them.
@@ -23,6 +26,9 @@ func (p *Prefetcher) Len() int { return p.lookups.Len() }
 func (p *Prefetcher) Run() {
 	p.lookups.Run()
 	p.moves = p.ks.moves
+	if p.ks.Evictor.Policy().By == evict.TinyLFU {
+		p.lookups.Missing(p.ks.Evictor.Prefetch) // they may be about to be created
+	}
 }
 
 // Found returns what a lookup found. It is valid after Run, until a key changes.
