@@ -69,6 +69,10 @@ func (r Ref) slot() uint16     { return uint16(r % slotsPerPage) }
 
 // An Arena hands out memory.
 type Arena struct {
+	// Limit, unless 0, is how many bytes the owner means to keep it to. It refuses nothing, but
+	// near that it is thrifty rather than fast.
+	Limit int
+
 	// Both are indexed by page number. Following a Ref reads only its extent,
 	// so those are kept apart, where more of them fit in the CPU's cache.
 	extents []extent
@@ -78,7 +82,8 @@ type Arena struct {
 	classes      [classCount]class
 	chunks       chunks
 	spare        spareMappings
-	used, paged  int // bytes: in allocated slots, and in pages
+
+	used, paged, draining int // bytes: in allocated slots, in pages, and in pages that are draining
 }
 
 // An extent is where a page's slots are.
@@ -164,6 +169,9 @@ func (a *Arena) Paged() int { return a.paged }
 // Resident is the number of bytes that the arena has taken from the system and not yet
 // given back: the pages, and what is kept for new ones.
 func (a *Arena) Resident() int { return a.paged + a.chunks.spareUnits*unitSize + a.spare.bytes }
+
+// HasRoomFor reports whether so many more bytes would be within the Limit.
+func (a *Arena) HasRoomFor(bytes int) bool { return a.Limit == 0 || a.used+bytes <= a.Limit }
 
 // Full reports whether the arena is so near its ceiling that no more data
 // should be let in.

@@ -33,7 +33,7 @@ type chunks struct {
 	spareUnits int                    // free, but resident
 }
 
-func (cs *chunks) take(units int) (run, []byte) {
+func (cs *chunks) take(units int, roomy bool) (run, []byte) {
 	for ; ; cs.searchFrom[units]++ {
 		i := cs.searchFrom[units]
 		if i == len(cs.all) {
@@ -55,9 +55,10 @@ func (cs *chunks) take(units int) (run, []byte) {
 		c.resident |= r.mask()
 		// Huge pages spare the CPU most of its address translations, but each
 		// is 2 MiB resident at the first touch. The first chunk does without,
-		// to keep a nearly empty server small.
+		// to keep a nearly empty server small, and so do those near the Limit until
+		// they are resident anyway.
 		if c.memory == nil {
-			c.memory = newMapping(chunkSize, i > 0)
+			c.memory = newMapping(chunkSize, i > 0 && roomy)
 		} else if c.resident == allUnits {
 			c.memory.preferHugePages(i > 0)
 		}

@@ -24,8 +24,9 @@ type Mover struct {
 	Moved       int // of those
 	MovedBytes  int
 
-	arena    *Arena
-	draining []pageNumber
+	arena     *Arena
+	draining  []pageNumber
+	keptFirst int // bytes of the other pages, at the start
 }
 
 // NewMover starts a pass, unless that would free fewer than so many bytes. Then it
@@ -63,8 +64,12 @@ func (a *Arena) NewMover(leastGain int) *Mover {
 		a.unlist(n)
 		a.pages[n].draining = true
 	}
+	a.draining, m.keptFirst = gain, a.paged-gain
 	return m
 }
+
+// Growth is how many bytes the pages that are not draining have grown by since the start.
+func (m *Mover) Growth() int { return m.arena.paged - m.arena.draining - m.keptFirst }
 
 // Move moves the allocation that *r points to, if it should, and changes *r. That must be
 // the only Ref to it.
@@ -95,6 +100,7 @@ func (m *Mover) Finish() {
 			m.arena.list(n)
 		}
 	}
+	m.arena.draining = 0
 }
 
 // A ClassShape describes the pages of one size class.

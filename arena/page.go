@@ -116,14 +116,16 @@ func (a *Arena) unlist(n pageNumber) {
 // addPage opens a new page for class c.
 func (a *Arena) addPage(c int) {
 	slotSize := slotSizeOf(c)
-	run, memory := a.chunks.take(pageUnits(slotSize, a.classes[c].pages))
+	run, memory := a.chunks.take(pageUnits(slotSize, a.classes[c].pages), a.HasRoomFor(chunkSize))
 	slots := min(len(memory)/slotSize, slotsPerPage)
 	a.list(a.numberPage(page{slots: uint16(slots), class: uint16(c), run: run}, memory, slotSize))
 	a.classes[c].pages++
 }
 
 func (a *Arena) removePage(n pageNumber) {
-	if !a.pages[n].draining {
+	if a.pages[n].draining {
+		a.draining -= a.pages[n].size()
+	} else {
 		a.unlist(n)
 	}
 	c := &a.classes[a.pages[n].class]

@@ -50,9 +50,6 @@ type Env struct {
 	// ChildRunning is set while a forked child shares our memory. Each page
 	// that a rehash wrote would have to be copied, so tables resize reluctantly.
 	ChildRunning bool
-	// MaxMemory, unless 0, is how much the arena should hold. A large table is slow to
-	// grow past it, since keys would be evicted to make room for empty buckets.
-	MaxMemory int
 
 	mem    *arena.Arena
 	random *rand.Rand

@@ -9,7 +9,7 @@ import (
 const (
 	growAt          = 1     // load factor
 	growAtWithChild = 5     // load factor, while a child runs
-	growAtMaxMemory = 1.618 // load factor, if the new table would not fit
+	growAtMaxMemory = 1.618 // load factor, if keys would be evicted to make room for the new table
 	shrinkBelow     = 10    // a load factor of one in this many
 
 	// One rehash shrinks a table to an eighth, however empty it is: while its
@@ -28,14 +28,10 @@ func (d Dict) growIfCrowded() {
 	switch size, env := d.ht[0].size(), d.env; {
 	case d.Len() < size*growAt || size == maxBuckets:
 	case d.Len() < size*growAtWithChild && env.ChildRunning:
-	case float64(d.Len()) < float64(size)*growAtMaxMemory && size >= largeTable && !env.hasRoomFor(2*size*refSize):
+	case float64(d.Len()) < float64(size)*growAtMaxMemory && size >= largeTable && !env.mem.HasRoomFor(2*size*refSize):
 	default:
 		d.startRehash(d.Len() + 1)
 	}
-}
-
-func (env *Env) hasRoomFor(bytes int) bool {
-	return env.MaxMemory == 0 || env.mem.Used()+bytes <= env.MaxMemory
 }
 
 func (d Dict) shrinkIfSparse() {

@@ -76,11 +76,13 @@ func (c *cron) everySecond() {
 	s.stats.commandsPerSecond = max(s.stats.commands-c.commandsAtLastSecond, 0)
 	c.commandsAtLastSecond = s.stats.commands
 	s.dispatcher.dropBuffers()
+	heapSlack := s.limiter.limit / 64
 	if s.stats.commandsPerSecond < idleCommandsPerSecond {
+		heapSlack = 0
 		s.loop.DropBuffers()
 		s.keyspace.Effects.DropBuffer()
 	}
-	c.heap.tidy(s.loop, s.persister.Buffered()+s.clientMemory.total)
+	c.heap.tidy(s.loop, s.persister.Buffered()+s.clientMemory.total, heapSlack)
 }
 
 // Below this rate, buffers that are kept for reuse save nothing worth their memory.

@@ -26,12 +26,11 @@ import (
 type defragger struct {
 	server *Server
 
-	pass       *keyspace.Defrag // nil unless one is under way
-	started    int64            // Unix milliseconds
-	effort     int              // percent of the time
-	scheduled  bool             // a slice is on its way
-	pagedFirst int              // the arena's Paged at the start of the pass
-	pagedLast  int              // and when keepUp last found nothing due
+	pass      *keyspace.Defrag // nil unless one is under way
+	started   int64            // Unix milliseconds
+	effort    int              // percent of the time
+	scheduled bool             // a slice is on its way
+	pagedLast int              // the arena's Paged, when keepUp last found nothing due
 }
 
 // defragStats are the counters in INFO. A hit is an allocation that was moved, and a miss one
@@ -41,14 +40,14 @@ type defragStats struct {
 	time                             int64 // milliseconds in passes
 }
 
-func (d *defragger) headroom() int { return max(d.server.limiter.limit/48, 256<<10) }
+func (d *defragger) headroom() int { return max(d.server.limiter.limit/64, 256<<10) }
 
 // start starts a pass if that would free so many bytes. Garbage would hold pages that the pass
 // cannot reach.
 func (d *defragger) start(leastGain int) {
 	s := d.server
 	if d.pass == nil && s.keyspace.Unfreed() == 0 {
-		d.pass, d.started, d.pagedFirst, d.effort = s.keyspace.NewDefrag(leastGain), s.now(), s.mem.Paged(), 1
+		d.pass, d.started, d.effort = s.keyspace.NewDefrag(leastGain), s.now(), 1
 	}
 }
 
@@ -123,7 +122,7 @@ func (d *defragger) behind() bool {
 	if d.pass == nil {
 		return false
 	}
-	grown := d.server.mem.Paged() - max(d.pagedFirst, d.server.limiter.limit)
+	grown := min(d.pass.Growth(), d.server.mem.Paged()-d.server.limiter.limit-d.headroom())
 	return float64(d.pass.Shown)/float64(d.pass.Allocations) < float64(grown)/float64(d.headroom())
 }
 

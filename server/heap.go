@@ -15,14 +15,15 @@ type heapWatch struct {
 	least      int // the lowest that the slack has been since the last collection
 }
 
-// maxHeapSlack is how far, in bytes, the Go heap may outgrow the clients' buffers.
-const maxHeapSlack = 48 << 20
+// How far the Go heap may outgrow the clients' buffers, in bytes. A busy server is allowed the most,
+// unless that would show beside its maxmemory.
+const minHeapSlack, maxHeapSlack = 1 << 20, 48 << 20
 
-// tidy is told how many bytes the clients' buffers hold.
-func (h *heapWatch) tidy(loop *eventloop.Loop, buffers int) {
+// tidy is told how many bytes the clients' buffers hold, and how much slack is allowed.
+func (h *heapWatch) tidy(loop *eventloop.Loop, buffers, allowed int) {
 	slack := max(goResident()-buffers, 0)
 	h.least = min(h.least, slack)
-	if h.collecting || slack-h.least < maxHeapSlack {
+	if h.collecting || slack-h.least < min(max(allowed, minHeapSlack), maxHeapSlack) {
 		return
 	}
 	h.collecting = true

@@ -173,7 +173,7 @@ func (s *Server) configure(cfg *config.Config) {
 		SetIntsetEntries:   cfg.SetMaxIntsetEntries,
 	}
 	s.values.Lists.Fill, s.values.Lists.Depth = cfg.ListMaxZiplistSize, cfg.ListCompressDepth
-	s.values.Dicts.MaxMemory = int(cfg.MaxMemory)
+	s.mem.Limit = int(cfg.MaxMemory)
 	s.keyspace.Evictor.Configure(cfg.Eviction)
 	s.keyspace.Lazy = keyspace.Lazy{
 		Eviction: cfg.LazyEviction, Expire: cfg.LazyExpire, ServerDel: cfg.LazyServerDel, UserDel: cfg.LazyUserDel, UserFlush: cfg.LazyUserFlush,
