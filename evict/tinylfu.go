@@ -16,10 +16,11 @@ package evict
 //
 //   - There the sketch counts every use. Here it has a key's frequency only while the key is
 //     away; meanwhile that is in the access field. Popular keys then do not fill the sketch,
-//     where they would lend their counts to strangers. With four bytes of sketch for each key,
-//     that saves one miss in twenty. A read also costs no more than under LRU.
+//     where they would lend their counts to strangers. In a sketch of this size that
+//     saves about one miss in twenty. A read also does not touch the sketch.
 //   - An epoch is so many new keys, not so many uses. It passes sooner when the cache misses
-//     more, which is when the past is least worth knowing.
+//     more, which is when the past is least worth knowing. And a key that keeps coming back counts
+//     as many: it is a *regret*, a sign that old favourites are keeping new ones out.
 //   - There is no window and no admission test. A new key competes in the pool like any other.
 
 const (
@@ -27,11 +28,12 @@ const (
 	quarters     = 4
 	maxFrequency = 15 // uses. It is low so that two epochs bring any key within reach of a new one.
 
-	newKeysPerEpoch = 8 // for each key that is held
+	newKeysPerEpoch = 12 // for each key that is held
 	ticksPerEpoch   = 256
+	regretWeight    = 16 // new keys
 
-	// The sketch gets a 128th of the memory, within these bounds in bytes for each key.
-	minSketchPerKey, maxSketchPerKey = 4, 16
+	// The sketch gets a hundredth of the memory, within these bounds in bytes for each key.
+	minSketchPerKey, maxSketchPerKey = 5, 16
 )
 
 // A tinyLFU keeps time by the new keys. An access field has the low 16 bits of its clock, and
@@ -55,12 +57,18 @@ func (t *tinyLFU) count(a Access) int {
 func (t *tinyLFU) frequency(a Access) int { return (t.count(a) + quarters - 1) / quarters }
 
 func (t *tinyLFU) created(db int, name []byte) Access {
-	if t.sinceTick++; t.sinceTick >= t.keysPerTick {
+	before := t.sketch.estimate(t.sketch.hash(db, name))
+	if before == maxEstimate {
+		t.sinceTick += regretWeight
+	} else {
+		t.sinceTick++
+	}
+	if t.sinceTick >= t.keysPerTick {
 		if t.clock, t.sinceTick = t.clock+1, 0; t.clock%ticksPerEpoch == 0 {
 			t.sketch.nextEpoch()
 		}
 	}
-	return t.with((t.sketch.estimate(t.sketch.hash(db, name)) + 1) * quarters)
+	return t.with((before + 1) * quarters)
 }
 
 // Removed is told of each key that goes, for whatever reason: one that has expired, or has been
@@ -80,10 +88,10 @@ func (e *Evictor) Fit(keys int) (more bool) {
 	if e.settings.Policy.By != TinyLFU {
 		return false
 	}
-	const leastKeys = segmentSize / minSketchPerKey
+	const leastKeys = 1024
 	t := &e.tiny
 	t.keysPerTick = max(keys, leastKeys) * newKeysPerEpoch / ticksPerEpoch
-	switch wanted := min(max(t.sketch.mem.Used()/128, keys*minSketchPerKey), keys*maxSketchPerKey); {
+	switch wanted := min(max(t.sketch.mem.Used()/100, keys*minSketchPerKey), keys*maxSketchPerKey); {
 	case wanted > t.sketch.size() || t.sketch.size() == 0:
 		t.sketch.grow()
 	case max(wanted+wanted/4, 1) <= t.sketch.size()-segmentSize:

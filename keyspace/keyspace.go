@@ -150,16 +150,17 @@ func (ks *Keyspace) Swap(a, b *DB) {
 }
 
 // Rehash spends time on databases whose dicts are being resized, until timeLeft
-// returns false.
-func (ks *Keyspace) Rehash(timeLeft func() bool) {
+// returns false. It reports whether it had to leave one that is shrinking.
+func (ks *Keyspace) Rehash(timeLeft func() bool) (shrinking bool) {
 	const bucketsPerCheck = 100
 	for _, db := range ks.dbs {
 		for db.keys.Rehash(bucketsPerCheck) {
-			if !timeLeft() {
-				return
+			if shape := db.Shape(); !timeLeft() {
+				return shape.Buckets[1] < shape.Buckets[0]
 			}
 		}
 	}
+	return false
 }
 
 // Close frees everything.

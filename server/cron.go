@@ -6,9 +6,10 @@ import "time"
 // Redis's serverCron. Each job gets a slice of time so short that clients do not
 // notice it.
 type cron struct {
-	server   *Server
-	ticks    int
-	expiring bool // a further slice of expiry is on its way
+	server *Server
+	ticks  int
+
+	expiring, shrinking bool // a further slice of that is on its way
 
 	commandsAtLastSecond int64
 	heap                 heapWatch
@@ -38,13 +39,9 @@ func (c *cron) tick() {
 	s := c.server
 	s.loop.After(time.Second/time.Duration(s.config.Hz), c.tick)
 	s.readClock()
-	if !c.expiring {
-		c.expire()
-	}
+	c.keepAt(&c.expiring, c.expire)
 	s.persister.Tick()
-	if s.config.ActiveRehashing && !s.values.Dicts.ChildRunning {
-		s.keyspace.Rehash(timeLeft())
-	}
+	c.keepAt(&c.shrinking, c.rehash)
 	s.stats.peakMemory = max(s.stats.peakMemory, s.mem.Used())
 	s.limiter.tick()
 	s.defragger.tick()
@@ -56,15 +53,28 @@ func (c *cron) tick() {
 	}
 }
 
-func (c *cron) expire() {
-	s := c.server
-	c.expiring = s.keyspace.ExpireSome(s.config.ActiveExpireEffort, timeLeft())
-	if c.expiring {
-		s.loop.After(rest, func() {
-			s.readClock()
-			c.expire()
+// keepAt gives a job a slice, and further ones for as long as it asks, unless it is having those already.
+func (c *cron) keepAt(busy *bool, job func() (more bool)) {
+	if *busy {
+		return
+	}
+	if *busy = job(); *busy {
+		c.server.loop.After(rest, func() {
+			*busy = false
+			c.server.readClock()
+			c.keepAt(busy, job)
 		})
 	}
+}
+
+func (c *cron) expire() (more bool) {
+	return c.server.keyspace.ExpireSome(c.server.config.ActiveExpireEffort, timeLeft())
+}
+
+// rehash asks for more only to shrink a table, which is then most of the memory that is left.
+func (c *cron) rehash() (more bool) {
+	s := c.server
+	return s.config.ActiveRehashing && !s.values.Dicts.ChildRunning && s.keyspace.Rehash(timeLeft())
 }
 
 func (c *cron) everySecond() {
