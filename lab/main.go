@@ -1,0 +1,51 @@
+// Lab runs experiments on Redglass's own code, each in one command:
+//
+//	go run ./lab            lists them
+//	go run ./lab NAME       runs one
+//	go run ./lab NAME -h    lists its flags
+//
+// Each experiment is a package below this one. Package chart draws for them all.
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/redglass/redglass/lab/eviction"
+)
+
+var experiments = []struct {
+	name, summary string
+	run           func(args []string, out io.Writer) error
+}{
+	{"eviction", "Draws each eviction policy's miss ratio against the size of the cache", eviction.Run},
+}
+
+func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+
+func run(args []string, stdout, stderr io.Writer) (exitCode int) {
+	if len(args) == 0 {
+		return usage(stderr)
+	}
+	for _, e := range experiments {
+		if e.name != args[0] {
+			continue
+		}
+		if err := e.run(args[1:], stdout); err != nil {
+			fmt.Fprintf(stderr, "lab %s: %v\n", e.name, err)
+			return 1
+		}
+		return 0
+	}
+	fmt.Fprintf(stderr, "lab: there is no experiment %q\n\n", args[0])
+	return usage(stderr)
+}
+
+func usage(w io.Writer) (exitCode int) {
+	fmt.Fprint(w, "Usage: go run ./lab EXPERIMENT [flags]\n\nThe experiments, each of which lists its flags with -h:\n\n")
+	for _, e := range experiments {
+		fmt.Fprintf(w, "  %-12s %s\n", e.name, e.summary)
+	}
+	return 2
+}
