@@ -54,7 +54,7 @@ func (a *Arena) check() error {
 		if p.live == 0 && a.classes[p.class].kept != pageNumber(n) {
 			return fmt.Errorf("page %d is empty, and Trim would miss it", n)
 		}
-		if p.live < p.slots {
+		if p.live < p.slots && !p.draining {
 			open++
 		}
 	}
@@ -65,7 +65,7 @@ func (a *Arena) check() error {
 	}
 	for _, c := range a.classes {
 		for prev, n := noPage, c.open; n != noPage; prev, n = n, a.pages[n].next {
-			if p := a.pages[n]; p.prev != prev || p.live == p.slots {
+			if p := a.pages[n]; p.prev != prev || p.live == p.slots || p.draining {
 				return fmt.Errorf("page %d is wrongly listed", n)
 			}
 			open--
@@ -73,6 +73,29 @@ func (a *Arena) check() error {
 	}
 	if used != a.Used() || open != 0 {
 		return fmt.Errorf("%d bytes are used, not %d; %d open pages are unlisted", used, a.Used(), open)
+	}
+	return a.checkTotals()
+}
+
+// checkTotals recounts the bytes that are in pages, draining and resident.
+func (a *Arena) checkTotals() error {
+	var paged, draining, resident int
+	for _, p := range a.pages {
+		if paged += p.size(); p.draining {
+			draining += p.size()
+		}
+		if p.own != nil {
+			resident += len(p.own.bytes)
+		}
+	}
+	for _, c := range a.chunks.all {
+		resident += bits.OnesCount64(c.resident) * unitSize
+	}
+	for _, m := range a.spare.all {
+		resident += len(m.bytes)
+	}
+	if want, got := [...]int{paged, draining, resident}, [...]int{a.Paged(), a.draining, a.Resident()}; want != got {
+		return fmt.Errorf("%v bytes are paged, draining and resident, not %v", want, got)
 	}
 	return nil
 }
@@ -226,6 +249,61 @@ func TestTrimmedMemoryIsUsedAgain(t *testing.T) {
 	require.Equal(t, 3*chunkSize, a.Resident())
 	require.True(t, stamped(a.Bytes(survivor), 7))
 	require.NoError(t, a.check())
+}
+
+func TestTrimToGivesBackAtOnceAndNoMoreThanItMust(t *testing.T) {
+	a := newArena(t)
+	refs, large := allocMany(a, 3*chunkSize/fullPageSize, fullPageSize), a.Alloc(chunkSize)
+	for i, r := range refs {
+		if stamp(a.Bytes(r), 7); i%2 == 1 {
+			a.Free(r)
+		}
+	}
+	a.Free(large)
+	all := a.Resident()
+	for _, c := range []struct{ to, want int }{
+		{all, all},
+		{3 * chunkSize, 3 * chunkSize}, // a spare mapping goes first
+		{3*chunkSize - 1, 2*chunkSize + chunkSize/2},
+		{0, a.Paged()},
+	} {
+		a.TrimTo(c.to)
+		require.Equal(t, c.want, a.Resident())
+		require.NoError(t, a.check())
+		if c.want > a.Paged() {
+			require.Equal(t, allUnits, a.chunks.all[0].resident, "the chunk that is used first is trimmed last")
+		}
+	}
+	for pair := range slices.Chunk(refs, 2) {
+		require.True(t, stamped(a.Bytes(pair[0]), 7))
+	}
+}
+
+func TestTheLimitRefusesNothing(t *testing.T) {
+	a := newArena(t)
+	a.Alloc(100)
+	require.True(t, a.HasRoomFor(1<<30), "there is none")
+	a.Limit = 128
+	require.True(t, a.HasRoomFor(28))
+	require.False(t, a.HasRoomFor(29))
+	require.Len(t, a.Bytes(a.Alloc(1024)), 1024)
+	require.False(t, a.HasRoomFor(0))
+}
+
+func TestNearTheLimitAChunkGetsHugePagesOnlyOnceItIsFull(t *testing.T) {
+	const pagesPerChunk = chunkSize / fullPageSize
+	a := newArena(t)
+	a.Limit = 2*chunkSize + chunkSize/2
+	huge := func() (each []bool) {
+		for _, c := range a.chunks.all {
+			each = append(each, c.memory.huge)
+		}
+		return each
+	}
+	allocMany(a, 3*pagesPerChunk-1, fullPageSize)
+	require.Equal(t, []bool{false, true, false}, huge())
+	a.Alloc(fullPageSize)
+	require.Equal(t, []bool{false, true, true}, huge())
 }
 
 func TestLargeAllocationsAreMappedByThemselves(t *testing.T) {

@@ -97,10 +97,11 @@ func (m *Mover) Finish() {
 	for _, n := range m.draining {
 		if p := &m.arena.pages[n]; p.draining {
 			p.draining = false
+			m.arena.draining -= p.size()
 			m.arena.list(n)
 		}
 	}
-	m.arena.draining = 0
+	m.draining = nil // the next pass may drain the same
 }
 
 // A ClassShape describes the pages of one size class.

@@ -21,20 +21,26 @@ func inCore(t *testing.T, m *mapping) (size int) {
 }
 
 func TestTheKernelGetsTrimmedMemory(t *testing.T) {
-	a := newArena(t)
-	refs := allocMany(a, 2*chunkSize/fullPageSize, fullPageSize)
-	for _, r := range refs {
-		stamp(a.Bytes(r), 7)
+	atOnce := func(a *Arena) {
+		a.Trim(always) // which only finds the page that was kept
+		a.TrimTo(0)
 	}
-	for i, r := range refs {
-		if i%4 != 0 {
-			a.Free(r)
+	for _, trim := range []func(*Arena){trimFully, atOnce} {
+		a := newArena(t)
+		refs := allocMany(a, 2*chunkSize/fullPageSize, fullPageSize)
+		for _, r := range refs {
+			stamp(a.Bytes(r), 7)
 		}
-	}
-	require.Equal(t, chunkSize, inCore(t, a.chunks.all[1].memory))
-	trimFully(a)
-	for _, c := range a.chunks.all {
-		require.Equal(t, chunkSize/4, inCore(t, c.memory))
+		for i, r := range refs {
+			if i%4 != 0 {
+				a.Free(r)
+			}
+		}
+		require.Equal(t, chunkSize, inCore(t, a.chunks.all[1].memory))
+		trim(a)
+		for _, c := range a.chunks.all {
+			require.Equal(t, chunkSize/4, inCore(t, c.memory))
+		}
 	}
 }
 

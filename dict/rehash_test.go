@@ -24,6 +24,22 @@ func TestGrowsAtItsLoadFactor(t *testing.T) {
 	}
 }
 
+func TestALargeTableGrowsLateIfTheNextWouldNotFitInTheLimit(t *testing.T) {
+	for _, c := range []struct {
+		size, shortBy int // buckets, and bytes
+		loadFactor    float64
+	}{{largeTable, 0, 1}, {largeTable, 1, 1.618}, {largeTable / 2, 1, 1}} {
+		d := filled(t, c.size)
+		for !d.Rehashing() {
+			e := NewEntry(d.env.mem, key(d.Len()), 0)
+			d.env.mem.Limit = d.env.mem.Used() + 2*c.size*refSize - c.shortBy
+			d.Link(e)
+		}
+		require.Equal(t, [2]int{c.size, 2 * c.size}, d.Shape().Buckets)
+		require.InDelta(t, c.loadFactor*float64(c.size), d.Shape().Used[0], 1, "%+v", c)
+	}
+}
+
 func TestShrinksBelowATenth(t *testing.T) {
 	d := filled(t, 1024)
 	deleteRange(d, 103, 1024)

@@ -56,8 +56,8 @@ func (d Dict) sweep(cursor, buckets int, visit func(link)) (next int) {
 
 // addLink adds a link unless it leads nowhere. Like wave.add, it does so with no branch.
 func (env *Env) addLink(l link) {
-	links := append(env.links, l)
-	env.links = links[:len(links)-1+int((uint64(*l.to)+math.MaxUint32)>>32)]
+	length := len(env.links) + int((uint64(*l.to)+math.MaxUint32)>>32)
+	env.links = append(env.links, l)[:length]
 }
 
 // A Spot is where an entry was seen. Unlike a Ref, it is safe to keep whatever happens to the dict.

@@ -37,7 +37,7 @@ func (l List) Defrag(m *arena.Mover, index int) (next int) {
 	if index >= l.Len() {
 		return 0
 	}
-	if l.signposts != arena.Nil {
+	if index == 0 && l.signposts != arena.Nil {
 		m.Move(&l.signposts)
 	}
 	n, offset := l.locate(index)

@@ -52,8 +52,10 @@ func (s *Store) SlowToFree(o Object) bool {
 func (s *Store) FreeSome(o Object, cursor int) (next int) {
 	switch o.Encoding() {
 	case Quicklist:
-		s.List(o).ClearSome()
-		next = s.List(o).Len()
+		if list := s.List(o); list.Len() > 0 {
+			list.ClearSome()
+			next = list.Len()
+		}
 	case Hashtable:
 		next = s.Collection(o).dict().DeleteSome(cursor, s.freeFieldValue)
 	case Skiplist:
