@@ -51,7 +51,7 @@ type Key struct {
 
 // Keys are what an Evictor chooses from.
 type Keys interface {
-	// Sample appends up to n keys of each database, and at least one of each that has any. They
+	// Sample appends up to n keys of each database, and at least one key if there are any. They
 	// may be as they were a short while ago.
 	Sample(to []Key, n int) []Key
 	// Find returns a key as it is now, if it is still there.

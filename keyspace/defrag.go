@@ -23,6 +23,7 @@ type Defrag struct {
 	parts  []part // that are left; the last is under way
 	cursor int
 	later  []largeValue
+	lookup dict.Prefetcher
 }
 
 // A part is something to go through. Its cursor starts at 0, and is 0 again at the end.
@@ -32,6 +33,7 @@ type largeValue struct {
 	db     *DB
 	name   []byte
 	cursor int
+	moved  bool // its key is among the MovedKeys
 }
 
 // NewDefrag starts a pass, unless that would free fewer than so many bytes. Then it returns nil.
@@ -73,7 +75,7 @@ func (d *Defrag) Run(timeLeft func() bool) (more bool) {
 
 func (d *Defrag) step() {
 	if last := len(d.later) - 1; last >= 0 {
-		if v := &d.later[last]; !v.step(d.Mover) {
+		if !d.value(&d.later[last]) {
 			d.later = d.later[:last]
 		}
 		return
@@ -84,12 +86,23 @@ func (d *Defrag) step() {
 	}
 }
 
-func (v *largeValue) step(m *arena.Mover) (more bool) {
-	k, found := v.db.Peek(v.name)
-	if found {
-		v.cursor = v.db.ks.Values.Defrag(k.Object(), m, v.cursor)
+// value is a step of a value that was put off.
+func (d *Defrag) value(v *largeValue) (more bool) {
+	// Peek would take a step of a rehash too, and so might move keys behind the cursor.
+	d.lookup.Reset()
+	i := d.lookup.Add(v.db.keys, v.name)
+	d.lookup.Run()
+	e, found := d.lookup.Found(i)
+	if !found {
+		return false
 	}
-	return found && v.cursor != 0
+	movedBefore := d.Moved
+	v.cursor = d.ks.Values.Defrag(Key{e}.Object(), d.Mover, v.cursor)
+	if !v.moved && d.Moved > movedBefore {
+		v.moved = true
+		d.MovedKeys++
+	}
+	return v.cursor != 0
 }
 
 // keys is a step of a database's keys.
@@ -103,7 +116,7 @@ func (d *Defrag) keys(db *DB, cursor int) (next int) {
 		}
 		for at := 0; ; {
 			if d.Shown >= lastShown || d.MovedBytes >= lastByte {
-				d.later = append(d.later, largeValue{db, bytes.Clone(k.Name()), at})
+				d.later = append(d.later, largeValue{db, bytes.Clone(k.Name()), at, moved || d.Moved > movedBefore})
 				break
 			}
 			if at = values.Defrag(k.Object(), d.Mover, at); at == 0 {

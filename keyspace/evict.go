@@ -28,26 +28,41 @@ func (db *DB) describe(k Key, spot uint64) evict.Key {
 }
 
 func (e *evictable) Sample(to []evict.Key, n int) []evict.Key {
-	volatile := e.ks.Evictor.Policy().Volatile
-	for _, db := range e.ks.dbs {
-		count, s := db.Len(), &db.samples
-		if volatile {
-			count = db.volatile.len
-		}
-		if count > 0 && db.keys.Rehashing() {
-			db.keys.Rehash(n) // so that when keys go in numbers, their table keeps up
-		}
-		if count <= n { // all can be looked at, as they are now
-			s.waiting = s.waiting[:0]
-		}
-		for wanted := min(n, count); wanted > 0; {
-			if len(s.waiting) == 0 {
-				db.gatherSamples(volatile)
+	volatile, before := e.ks.Evictor.Policy().Volatile, len(to)
+	for {
+		keys := 0
+		for _, db := range e.ks.dbs {
+			count := db.Len()
+			if volatile {
+				count = db.volatile.len
 			}
-			left := max(len(s.waiting)-wanted, 0)
-			wanted -= len(s.waiting) - left
-			to, s.waiting = append(to, s.waiting[left:]...), s.waiting[:left]
+			if count <= n { // all can be looked at, as they are now
+				db.samples.waiting = db.samples.waiting[:0]
+			}
+			if wanted := min(n, count); wanted > 0 {
+				to, keys = db.appendSamples(to, wanted, volatile), keys+wanted
+			}
 		}
+		if keys == 0 || len(to) > before {
+			return to
+		}
+	}
+}
+
+// appendSamples gives up in a table that is very sparse, as one may be while a child runs.
+// To go all round that for a key or two would slow the eviction of every other.
+func (db *DB) appendSamples(to []evict.Key, wanted int, volatile bool) []evict.Key {
+	const maxGatherings = 16
+	if db.keys.Rehashing() {
+		db.keys.Rehash(wanted) // so that when keys go in numbers, their table keeps up
+	}
+	for s, i := &db.samples, 0; wanted > 0 && i < maxGatherings; i++ {
+		if len(s.waiting) == 0 {
+			db.gatherSamples(volatile)
+		}
+		left := max(len(s.waiting)-wanted, 0)
+		wanted -= len(s.waiting) - left
+		to, s.waiting = append(to, s.waiting[left:]...), s.waiting[:left]
 	}
 	return to
 }

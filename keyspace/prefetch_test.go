@@ -22,6 +22,7 @@ func TestExpectNeverGivesAStaleKey(t *testing.T) {
 		"expire":    func(db, _ *DB, _ Key) { db.ks.SetNow(epoch + 1) },
 		"cron":      func(db, _ *DB, _ Key) { db.ks.SetNow(epoch + 1); db.ks.ExpireSome(1, always) },
 		"rehash":    func(db, _ *DB, _ Key) { fill(db, "more", 100, NoDeadline) },
+		"evict":     func(db, _ *DB, _ Key) { usePolicy(db.ks, allKeysLRU, 5); db.ks.Evict() },
 	} {
 		t.Run(what, func(t *testing.T) {
 			ks, db, other := newKeyspace(t)
