@@ -136,7 +136,7 @@ func (a *Arena) Clone(r Ref) Ref {
 // turns from moving every time.
 func (a *Arena) Fits(r Ref, size int) bool {
 	slotSize := int(a.extents[r.page()].slotSize)
-	return size <= slotSize && size+minSlotSize > slotSize-slotSize/4
+	return size <= slotSize && max(size, minSlotSize)+fineStep > slotSize-slotSize/4
 }
 
 // Realloc returns an allocation of at least size bytes that starts with r's

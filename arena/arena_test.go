@@ -166,8 +166,8 @@ func TestAllocationsKeepTheirBytes(t *testing.T) {
 
 func TestARefIsAPageAndASlot(t *testing.T) {
 	a := newArena(t)
-	a.Alloc(4)
-	a.Alloc(8)
+	a.Alloc(16)
+	a.Alloc(20)
 	refs := allocMany(a, 3, 56)
 	require.Equal(t, Ref(0x00003002), refs[2])
 	require.Equal(t, unsafe.Add(a.extents[3].base, 112), unsafe.Pointer(&a.Bytes(refs[2])[0]))
@@ -201,12 +201,12 @@ func TestFullComesWhilePageNumbersRemain(t *testing.T) {
 	a.Free(r)
 	require.False(t, a.Full())
 
-	a.Alloc(4)
+	a.Alloc(16)
 	a.pages, a.extents = a.pages[:maxPages-1], a.extents[:maxPages-1]
-	last := a.Alloc(8)
+	last := a.Alloc(20)
 	require.Equal(t, Ref(0xFFFFF000), last)
-	require.Len(t, a.Bytes(last), 8)
-	require.PanicsWithValue(t, "arena: out of page numbers", func() { a.Alloc(12) })
+	require.Len(t, a.Bytes(last), 20)
+	require.PanicsWithValue(t, "arena: out of page numbers", func() { a.Alloc(24) })
 }
 
 func TestTrimFindsAnEmptyPageBehindAnOpenOne(t *testing.T) {

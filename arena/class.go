@@ -6,11 +6,12 @@ import "math/bits"
 // byte shows. From there each doubling has eight classes, so a slot wastes an
 // eighth of itself at most:
 //
-//	4 8 12 … 124 128 | 144 160 … 256 | 288 320 … 512 | … 2 MiB
+//	16 20 24 … 124 128 | 144 160 … 256 | 288 320 … 512 | … 2 MiB
 const (
-	minSlotSize  = 4 // also the step between fine classes
+	minSlotSize  = unitSize / slotsPerPage // smaller slots would leave part of a page unused
+	fineStep     = 4
 	fineBits     = 7
-	fineClasses  = 1 << fineBits / minSlotSize
+	fineClasses  = (1<<fineBits-minSlotSize)/fineStep + 1
 	stepBits     = 3 // 1<<stepBits classes to a doubling
 	maxClassBits = 21
 	maxClassSize = 1 << maxClassBits
@@ -29,9 +30,9 @@ type class struct {
 
 // classOf returns the smallest class that holds size bytes.
 func classOf(size int) int {
-	last := uint(max(size, 1) - 1)
+	last := uint(max(size, minSlotSize) - 1)
 	if last < 1<<fineBits {
-		return int(last / minSlotSize)
+		return int(last+fineStep-minSlotSize) / fineStep
 	}
 	doubling := bits.Len(last) - 1
 	step := int(last>>(doubling-stepBits)) - 1<<stepBits
@@ -40,7 +41,7 @@ func classOf(size int) int {
 
 func slotSizeOf(class int) int {
 	if class < fineClasses {
-		return (class + 1) * minSlotSize
+		return minSlotSize + class*fineStep
 	}
 	doubling, step := (class-fineClasses)>>stepBits, (class-fineClasses)%(1<<stepBits)
 	return (1<<stepBits + step + 1) << (fineBits + doubling - stepBits)

@@ -9,7 +9,7 @@ import (
 
 func TestClassesAreAsDrawn(t *testing.T) {
 	for class, size := range map[int]int{
-		0: 4, 1: 8, 2: 12, 30: 124, 31: 128, 32: 144, 33: 160, 39: 256, 40: 288, 41: 320, 47: 512, classCount - 1: 2 << 20,
+		0: 16, 1: 20, 2: 24, 27: 124, 28: 128, 29: 144, 30: 160, 36: 256, 37: 288, 38: 320, 44: 512, classCount - 1: 2 << 20,
 	} {
 		assert.Equal(t, size, slotSizeOf(class))
 	}
@@ -22,7 +22,7 @@ func TestEverySizeGetsTheSmallestClassThatHoldsIt(t *testing.T) {
 			class++
 		}
 		slot := slotSizeOf(class)
-		if classOf(size) != class || slot < size || slot-size > max(minSlotSize, slot/8) {
+		if classOf(size) != class || slot < size || slot-max(size, minSlotSize) > max(fineStep, slot/8) {
 			t.Fatalf("%d bytes get a slot of %d; the smallest is %d", size, slotSizeOf(classOf(size)), slot)
 		}
 	}

@@ -11,17 +11,17 @@ import (
 func Example() {
 	mem := arena.New()
 	defer mem.Close()
-	for _, size := range []int{10, 12, 13, 130} {
+	for _, size := range []int{18, 20, 21, 130} {
 		r := mem.Alloc(size)
 		fmt.Printf("%3d bytes: ref %#x, a slot of %d\n", size, r, len(mem.Bytes(r)))
 	}
 	fmt.Println("used:", mem.Used())
 	// Output:
-	//  10 bytes: ref 0x1000, a slot of 12
-	//  12 bytes: ref 0x1001, a slot of 12
-	//  13 bytes: ref 0x2000, a slot of 16
+	//  18 bytes: ref 0x1000, a slot of 20
+	//  20 bytes: ref 0x1001, a slot of 20
+	//  21 bytes: ref 0x2000, a slot of 24
 	// 130 bytes: ref 0x3000, a slot of 144
-	// used: 184
+	// used: 208
 }
 
 // Structs in the arena link to each other by Ref.
@@ -45,8 +45,8 @@ func ExampleMake() {
 		head = c.next
 	}
 	// Output:
-	// freed 2, leaving 16 bytes
-	// freed 1, leaving 8 bytes
+	// freed 2, leaving 32 bytes
+	// freed 1, leaving 16 bytes
 	// freed 0, leaving 0 bytes
 }
 

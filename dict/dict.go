@@ -212,6 +212,11 @@ func (env *Env) seekInChain(link *arena.Ref, key []byte) *arena.Ref {
 // Find returns key's entry.
 func (d Dict) Find(key []byte) (Entry, bool) {
 	d.RehashStep()
+	return d.Peek(key)
+}
+
+// Peek is Find, but changes nothing.
+func (d Dict) Peek(key []byte) (Entry, bool) {
 	link, _ := d.seek(d.env.hash(key), key)
 	if *link == arena.Nil {
 		return Entry{}, false

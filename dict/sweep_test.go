@@ -3,27 +3,14 @@ package dict
 import (
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/internal/arenatest"
 )
-
-// loosen gives each size class a spare page, so that a Mover has room to drain another.
-func loosen(mem *arena.Arena) {
-	for _, c := range mem.Shape() {
-		refs := make([]arena.Ref, c.Slots-c.Live+1)
-		for i := range refs {
-			refs[i] = mem.Alloc(c.SlotSize)
-		}
-		for _, r := range slices.Backward(refs) {
-			mem.Free(r)
-		}
-	}
-}
 
 // eachShape runs a test on dicts in all the states that a sweep can meet. Each has its arena to itself.
 func eachShape(t *testing.T, test func(t *testing.T, ref arena.Ref, d Dict)) {
@@ -161,7 +148,7 @@ func defrag(env *Env, ref *arena.Ref, m *arena.Mover, visit func(Entry, bool)) {
 func TestDefragMovesEveryAllocation(t *testing.T) {
 	eachShape(t, func(t *testing.T, ref arena.Ref, d Dict) {
 		env, want, moved := d.env, once(d), map[string]int{}
-		loosen(env.mem)
+		arenatest.Loosen(env.mem)
 		m := env.mem.NewMover(0)
 		defrag(env, &ref, m, func(e Entry, hasMoved bool) {
 			if hasMoved {
@@ -201,7 +188,7 @@ func TestTheDictMayChangeBetweenStepsOfDefrag(t *testing.T) {
 		for range 4 {
 			m.LinkMany(t)
 		}
-		loosen(env.mem)
+		arenatest.Loosen(env.mem)
 		mover, actions := env.mem.NewMover(0), rapid.StateMachineActions(m)
 		actions["defrag"] = func(*rapid.T) {
 			cursor = env.Defrag(&ref, mover, cursor, func(Entry, bool) {})

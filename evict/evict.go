@@ -110,13 +110,16 @@ func (e *Evictor) SetNow(now int64) {
 
 // Evict removes one of the keys, and reports whether the policy let any go. Under a Volatile
 // policy the caller gives it only those with a deadline. It is one round of the loop in Redis's
-// performEvictions, but samples for the next round and not for this. So the key that goes has had
-// time to reach the CPU's cache.
+// performEvictions: sample, and then evict.
+//
+// But when evictions follow fast, each takes the sample for the next. Then the key that goes is
+// known a round ahead, and has time to reach the CPU's cache.
 func (e *Evictor) Evict(keys Keys) bool {
 	if e.settings.Policy.By == Nothing {
 		return false
 	}
-	if e.sampledAt != e.now { // there is no hurry, and much may have changed
+	hurried := e.sampledAt == e.now
+	if !hurried {
 		e.populate(keys)
 	}
 	for !e.evictBest(keys) {
@@ -124,7 +127,7 @@ func (e *Evictor) Evict(keys Keys) bool {
 			return false
 		}
 	}
-	if e.populate(keys) {
+	if hurried && e.populate(keys) {
 		keys.Expect(e.pool.entries[0].ID)
 	}
 	return true

@@ -132,10 +132,10 @@ func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 	return k, found
 }
 
-// Peek returns the key of that name even if it has expired. It is no use of the key, and
+// Peek returns the key of that name even if it has expired. It changes nothing, and is
 // neither a hit nor a miss.
 func (db *DB) Peek(name []byte) (Key, bool) {
-	e, found := db.keys.Find(name)
+	e, found := db.keys.Peek(name)
 	return Key{e}, found
 }
 

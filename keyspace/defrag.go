@@ -23,7 +23,6 @@ type Defrag struct {
 	parts  []part // that are left; the last is under way
 	cursor int
 	later  []largeValue
-	lookup dict.Prefetcher
 }
 
 // A part is something to go through. Its cursor starts at 0, and is 0 again at the end.
@@ -88,16 +87,12 @@ func (d *Defrag) step() {
 
 // value is a step of a value that was put off.
 func (d *Defrag) value(v *largeValue) (more bool) {
-	// Peek would take a step of a rehash too, and so might move keys behind the cursor.
-	d.lookup.Reset()
-	i := d.lookup.Add(v.db.keys, v.name)
-	d.lookup.Run()
-	e, found := d.lookup.Found(i)
+	k, found := v.db.Peek(v.name)
 	if !found {
 		return false
 	}
 	movedBefore := d.Moved
-	v.cursor = d.ks.Values.Defrag(Key{e}.Object(), d.Mover, v.cursor)
+	v.cursor = d.ks.Values.Defrag(k.Object(), d.Mover, v.cursor)
 	if !v.moved && d.Moved > movedBefore {
 		v.moved = true
 		d.MovedKeys++

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/evict"
+	"github.com/redglass/redglass/internal/arenatest"
 	"github.com/redglass/redglass/value"
 )
 
@@ -48,7 +49,7 @@ func TestAPassMovesEveryKindOfAllocation(t *testing.T) {
 	for _, fields := range []int{0, 10, 1000} {
 		ks := newMixed(t, keys)
 		ks.Rehash(always)
-		loosen(ks.Values.Mem)
+		arenatest.Loosen(ks.Values.Mem)
 		d := ks.NewDefrag(0)
 		d.MaxScanFields = fields
 		require.False(t, d.Run(always))
@@ -94,7 +95,7 @@ func TestAPassDoesNotHideKeysFromItself(t *testing.T) {
 		put(db, strconv.Itoa(i), recipe{value.TypeString, i, 1, 100}, NoDeadline)
 	}
 	require.True(t, db.keys.Rehash(100))
-	loosen(ks.Values.Mem)
+	arenatest.Loosen(ks.Values.Mem)
 	d := ks.NewDefrag(0)
 	d.MaxScanFields = 1 // so that each value is looked up again
 	require.False(t, d.Run(always))
@@ -156,7 +157,7 @@ func TestAStepIsShortWhateverTheValues(t *testing.T) {
 			put(ks.dbs[i%2], strconv.Itoa(i), c.recipe, NoDeadline)
 		}
 		other.Flush(false)
-		loosen(ks.Values.Mem)
+		arenatest.Loosen(ks.Values.Mem)
 		d := ks.NewDefrag(0)
 		d.MaxScanFields = 100
 		for more := true; more; {
@@ -174,7 +175,7 @@ func TestAValueThatWasPutOffMayBeGoneOrDifferent(t *testing.T) {
 		ks, db, _ := newKeyspace(t)
 		useSmallLimits(ks.Values)
 		put(db, "k", slowSet, NoDeadline)
-		loosen(ks.Values.Mem)
+		arenatest.Loosen(ks.Values.Mem)
 		d := ks.NewDefrag(0)
 		require.True(t, d.Run(never))
 		require.Positive(t, d.later[0].cursor)

@@ -1,7 +1,6 @@
 package keyspace
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -9,24 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/evict"
+	"github.com/redglass/redglass/internal/arenatest"
 	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
 )
-
-// loosen gives each size class a spare page, so that a Mover has room to drain another.
-func loosen(mem *arena.Arena) {
-	for _, c := range mem.Shape() {
-		refs := make([]arena.Ref, c.Slots-c.Live+1)
-		for i := range refs {
-			refs[i] = mem.Alloc(c.SlotSize)
-		}
-		for _, r := range slices.Backward(refs) {
-			mem.Free(r)
-		}
-	}
-}
 
 // A recipe says what a value holds: the numbers from first on, each after so much padding. A
 // string has only the first.
@@ -303,7 +289,7 @@ func (m *memoryModel) Prefetch(*rapid.T) {
 
 func (m *memoryModel) Defrag(t *rapid.T) {
 	if m.pass == nil {
-		loosen(m.ks.Values.Mem)
+		arenatest.Loosen(m.ks.Values.Mem)
 		m.pass = m.ks.NewDefrag(0)
 	}
 	m.pass.MaxScanFields = rapid.SampledFrom([]int{1, 10, 100}).Draw(t, "fields")

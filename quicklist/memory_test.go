@@ -10,21 +10,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/internal/arenatest"
 	"github.com/redglass/redglass/scalar"
 )
-
-// loosen gives each size class a spare page, so that a Mover has room to drain another.
-func loosen(mem *arena.Arena) {
-	for _, c := range mem.Shape() {
-		refs := make([]arena.Ref, c.Slots-c.Live+1)
-		for i := range refs {
-			refs[i] = mem.Alloc(c.SlotSize)
-		}
-		for _, r := range slices.Backward(refs) {
-			mem.Free(r)
-		}
-	}
-}
 
 // numbered is an element that compresses.
 func numbered(n int) string { return fmt.Sprintf("%04d%s", n, strings.Repeat("x", 40)) }
@@ -83,7 +71,7 @@ func TestDefragMovesEveryAllocationInShortSteps(t *testing.T) {
 	for length, steps := range map[int]int{1: 1, 64: 1, 65: 2, 600: 10} {
 		for _, depth := range []int{0, 2} {
 			l, model := signposted(t, length, depth)
-			loosen(l.env.mem)
+			arenatest.Loosen(l.env.mem)
 			m := l.env.mem.NewMover(0)
 			require.Equal(t, steps, defrag(l, m))
 			require.Equal(t, m.Allocations, m.Shown)
@@ -122,7 +110,7 @@ func TestTheListMayChangeBetweenStepsOfDefrag(t *testing.T) {
 		index := func(t *rapid.T) int {
 			return rapid.OneOf(rapid.Just(0), rapid.Just(len(model)-1), rapid.IntRange(0, len(model)-1)).Draw(t, "index")
 		}
-		loosen(l.env.mem)
+		arenatest.Loosen(l.env.mem)
 		m, cursor, next := l.env.mem.NewMover(0), 0, len(model)
 		t.Repeat(map[string]func(*rapid.T){
 			"insert": func(t *rapid.T) {

@@ -2,7 +2,6 @@ package skiplist
 
 import (
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"testing"
 
@@ -10,20 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/internal/arenatest"
 )
-
-// loosen gives each size class a spare page, so that a Mover has room to drain another.
-func loosen(mem *arena.Arena) {
-	for _, c := range mem.Shape() {
-		refs := make([]arena.Ref, c.Slots-c.Live+1)
-		for i := range refs {
-			refs[i] = mem.Alloc(c.SlotSize)
-		}
-		for _, r := range slices.Backward(refs) {
-			mem.Free(r)
-		}
-	}
-}
 
 // move shows a Mover a node, as its owner would, and returns it as it then is.
 func (l List) move(m *arena.Mover, n Node) Node {
@@ -52,7 +39,7 @@ func TestDefragMovesEveryAllocation(t *testing.T) {
 		for i := range length {
 			env.At(ref).Insert(float64(i%10), []byte(strconv.Itoa(i)))
 		}
-		loosen(env.mem)
+		arenatest.Loosen(env.mem)
 		m, paged := env.mem.NewMover(0), env.mem.Paged()
 		env.Defrag(&ref, m)
 		l := env.At(ref)
@@ -76,7 +63,7 @@ func TestTheListMayChangeBetweenMoves(t *testing.T) {
 		for range 3 {
 			m.Insert(t)
 		}
-		loosen(env.mem)
+		arenatest.Loosen(env.mem)
 		mover, actions := env.mem.NewMover(0), rapid.StateMachineActions(m)
 		actions["defrag"] = func(*rapid.T) {
 			env.Defrag(&ref, mover)

@@ -31,7 +31,7 @@ func (s *Store) Size(o Object, samples int) int {
 		}
 	}
 	if o.Encoding() == Skiplist {
-		bytes += arena.SizeOf[halves]() + s.ZSet(o).skiplist().Overhead()
+		bytes += len(s.Mem.Bytes(o.root().ref)) + s.ZSet(o).skiplist().Overhead()
 	}
 	return d.Overhead() + bytes
 }

@@ -12,21 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/internal/arenatest"
 	"github.com/redglass/redglass/scalar"
 )
-
-// loosen gives each size class a spare page, so that a Mover has room to drain another.
-func loosen(mem *arena.Arena) {
-	for _, c := range mem.Shape() {
-		refs := make([]arena.Ref, c.Slots-c.Live+1)
-		for i := range refs {
-			refs[i] = mem.Alloc(c.SlotSize)
-		}
-		for _, r := range slices.Backward(refs) {
-			mem.Free(r)
-		}
-	}
-}
 
 // A specimen is a value of so many members, whose text is so long.
 type specimen struct {
@@ -136,7 +124,7 @@ func TestDefragMovesEveryAllocation(t *testing.T) {
 	eachSpecimen(t, func(t *testing.T, s *Store, sp specimen) {
 		o := sp.build(s)
 		want := content(t, s, o)
-		loosen(s.Mem)
+		arenatest.Loosen(s.Mem)
 		m := s.Mem.NewMover(0)
 		s.DefragOwn(m)
 		defrag(s, o, m)
@@ -154,7 +142,7 @@ func TestDefragTakesTheCursorOfAnyOtherValue(t *testing.T) {
 	eachSpecimen(t, func(t *testing.T, s *Store, sp specimen) {
 		o := sp.build(s)
 		want := content(t, s, o)
-		loosen(s.Mem)
+		arenatest.Loosen(s.Mem)
 		m := s.Mem.NewMover(0)
 		for _, cursor := range []int{1 << 40, 299, 64, 33, 1} {
 			next := s.Defrag(o, m, cursor)
@@ -195,7 +183,7 @@ func TestACollectionMayChangeBetweenStepsOfDefrag(t *testing.T) {
 			for range 5 {
 				m.Put(t)
 			}
-			loosen(s.Mem)
+			arenatest.Loosen(s.Mem)
 			mover, cursor := s.Mem.NewMover(0), 0
 			t.Repeat(map[string]func(*rapid.T){
 				"put": m.Put, "put many": m.PutMany, "remove": m.GetAndRemove, "ranks": m.Ranks,
