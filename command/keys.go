@@ -157,7 +157,15 @@ func copyKey(c *Call) (err error) {
 		return errSameObject
 	}
 	k, found := c.DB.Find(source, keyspace.ToRead)
-	copies := found && (replace || !exists(to, destination))
+	if !found {
+		c.Reply.Bool(false)
+		return nil
+	}
+	old, taken := to.Find(destination, keyspace.ToWrite)
+	if taken && replace { // so the copy takes over none of its history
+		to.Remove(old, c.Keyspace.Lazy.ServerDel)
+	}
+	copies := replace || !taken
 	if copies {
 		to.Set(destination, c.Values.Clone(k.Object()), k.Deadline())
 		to.Changed(destination, "copy_to")

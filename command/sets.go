@@ -1,6 +1,8 @@
 package command
 
 import (
+	"bytes"
+
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/resp"
 	"github.com/redglass/redglass/scalar"
@@ -51,23 +53,19 @@ func setCommands() Family {
 }
 
 func sadd(c *Call) error {
-	added, err := c.addMembers(c.Args[1], c.Args[2:])
+	o, err := c.create(c.Args[1], value.TypeSet)
 	if err == nil {
-		c.Reply.Int(added)
+		c.Reply.Int(c.addMembers(c.Args[1], o, c.Args[2:]))
 	}
 	return err
 }
 
-func (c *Call) addMembers(name []byte, members [][]byte) (added int, err error) {
-	o, err := c.create(name, value.TypeSet)
-	if err != nil {
-		return 0, err
-	}
+func (c *Call) addMembers(name []byte, o value.Object, members [][]byte) (added int) {
 	added = c.Values.Set(o).AddAll(members)
 	if added > 0 {
 		c.DB.Changed(name, "sadd")
 	}
-	return added, nil
+	return added
 }
 
 func spop(c *Call) error {
@@ -113,15 +111,20 @@ func smove(c *Call) error {
 	if err != nil {
 		return err
 	}
-	destination, err := c.collection(c.Args[2], keyspace.ToWrite, value.TypeSet)
+	var destination value.Object
+	found := source.Has(scalar.Text(c.Args[3]))
+	if found {
+		destination, err = c.create(c.Args[2], value.TypeSet)
+	} else {
+		_, err = c.open(c.Args[2], keyspace.ToWrite, value.TypeSet)
+	}
 	if err != nil && source.Len() > 0 {
 		return err
 	}
-	found := source.Has(scalar.Text(c.Args[3]))
-	if found && source != destination {
+	if found && !bytes.Equal(c.Args[1], c.Args[2]) {
 		source.Remove(c.Args[3])
 		c.shrunk(c.Args[1], "srem", source.Len())
-		_, _ = c.addMembers(c.Args[2], c.Args[3:]) // its type has been checked
+		c.addMembers(c.Args[2], destination, c.Args[3:])
 	}
 	c.Reply.Bool(found)
 	return nil

@@ -72,6 +72,10 @@ func (c *Call) replyString() (k keyspace.Key, found bool, err error) {
 
 func (c *Call) setString(name, text []byte, deadline int64) {
 	c.DB.Set(name, c.Values.NewString(scalar.Compact(text)), deadline)
+	c.wasSet(name, deadline)
+}
+
+func (c *Call) wasSet(name []byte, deadline int64) {
 	c.DB.Changed(name, "set")
 	if deadline >= 0 {
 		c.DB.Changed(name, "expire")
@@ -181,17 +185,26 @@ func set(c *Call) error {
 	if err != nil {
 		return err
 	}
-	var found bool
+	var (
+		k     keyspace.Key
+		found bool
+	)
 	if o.get {
 		if _, found, err = c.replyString(); err != nil {
 			return err
 		}
 	} else if o.ifMissing || o.ifPresent {
-		found = exists(c.DB, c.Args[1])
+		k, found = c.DB.Find(c.Args[1], keyspace.ToWrite)
 	}
 
 	refused := o.ifMissing && found || o.ifPresent && !found
-	if !refused {
+	switch {
+	case refused:
+	case found && !o.get: // setKey would count a second use
+		c.DB.Replace(k, c.Values.NewString(scalar.Compact(c.Args[2])), o.deadline)
+		c.wasSet(c.Args[1], o.deadline)
+		c.setEffect(c.Args[2], o.deadline)
+	default:
 		c.setKey(c.Args[2], o.deadline)
 	}
 	switch {

@@ -108,9 +108,11 @@ func (p *Persister) restore(c *command.Call) error {
 	}
 	c.Reply.OK()
 
+	if found { // so the new key takes over none of its history
+		c.DB.Remove(old, c.Keyspace.Lazy.ServerDel)
+	}
 	if deadline != keyspace.NoDeadline && c.Keyspace.TooLate(deadline) {
 		if c.Values.Free(draft); found {
-			c.DB.Remove(old, c.Keyspace.Lazy.ServerDel)
 			c.DB.Changed(name, "del")
 			c.Effect("DEL", name)
 		}
