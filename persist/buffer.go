@@ -2,6 +2,8 @@ package persist
 
 import (
 	"bytes"
+	"errors"
+	"hash/crc32"
 	"io"
 	"slices"
 
@@ -19,6 +21,7 @@ type rewriteBuffer struct {
 
 	spill          *disk.Draft // nil until it is needed
 	taken, spilled int64       // offsets in it
+	sum            uint32      // the CRC of what lies between those
 	latest         []byte
 }
 
@@ -42,7 +45,7 @@ func (b *rewriteBuffer) add(effects []byte) (err error) {
 		if _, err := b.spill.WriteAt(part, b.spilled); err != nil {
 			return err
 		}
-		b.spilled += int64(len(part))
+		b.spilled, b.sum = b.spilled+int64(len(part)), crc32.Update(b.sum, crc32.IEEETable, part)
 	}
 	b.latest = b.latest[:0]
 	return nil
@@ -51,15 +54,17 @@ func (b *rewriteBuffer) add(effects []byte) (err error) {
 // take empties the buffer, and returns a function that writes what it held. Another goroutine
 // may call that, while more is added.
 func (b *rewriteBuffer) take() (writeTo func(io.Writer) error) {
-	parts := []io.Reader{io.NewSectionReader(b.spill, b.taken, b.spilled-b.taken), bytes.NewReader(slices.Clone(b.latest))}
-	b.taken, b.latest = b.spilled, b.latest[:0]
+	spilled, sum, latest := io.NewSectionReader(b.spill, b.taken, b.spilled-b.taken), b.sum, bytes.NewReader(slices.Clone(b.latest))
+	b.taken, b.sum, b.latest = b.spilled, 0, b.latest[:0]
 	return func(to io.Writer) error {
-		room := make([]byte, maxLatest)
-		for _, part := range parts {
-			if _, err := io.CopyBuffer(to, part, room); err != nil {
-				return err
-			}
+		readBack := crc32.NewIEEE()
+		if _, err := io.CopyBuffer(to, io.TeeReader(spilled, readBack), make([]byte, maxLatest)); err != nil {
+			return err
 		}
-		return nil
+		if readBack.Sum32() != sum { // the file is never synced, so nothing else would tell of a write that was lost
+			return errors.New("the disk gave back other bytes than were written to the rewrite buffer")
+		}
+		_, err := latest.WriteTo(to)
+		return err
 	}
 }

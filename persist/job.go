@@ -297,6 +297,7 @@ func (p *Persister) dropJob() {
 		p.job.draft.Discard()
 	}
 	if b := p.job.buffer; b != nil && b.spill != nil {
+		b.spill.Unlink()                // in case that failed at first
 		p.startTask(b.spill.Close, nil) // which deletes it, and takes a while
 	}
 	p.job = nil

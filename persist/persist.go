@@ -10,9 +10,10 @@
 //	log.go       appending to the AOF, fsync, and a disk that fails
 //	job.go       writing a snapshot from a forked child
 //	save.go      ... to become the RDB file
-//	rewrite.go   ... to become the AOF
+//	rewrite.go   ... to become the AOF; buffer.go holds the changes meanwhile
 //	choose.go    which file is the newer, at start-up; it goes by marks.go
 //	load.go      loading it; replay.go runs the AOF's commands
+//	history.go   taking the keys' LRU and LFU figures from the RDB file, after the AOF
 //	check.go     redglass --check
 //
 // A Persister belongs to the event loop's goroutine. Whatever waits for the disk or for a

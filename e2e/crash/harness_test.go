@@ -178,7 +178,9 @@ func (r *rig) heldBy(image *simdisk.Disk) (writes int) {
 	r.t.Helper()
 	if !r.t.Run("restart", func(t *testing.T) {
 		setup := servertest.Setup{Dir: image, Clock: r.clock, Settings: []string{"--save", ""}}
-		writes = held(t, servertest.Epoll.StartWith(t, setup).Dial(t))
+		c := servertest.Epoll.StartWith(t, setup).Dial(t)
+		servertest.Await(t, "it has loaded", func() bool { return c.Info("persistence")["loading"] == "0" })
+		writes = held(t, c)
 		require.Empty(t, drafts(t, image))
 	}) {
 		r.t.FailNow()
