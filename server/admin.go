@@ -70,6 +70,8 @@ func (s *Server) configSet(call *command.Call) error {
 
 func (s *Server) resetStats(call *command.Call) error {
 	s.stats = stats{}
+	s.limiter.resetStats()
+	s.defragger.resetStats()
 	s.persister.ResetStats()
 	s.keyspace.Stats = keyspace.Stats{Changes: s.keyspace.Stats.Changes}
 	call.Reply.OK()

@@ -64,24 +64,32 @@ func (c *client) recount() {
 func (m *clientMemory) checkSoon() {
 	if !m.auto() && !m.checking && m.total > m.limit() {
 		m.checking = true
-		m.server.loop.After(0, func() {
+		m.server.after(0, func() {
 			m.checking = false
 			m.check()
 		})
 	}
 }
 
-// check closes clients until the rest fit.
-func (m *clientMemory) check() {
-	counted := 0
+// recount returns the bytes of the clients that may be closed.
+func (m *clientMemory) recount() (counted int) {
 	for _, c := range m.server.clients {
 		if c.recount(); !c.noEvict {
 			counted += c.counted
 		}
 	}
-	if counted <= m.limit() {
+	return counted
+}
+
+// check closes clients until the rest fit.
+func (m *clientMemory) check() {
+	if m.recount() <= m.limit() {
 		return
 	}
+	for _, c := range m.server.clients {
+		c.reader.Shrink() // none is closed for room that we keep only for reuse
+	}
+	counted := m.recount()
 	mostFirst := func(a, b *client) int { return cmp.Compare(b.counted, a.counted) }
 	for _, c := range slices.SortedFunc(maps.Values(m.server.clients), mostFirst) {
 		if counted > m.limit() && !c.noEvict && (!m.auto() || c.stalled()) {

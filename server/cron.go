@@ -30,19 +30,30 @@ func timeLeft() func() bool {
 	return func() bool { return time.Since(start) < slice }
 }
 
+// after does background work once d has passed, unless the server is stopping by then. The
+// data has been saved, and an expiry or an eviction would take the AOF past the RDB file.
+func (s *Server) after(d time.Duration, work func()) {
+	s.loop.After(d, func() {
+		if !s.stopping {
+			s.readClock()
+			work()
+		}
+	})
+}
+
 func (c *cron) start(s *Server) {
 	c.server = s
+	s.readClock()
 	c.tick()
 }
 
 func (c *cron) tick() {
 	s := c.server
-	s.loop.After(time.Second/time.Duration(s.config.Hz), c.tick)
-	s.readClock()
+	s.after(time.Second/time.Duration(s.config.Hz), c.tick)
+	s.notePeak()
 	c.keepAt(&c.expiring, c.expire)
 	s.persister.Tick()
 	c.keepAt(&c.shrinking, c.rehash)
-	s.stats.peakMemory = max(s.stats.peakMemory, s.mem.Used())
 	s.limiter.tick()
 	s.defragger.tick()
 	s.mem.Trim(timeLeft())
@@ -59,9 +70,8 @@ func (c *cron) keepAt(busy *bool, job func() (more bool)) {
 		return
 	}
 	if *busy = job(); *busy {
-		c.server.loop.After(rest, func() {
+		c.server.after(rest, func() {
 			*busy = false
-			c.server.readClock()
 			c.keepAt(busy, job)
 		})
 	}
@@ -101,8 +111,8 @@ const idleCommandsPerSecond = 100
 // checkUp applies the limits that depend on time, and frees an idle buffer.
 func (c *client) checkUp() {
 	s := c.server
-	if unsent := c.conn.Unsent(); unsent != c.output.lastUnsent {
-		c.output.lastUnsent, c.lastActive = unsent, s.now() // reading a long reply is not idling
+	if backlog := c.conn.Backlog(); backlog != c.output.lastBacklog {
+		c.output.lastBacklog, c.lastActive = backlog, s.now() // reading a long reply is not idling
 	}
 	switch idle := c.idleSeconds(); {
 	case c.overOutputLimit():

@@ -51,13 +51,17 @@ func (d *defragger) start(leastGain int) {
 	}
 }
 
-func (d *defragger) tick() {
-	s, settings := d.server, d.server.config.Defrag
-	switch {
-	case !settings.Active && d.pass != nil:
+// stop ends any pass where it is.
+func (d *defragger) stop() {
+	if d.pass != nil {
 		d.pass.Finish()
 		d.end()
-	case settings.Active && !s.values.Dicts.ChildRunning:
+	}
+}
+
+func (d *defragger) tick() {
+	s, settings := d.server, d.server.config.Defrag
+	if settings.Active && !s.values.Dicts.ChildRunning {
 		d.start(max(settings.IgnoreBytes, s.mem.Used()/100*settings.ThresholdLower))
 	}
 	if d.pass == nil {
@@ -76,7 +80,7 @@ func (d *defragger) runInBackground() {
 		d.run(timeLeft())
 	}
 	if d.scheduled = d.pass != nil && !d.server.values.Dicts.ChildRunning; d.scheduled {
-		d.server.loop.After(slice*time.Duration(100-d.effort)/time.Duration(d.effort), d.runInBackground)
+		d.server.after(slice*time.Duration(100-d.effort)/time.Duration(d.effort), d.runInBackground)
 	}
 }
 
@@ -135,6 +139,13 @@ func (d *defragger) stats() defragStats {
 		stats.time += d.server.now() - d.started
 	}
 	return stats
+}
+
+// resetStats leaves out what the pass under way has done so far.
+func (d *defragger) resetStats() {
+	d.server.stats.defrag, d.started = defragStats{}, d.server.now()
+	s := d.stats()
+	d.server.stats.defrag = defragStats{hits: -s.hits, misses: -s.misses, keyHits: -s.keyHits, keyMisses: -s.keyMisses}
 }
 
 // running is the effort of the pass under way, or 0.

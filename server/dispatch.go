@@ -169,6 +169,7 @@ func (d *dispatcher) execute(r *request) error {
 	err := d.call.Run()
 	c.db = d.call.DB
 	s.stats.commands++
+	s.notePeak()
 	return err
 }
 

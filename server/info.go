@@ -22,7 +22,6 @@ type stats struct {
 
 	inputLimitDisconnections, outputLimitDisconnections int64
 
-	peakMemory     int
 	evictedClients int64
 	overLimit      time.Duration // in the spells above maxmemory that have ended
 	defrag         defragStats

@@ -33,7 +33,7 @@ const errReplyTooLong command.Error = "ERR the reply would be longer than 2 GiB;
 type outputWatch struct {
 	checkAt       int   // length of this turn's replies at which to look at the limits
 	overSoftSince int64 // Unix milliseconds, or 0
-	lastUnsent    int   // as the cron last saw it
+	lastBacklog   int   // as the cron last saw it
 }
 
 // clientsThatFit leaves some descriptors over, so that one client too many can still

@@ -25,7 +25,7 @@ type limiter struct {
 	limit  int // bytes; the largest int if there is none
 
 	behind  bool
-	ceiling int // while behind: the least that was in use at any check
+	ceiling int // while behind: what a write must first free down to; it only sinks
 
 	overSince int64 // Unix milliseconds: since when the data has not fitted, or 0
 }
@@ -65,6 +65,7 @@ func (l *limiter) fit() error {
 	err := l.freeDownTo(l.limit)
 	if err == errNotYet { //nolint:errorlint // it is never wrapped
 		l.fallBehind()
+		l.ceiling = l.server.mem.Used()
 		return nil
 	}
 	return err
@@ -109,24 +110,25 @@ func (l *limiter) budget() time.Duration {
 	return math.MaxInt64
 }
 
+// fallBehind is also how garbage comes to be freed. That lets no write past the limit, or each
+// UNLINK would let one in where there is nothing to evict.
 func (l *limiter) fallBehind() {
 	if !l.behind {
-		l.behind, l.ceiling = true, l.server.mem.Used()
-		l.server.loop.After(0, l.catchUp)
+		l.behind, l.ceiling = true, min(l.server.mem.Used(), l.limit)
+		l.server.after(0, l.catchUp)
 	}
 }
 
 func (l *limiter) catchUp() {
 	s := l.server
-	s.readClock()
 	l.behind = l.freeDownTo(0) == errNotYet //nolint:errorlint // it is never wrapped
 	l.ceiling = min(l.ceiling, s.mem.Used())
 	switch {
 	case !l.behind:
 	case s.mem.Used() > l.limit:
-		s.loop.After(0, l.catchUp)
+		s.after(0, l.catchUp)
 	default:
-		s.loop.After(rest, l.catchUp)
+		s.after(rest, l.catchUp)
 	}
 }
 
@@ -151,6 +153,13 @@ func (l *limiter) overFor() time.Duration {
 		return 0
 	}
 	return time.Duration(l.server.now()-l.overSince) * time.Millisecond
+}
+
+// resetStats leaves out what has passed of a spell that is under way.
+func (l *limiter) resetStats() {
+	if l.overSince != 0 {
+		l.overSince = l.server.now()
+	}
 }
 
 func (l *limiter) reportStats(r *report) {

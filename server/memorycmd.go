@@ -59,11 +59,13 @@ type memoryFigures struct {
 	clients   int
 }
 
+func (s *Server) notePeak() { s.peakMemory = max(s.peakMemory, s.mem.Used()) }
+
 func (s *Server) memoryFigures() memoryFigures {
-	s.stats.peakMemory = max(s.stats.peakMemory, s.mem.Used())
+	s.notePeak()
 	f := memoryFigures{
 		used: s.mem.Used(), paged: s.mem.Paged(), resident: s.mem.Resident(), rss: residentBytes(),
-		peak: s.stats.peakMemory, overhead: s.startupMemory + s.keyspace.Evictor.SketchSize(),
+		peak: s.peakMemory, overhead: s.startupMemory + s.keyspace.Evictor.SketchSize(),
 	}
 	for _, db := range s.keyspace.DBs() {
 		main, volatile := db.Overhead()

@@ -74,7 +74,7 @@ type Server struct {
 	limiter      limiter
 	defragger    defragger
 
-	startupMemory int // bytes of the arena that an empty server uses
+	startupMemory, peakMemory int // bytes of the arena that the empty server used, and the most since
 
 	runID   string
 	started time.Time
@@ -179,6 +179,9 @@ func (s *Server) configure(cfg *config.Config) {
 		Eviction: cfg.LazyEviction, Expire: cfg.LazyExpire, ServerDel: cfg.LazyServerDel, UserDel: cfg.LazyUserDel, UserFlush: cfg.LazyUserFlush,
 	}
 	s.limiter.limit = int(cmp.Or(cfg.MaxMemory, math.MaxInt))
+	if !cfg.Defrag.Active {
+		s.defragger.stop()
+	}
 	s.dispatcher.call.MaxBulkLen = int(min(cfg.ProtoMaxBulkLen, value.MaxStringLen))
 }
 

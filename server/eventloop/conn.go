@@ -29,6 +29,9 @@ type socket interface {
 	// write writes from the queue without waiting, and sees to it that the rest
 	// follows. It reports its progress through wrote.
 	write()
+	// inKernel is the bytes that have been written, but that the peer's system has yet to
+	// take; or 0, where there is no telling.
+	inKernel() int
 	keepAlive(idle time.Duration)
 	close()
 }
@@ -75,6 +78,15 @@ func (c *Conn) Unsent() int { return c.unsent }
 
 // Queued is the number of buffers that they are in.
 func (c *Conn) Queued() int { return len(c.queue) }
+
+// Backlog is Unsent and, if there is any, what the kernel holds ahead of it. It shows a slow
+// peer's progress, where Unsent stands still until megabytes of the kernel's buffer are free.
+func (c *Conn) Backlog() int {
+	if c.unsent == 0 {
+		return 0
+	}
+	return c.unsent + c.socket.inKernel()
+}
 
 // front is the next bytes to write. There must be some.
 func (c *Conn) front() []byte { return c.queue[0][c.offset:] }

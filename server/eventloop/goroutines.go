@@ -6,6 +6,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -159,7 +160,9 @@ func (s *goSocket) write() {
 		return
 	}
 	s.writing = true
+	const maxPiece = 256 << 10 // bytes; the loop hears of no progress until a piece is written
 	buf := s.front()
+	buf = buf[:min(len(buf), maxPiece)]
 	s.g.running.Go(func() {
 		n, err := s.conn.Write(buf)
 		s.g.report(func() {
@@ -172,6 +175,15 @@ func (s *goSocket) write() {
 			s.write()
 		})
 	})
+}
+
+func (s *goSocket) inKernel() (bytes int) {
+	if conn, ok := s.conn.(syscall.Conn); ok {
+		if raw, err := conn.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) { bytes = queuedInKernel(int(fd)) }) // fails only if it is closed
+		}
+	}
+	return bytes
 }
 
 func (s *goSocket) keepAlive(idle time.Duration) {

@@ -3,3 +3,5 @@
 package eventloop
 
 func newNativeTransport(l *Loop) (transport, error) { return newGoroutines(l), nil }
+
+func queuedInKernel(int) int { return 0 }

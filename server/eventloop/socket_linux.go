@@ -105,6 +105,13 @@ func (s *epollSocket) watchFor(events uint32) {
 	}
 }
 
+func (s *epollSocket) inKernel() int { return queuedInKernel(s.fd) }
+
+func queuedInKernel(fd int) int {
+	bytes, _ := unix.IoctlGetUint32(fd, unix.SIOCOUTQ) // 0 if it will not say
+	return int(bytes)
+}
+
 func (s *epollSocket) keepAlive(idle time.Duration) {
 	if seconds := min(int(idle/time.Second), 32767); seconds > 0 { // the most that Linux takes
 		s.setOption(unix.SOL_SOCKET, unix.SO_KEEPALIVE, 1)
