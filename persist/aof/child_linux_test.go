@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/persist/aof"
 	"github.com/redglass/redglass/persist/rdb"
@@ -27,7 +28,7 @@ import (
 // builds do not fork.
 
 // everyKindOfData has each encoding, and dicts in the middle of a rehash.
-func everyKindOfData(t *testing.T) *keyspace.Keyspace {
+func everyKindOfData(t *testing.T, policy evict.Order) *keyspace.Keyspace {
 	const scores = " -inf a -1.5e-300 b 0.1 c 7 7 1e300 d 4611686018427388000 e 1234567.1234567 f"
 	lines := []string{
 		"mset int 7 wide -9223372036854775808 embstr a raw " + xs(100) + " " + xs(300) + " long-key",
@@ -40,6 +41,12 @@ func everyKindOfData(t *testing.T) *keyspace.Keyspace {
 		lines = append(lines, "sadd set"+numbered("#", i, i+1), "hset hash"+numbered("# #", i, i+1))
 	}
 	ks := newKeyspace(t, append(lines, "select 3", "mset"+numbered("# #", 0, 1030))...)
+
+	ks.Evictor.Configure(evict.Settings{Policy: evict.Policy{By: policy}, Samples: 5, LFUDecayTime: 1})
+	for k := range ks.DBs()[0].All() {
+		ks.SetHistory(k, evict.History{Idle: 100_000, Frequency: 9})
+	}
+	ks.SetNow(200_000) // so that the counters are due to decay
 
 	encodings := map[value.Encoding]bool{}
 	for k := range ks.DBs()[0].All() {
@@ -57,14 +64,16 @@ func everyKindOfData(t *testing.T) *keyspace.Keyspace {
 
 // onBothWriters gives test a snapshot that is ready to run, of data that nothing has saved before.
 func onBothWriters(t *testing.T, test func(t *testing.T, ks *keyspace.Keyspace, snapshot func() error)) {
-	t.Run("RDB", func(t *testing.T) {
-		ks := everyKindOfData(t)
-		w, facts := rdb.NewWriter(ks), []rdb.Fact{{Name: "a", Value: "b"}}
-		w.Compress, w.Checksum = true, true
-		test(t, ks, func() error { return w.Snapshot(io.Discard, facts, func() {}) })
-	})
+	for _, policy := range []evict.Order{evict.Nothing, evict.LRU, evict.LFU, evict.TinyLFU} {
+		t.Run("RDB, "+policy.String(), func(t *testing.T) {
+			ks := everyKindOfData(t, policy)
+			w, facts := rdb.NewWriter(ks), []rdb.Fact{{Name: "a", Value: "b"}}
+			w.Compress, w.Checksum = true, true
+			test(t, ks, func() error { return w.Snapshot(io.Discard, facts, func() {}) })
+		})
+	}
 	t.Run("commands", func(t *testing.T) {
-		ks := everyKindOfData(t)
+		ks := everyKindOfData(t, evict.Nothing)
 		w, facts := aof.NewRewriter(ks), []rdb.Fact{{Name: "a", Value: "b"}}
 		test(t, ks, func() error { return w.Snapshot(io.Discard, facts, func() {}) })
 	})
