@@ -110,11 +110,13 @@ func (c *client) floods() bool {
 // allowedBacklog is how many bytes may be unsent before the client's requests wait. Waiting
 // saves nothing once the requests take more room than that.
 func (c *client) allowedBacklog() int {
-	m := &c.server.clientMemory
-	if !m.auto() && m.limit() < math.MaxInt && !c.noEvict {
+	switch m := &c.server.clientMemory; {
+	case m.auto():
+		return min(max(m.limit(), c.reader.Buffered()), maxBacklog)
+	case m.limit() < math.MaxInt && !c.noEvict:
 		return math.MaxInt // it is closed instead
 	}
-	return min(max(m.limit(), c.reader.Buffered()), maxBacklog)
+	return maxBacklog
 }
 
 func (c *client) evict() {

@@ -126,6 +126,13 @@ func TestNoEvict(t *testing.T) {
 	assert.True(t, n.has("modest"), "it is not to pay for the one that is exempt")
 	exempt.Write("\r\n")
 	assert.Len(t, exempt.Read().Text, 3*miB)
+
+	// Nor do its requests wait for it to read.
+	n.play("SETRANGE page %d x", pageSize-1)
+	exempt.askForPages()
+	n.awaitField("exempt", "omem", func(unsent int) bool { return unsent > 8*miB })
+	exempt.Write("CLIENT NO-EVICT OFF\r\n")
+	n.awaitClosed("exempt")
 }
 
 // The cron looks for stalls once in a real second, so the tests of those run side by side.
