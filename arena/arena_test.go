@@ -265,7 +265,7 @@ func TestTrimToGivesBackAtOnceAndNoMoreThanItMust(t *testing.T) {
 		{all, all},
 		{3 * chunkSize, 3 * chunkSize}, // a spare mapping goes first
 		{3*chunkSize - 1, 2*chunkSize + chunkSize/2},
-		{0, a.Paged()},
+		{0, a.Used()}, // and so does the empty page that its class was keeping
 	} {
 		a.TrimTo(c.to)
 		require.Equal(t, c.want, a.Resident())

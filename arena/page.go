@@ -179,20 +179,25 @@ func (a *Arena) forgetPage(n pageNumber) {
 // Trim gives the system the memory that has lain free since the call before.
 // It stops early if timeLeft returns false.
 func (a *Arena) Trim(timeLeft func() bool) {
+	a.dropSpares()
+	a.chunks.trim(timeLeft)
+}
+
+// dropSpares gives up the empty pages and mappings that were kept for reuse.
+func (a *Arena) dropSpares() {
 	for _, c := range a.classes {
 		if c.kept != noPage && a.pages[c.kept].live == 0 {
 			a.removePage(c.kept)
 		}
 	}
 	a.spare.drop()
-	a.chunks.trim(timeLeft)
 }
 
 // TrimTo gives the system free memory at once, until no more than so many bytes are
 // Resident, or all that are is in pages.
 func (a *Arena) TrimTo(resident int) {
 	if a.Resident() > resident {
-		a.spare.drop()
+		a.dropSpares()
 	}
 	for i := len(a.chunks.all) - 1; i >= 0 && a.Resident() > resident; i-- {
 		if c := &a.chunks.all[i]; c.free&c.resident != 0 {

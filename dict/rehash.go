@@ -12,6 +12,8 @@ const (
 	growAtMaxMemory = 1.618 // load factor, if keys would be evicted to make room for the new table
 	shrinkBelow     = 10    // a load factor of one in this many
 
+	costlyTable = 1024 // buckets; a smaller table grows whatever it evicts
+
 	// One rehash shrinks a table to an eighth, however empty it is: while its
 	// buckets drain, the new table takes every insert and cannot grow.
 	shrinkBy = 8
@@ -28,7 +30,7 @@ func (d Dict) growIfCrowded() {
 	switch size, env := d.ht[0].size(), d.env; {
 	case d.Len() < size*growAt || size == maxBuckets:
 	case d.Len() < size*growAtWithChild && env.ChildRunning:
-	case float64(d.Len()) < float64(size)*growAtMaxMemory && size >= largeTable && !env.mem.HasRoomFor(2*size*refSize):
+	case float64(d.Len()) < float64(size)*growAtMaxMemory && size >= costlyTable && !env.mem.HasRoomFor(2*size*refSize):
 	default:
 		d.startRehash(d.Len() + 1)
 	}

@@ -28,7 +28,7 @@ func TestALargeTableGrowsLateIfTheNextWouldNotFitInTheLimit(t *testing.T) {
 	for _, c := range []struct {
 		size, shortBy int // buckets, and bytes
 		loadFactor    float64
-	}{{largeTable, 0, 1}, {largeTable, 1, 1.618}, {largeTable / 2, 1, 1}} {
+	}{{costlyTable, 0, 1}, {costlyTable, 1, 1.618}, {costlyTable / 2, 1, 1}} {
 		d := filled(t, c.size)
 		for !d.Rehashing() {
 			e := NewEntry(d.env.mem, key(d.Len()), 0)

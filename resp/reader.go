@@ -74,8 +74,11 @@ func (r *Reader) Feed(b []byte) {
 	if size := len(r.input) + len(b); size > cap(r.input) {
 		// Doubling all the way to a huge argument would copy it twice over, and leave
 		// as much garbage. So a claim is believed, as far as 16 times what has arrived.
-		claimed := r.pos + r.wanted + len(b)
-		r.input = append(make([]byte, 0, max(2*size, min(claimed, 16*size))), r.input...)
+		room := 2 * size
+		if claimed := r.pos + r.wanted + len(b); r.wanted-r.checked > size/2 {
+			room = min(max(claimed, size+size/8), 16*size)
+		}
+		r.input = append(make([]byte, 0, room), r.input...)
 	}
 	r.input = append(r.input, b...)
 }

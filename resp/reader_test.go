@@ -135,6 +135,19 @@ func TestMemoryFollowsWhatIsUnread(t *testing.T) {
 	assert.Equal(t, len("PI"), r.Buffered())
 }
 
+func TestALargeArgumentTakesLittleMoreThanItsSize(t *testing.T) {
+	for size := 100_000; size < 1<<20; size += size / 7 {
+		var r Reader
+		for piece := range slices.Chunk(redcon.AppendBulk(redcon.AppendArray(nil, 1), make([]byte, size)), 1000) {
+			r.Feed(piece)
+			require.Less(t, r.Capacity(), size+size/7)
+			_, err := drain(&r, roomy)
+			require.NoError(t, err)
+			r.Keep()
+		}
+	}
+}
+
 func TestLimitsAndMalformedInput(t *testing.T) {
 	stranger, long := Limits{MaxBulkLen: 1 << 20, Unauthenticated: true}, strings.Repeat("1", maxLineLen)
 	for _, c := range []struct {
