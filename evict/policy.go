@@ -28,6 +28,9 @@ func (o Order) String() string {
 	return [...]string{"noeviction", "random", "ttl", "lru", "lrm", "lfu", "tinylfu"}[o]
 }
 
+// GoesByUse reports whether the policy needs to know how keys have been used.
+func (p Policy) GoesByUse() bool { return p.By >= LRU }
+
 // Counts reports whether the policy goes by how often keys are used, rather than when.
 func (p Policy) Counts() bool { return p.By >= LFU }
 

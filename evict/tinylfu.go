@@ -12,6 +12,8 @@ package evict
 //	frequency in the key         1             3                      4            2
 //	in the sketch                0             0           3          3            1
 //
+// The sketch's counters stop at 3, so a key never comes back with more than 4.
+//
 // # Where we depart from the paper
 //
 //   - There the sketch counts every use. Here it has a key's frequency only while the key is

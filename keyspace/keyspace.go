@@ -53,7 +53,7 @@ type Keyspace struct {
 	// OnChange, unless nil, is told of every change. The name is nil for one
 	// that touches all of a database's keys.
 	OnChange func(db *DB, name []byte, event Event)
-	// OnGarbage, unless nil, is told when there comes to be work for FreeSome.
+	// OnGarbage, unless nil, is told whenever there is more work for FreeSome.
 	OnGarbage func()
 
 	count int

@@ -41,7 +41,7 @@ func (ks *Keyspace) mayPutOff() bool { return !ks.Replaying }
 func (ks *Keyspace) putOff(g garbage, objects int) {
 	ks.garbage = append(ks.garbage, g)
 	ks.unfreed += objects
-	if len(ks.garbage) == 1 && ks.OnGarbage != nil {
+	if ks.OnGarbage != nil {
 		ks.OnGarbage()
 	}
 }

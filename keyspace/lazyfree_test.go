@@ -78,7 +78,7 @@ func TestALazyFlushFreesEverythingInShortSteps(t *testing.T) {
 	assert.Equal(t, empty, ks.Values.Mem.Used())
 }
 
-func TestOnGarbageHearsOnlyOfTheFirst(t *testing.T) {
+func TestOnGarbageHearsOfEach(t *testing.T) {
 	ks, db, _ := newKeyspace(t)
 	calls := 0
 	ks.OnGarbage = func() { calls++ }
@@ -88,7 +88,7 @@ func TestOnGarbageHearsOnlyOfTheFirst(t *testing.T) {
 			db.Remove(put(db, "k", slowSet, NoDeadline), true)
 			ks.FreeSome()
 		}
-		assert.Equal(t, 1+round, calls)
+		assert.Equal(t, 3*(1+round), calls)
 	}
 	assert.Equal(t, 3, ks.Unfreed(), "which is left for Close")
 }

@@ -3,7 +3,6 @@ package persist
 import (
 	"os"
 
-	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/persist/disk"
 	"github.com/redglass/redglass/persist/rdb"
 )
@@ -13,7 +12,7 @@ import (
 // saved just where the AOF ends, as it is at a clean stop, it holds the same keys, and says.
 func (p *Persister) restoreHistories(log *source) error {
 	dump, _ := p.find(p.config.DBFilename, false) // choose has met any error already
-	if dump == nil || p.Keyspace.Evictor.Policy().By < evict.LRU {
+	if dump == nil || !p.Keyspace.Evictor.Policy().GoesByUse() {
 		return nil
 	}
 	if head, _ := p.readHead(dump); p.fit(head.facts[factAOFOn], log) != same {

@@ -27,7 +27,11 @@ type clientMemory struct {
 const (
 	minClientsLimit = 128 << 10 // bytes; so that a mistake in the setting can still be put right
 	minClientsShare = 1 << 20
-	stalledAfter    = 2 // seconds in which a client with unsent replies neither reads nor sends
+
+	// A client has stalled if it neither reads nor sends for so many seconds. It may only have
+	// paused, so there is more patience while all clients together hold few shares.
+	patience, patienceWhenShort = 10, 2
+	fewShares                   = 8
 )
 
 // limit is in bytes. Under auto it is the share.
@@ -90,16 +94,23 @@ func (m *clientMemory) check() {
 		c.reader.Shrink() // none is closed for room that we keep only for reuse
 	}
 	counted := m.recount()
+	seconds := patience
+	if counted/fewShares > m.limit() {
+		seconds = patienceWhenShort
+	}
 	mostFirst := func(a, b *client) int { return cmp.Compare(b.counted, a.counted) }
 	for _, c := range slices.SortedFunc(maps.Values(m.server.clients), mostFirst) {
-		if counted > m.limit() && !c.noEvict && (!m.auto() || c.stalled()) {
+		if counted > m.limit() && !c.noEvict && (!m.auto() || c.stalled(seconds)) {
 			counted -= c.counted
 			c.evict()
 		}
 	}
 }
 
-func (c *client) stalled() bool { return c.conn.Unsent() > 0 && c.idleSeconds() >= stalledAfter }
+// stalled is about a client with replies that it has not read, or part of a large request.
+func (c *client) stalled(seconds int) bool {
+	return (c.conn.Unsent() > 0 || c.state == running && c.reader.Buffered() > minClientsLimit) && c.idleSeconds() >= seconds
+}
 
 func (c *client) floods() bool {
 	m := &c.server.clientMemory

@@ -18,6 +18,9 @@ import (
 // Redis lets writes run freely meanwhile, and they can outpace it. Here a write must first free
 // what the one before it added, or wait for the next turn. So the excess only ever shrinks.
 //
+// Garbage is freed between turns in the same way, even where there is no limit. It holds writes
+// up only if it is *piling*: if more has come while the data was growing.
+//
 // Only the arena counts. The buffers of clients and of the AOF do not, or each eviction's DEL
 // would call for another eviction.
 type limiter struct {
@@ -25,6 +28,7 @@ type limiter struct {
 	limit  int // bytes; the largest int if there is none
 
 	behind  bool
+	piling  bool
 	ceiling int // while behind: what a write must first free down to; it only sinks
 
 	overSince int64 // Unix milliseconds: since when the data has not fitted, or 0
@@ -42,8 +46,10 @@ const (
 func (l *limiter) admit(addsData bool) (err error) {
 	s := l.server
 	switch {
-	case l.behind && addsData:
+	case l.behind && addsData && l.piling:
 		err = l.freeDownTo(l.ceiling)
+	case l.behind && addsData:
+		err = l.freeDownTo(max(l.ceiling, l.limit))
 	case !l.behind && s.mem.Used() > l.limit && !s.persister.Loading():
 		err = l.fit()
 	}
@@ -110,8 +116,13 @@ func (l *limiter) budget() time.Duration {
 	return math.MaxInt64
 }
 
-// fallBehind is also how garbage comes to be freed. That lets no write past the limit, or each
-// UNLINK would let one in where there is nothing to evict.
+func (l *limiter) garbageCame() {
+	l.piling = l.behind && (l.piling || l.server.mem.Used() > l.ceiling)
+	l.fallBehind()
+}
+
+// fallBehind starts the work between turns. The ceiling starts no higher than the limit, or
+// each UNLINK would let a write in where there is nothing to evict.
 func (l *limiter) fallBehind() {
 	if !l.behind {
 		l.behind, l.ceiling = true, min(l.server.mem.Used(), l.limit)
@@ -125,6 +136,7 @@ func (l *limiter) catchUp() {
 	l.ceiling = min(l.ceiling, s.mem.Used())
 	switch {
 	case !l.behind:
+		l.piling = false
 	case s.mem.Used() > l.limit:
 		s.after(0, l.catchUp)
 	default:

@@ -100,7 +100,7 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	}
 	s.dispatcher.init(s)
 	s.clientMemory.server, s.limiter.server, s.defragger.server = s, s, s
-	s.keyspace.OnGarbage = s.limiter.fallBehind
+	s.keyspace.OnGarbage = s.limiter.garbageCame
 	s.configure(cfg)
 	s.readClock()
 

@@ -173,7 +173,8 @@ func TestAutoClosesOnlyAClientThatHasStalled(t *testing.T) {
 		n := startOver(t, tr, "--maxmemory 20mb --maxmemory-policy allkeys-lru")
 		n.play("SETRANGE page %d x; SETRANGE large %d x", pageSize-1, 16*miB-100)
 		deaf, exempt, slow := n.named("deaf"), n.named("exempt"), n.named("slow")
-		n.hoard("sending", 2*miB, "PING")
+		n.hoard("mute", 2*miB, "PING")
+		n.hoard("typing", kiB, "PING")
 		exempt.play("CLIENT NO-EVICT ON")
 		deaf.askForPages()
 		exempt.askForPages()
@@ -183,19 +184,30 @@ func TestAutoClosesOnlyAClientThatHasStalled(t *testing.T) {
 		}
 
 		// It reads too little to make room in the server's socket, but the cron must notice.
-		for round := 0; n.has("deaf"); round++ {
+		for round := 0; n.has("deaf") || n.has("mute"); round++ {
 			require.Less(t, round, 20)
 			n.clock.Advance(time.Second)
 			_, err := io.CopyN(io.Discard, slow.Conn, 300*kiB)
 			require.NoError(t, err)
 			n.awaitField("slow", "idle", func(idle int) bool { return idle == 0 })
 		}
-		assert.True(t, n.has("sending"))
+		assert.True(t, n.has("typing"))
 		assert.Less(t, n.field("exempt", "omem"), 2*miB, "its requests wait")
 		f := n.figures()
-		assert.Equal(t, 1, f["evicted_clients"])
+		assert.Equal(t, 2, f["evicted_clients"])
 		assert.Zero(t, f["evicted_keys"])
 	})
+}
+
+func TestAutoWaitsLongerForAClientThatHoldsLittle(t *testing.T) {
+	t.Parallel()
+	n := start(t, "--maxmemory 20mb")
+	n.hoard("paused", 2*miB, "PING")
+	n.clock.Advance(5 * time.Second)
+	n.awaitTicks(501) // the cron has looked
+	require.True(t, n.has("paused"))
+	n.clock.Advance(5 * time.Second)
+	n.await("it is closed", func(f figures) bool { return f["evicted_clients"] == 1 })
 }
 
 func TestAutoLetsLargeValuesAndLongPipelinesThrough(t *testing.T) {

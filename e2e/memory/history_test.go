@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,6 +68,20 @@ func TestHistoriesOutlastARestart(t *testing.T) {
 }
 
 // One more DEL in the AOF, and the RDB file would no longer be known to hold the same keys.
+func TestDataThatFittedFitsAgainAfterARestart(t *testing.T) {
+	dir, settings := disk.OS(t.TempDir()), "--appendonly no --maxmemory-policy allkeys-lru --maxmemory 2300kb"
+	n := startIn(t, dir, settings)
+	for i := range 30 {
+		n.bulk("MSET", 1000, fmt.Sprintf("%d:# %s", i, xs(90)))
+	}
+	before := n.awaitFit()
+	require.Greater(t, n.number("DBSIZE"), 1<<14, "the table has been held back")
+	n.stop("SAVE")
+	after := startIn(t, dir, settings).awaitFit()
+	assert.InDelta(t, before["used_memory"], after["used_memory"], kiB)
+	assert.Zero(t, after["evicted_keys"])
+}
+
 func TestNothingGoesAfterTheLastSave(t *testing.T) {
 	const settings = "--maxmemory-policy volatile-lru --maxmemory-eviction-tenacity 0"
 	dir := simdisk.New(time.Now)

@@ -111,6 +111,12 @@ func TestGarbageLetsNoWritePastTheLimit(t *testing.T) {
 	assert.Equal(t, oom, n.pipe("UNLINK set; SETRANGE more 100000 x")[1].String())
 }
 
+func TestGarbageThatIsInNobodysWayHoldsNoWriteUp(t *testing.T) {
+	n := start(t, "")
+	n.bulk("SADD set", members, "m#")
+	assert.Equal(t, 1, n.after("UNLINK set; SETRANGE large 5000000 x; SET small 1")["lazyfree_pending_objects"])
+}
+
 func TestGarbageDoesNotPileUp(t *testing.T) {
 	const copies = 100
 	n := start(t, "")

@@ -130,6 +130,9 @@ func (r *Reader) opcode() {
 		keys, _ := int64(min(r.number(), math.MaxUint32)), r.number()
 		keys = max(min(keys, (r.in.Offset()+r.in.Left())/minKeySize-r.reserved), 0)
 		r.reserved += keys
+		if !r.values.Mem.HasRoomFor(4 * int(r.in.Left())) {
+			keys = keys * 3 / 5 // near maxmemory a table grows late, and the data may fit only if it does
+		}
 		r.settle()
 		r.db.Reserve(int(keys))
 	case opDeadline:
