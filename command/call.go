@@ -26,31 +26,66 @@ import (
 	"github.com/redglass/redglass/value"
 )
 
+// An Env is what all Calls work with.
+type Env struct {
+	Keyspace *keyspace.Keyspace
+	Values   *value.Store
+
+	MaxBulkLen        int // proto-max-bulk-len: no command makes a longer string
+	HLLSparseMaxBytes int
+
+	// These are optional.
+	OnFlush     func(all bool) // follows FLUSHDB and SWAPDB, or FLUSHALL
+	MayReadKeys func() bool    // whether the client may read every key, as SORT's patterns do
+}
+
 // A Call is one run of a command.
 type Call struct {
+	Env
 	Spec  *Spec
 	Args  [][]byte // from the command's name on
 	Reply *resp.Writer
 	DB    *keyspace.DB // the client's database, which SELECT changes
 
-	Keyspace   *keyspace.Keyspace
-	Values     *value.Store
-	MaxBulkLen int    // proto-max-bulk-len: no command makes a longer string
-	OnFlushAll func() // optional
+	MayWait bool
+	Wait    Wait // with ErrWait
 
+	edits      uint64 // the Keyspace's, at the start
 	gaveEffect bool
+	nested     bool
+	inner      *Call
 	scratch    [256]byte // for a short-lived copy, to spare an allocation
 }
 
 // Run runs the handler, and sees to it that any change has its effect recorded.
 func (c *Call) Run() error {
-	edits := c.Keyspace.Edits()
-	c.gaveEffect = false
+	c.edits, c.gaveEffect = c.Keyspace.Edits(), false
 	err := c.Spec.Run(c)
-	if c.Keyspace.Edits() != edits && !c.gaveEffect {
+	switch {
+	case c.nested:
+		c.nested, c.inner.Args, c.inner.Reply = false, nil, nil
+		c.Keyspace.Effects.EndGroup()
+	case c.changed() && !c.gaveEffect:
 		c.DB.Effect(c.Spec.upper, len(c.Args)-1).AddAll(c.Args[1:])
 	}
 	return err
+}
+
+// changed reports whether the handler has changed anything so far.
+func (c *Call) changed() bool { return c.Keyspace.Edits() != c.edits }
+
+// Nest returns a Call for the commands that this one runs, as EXEC and scripts do. It starts with
+// the same Reply and DB. Their effects are recorded as one transaction, in place of this one's.
+func (c *Call) Nest() *Call {
+	if c.inner == nil {
+		c.inner = new(Call)
+	}
+	if !c.nested {
+		c.nested = true
+		c.Keyspace.Effects.BeginGroup()
+	}
+	c.inner.Env, c.inner.Reply, c.inner.DB = c.Env, c.Reply, c.DB
+	return c.inner
 }
 
 // Effect records a command on a key in place of the request. The handler must have

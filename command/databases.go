@@ -12,9 +12,9 @@ func databaseCommands() Family {
 			Syntax: "index", Summary: "Change this connection's database."},
 		{Name: "dbsize", Arity: 1, Flags: ReadOnly | Fast, Run: dbsize,
 			Summary: "Count the keys."},
-		{Name: "flushdb", Arity: -1, Flags: Write, Categories: CatDangerous, Run: func(c *Call) error { return c.flush(c.DB) },
+		{Name: "flushdb", Arity: -1, Flags: Write, Categories: CatDangerous, Run: with(flush, false),
 			Syntax: "[ASYNC|SYNC]", Summary: "Remove every key of this database."},
-		{Name: "flushall", Arity: -1, Flags: Write, Categories: CatDangerous, Run: flushall,
+		{Name: "flushall", Arity: -1, Flags: Write, Categories: CatDangerous, Run: with(flush, true),
 			Syntax: "[ASYNC|SYNC]", Summary: "Remove every key of every database."},
 		{Name: "swapdb", Arity: 3, Flags: Write | Fast, Categories: CatDangerous, Run: swapdb,
 			Syntax: "index1 index2", Summary: "Exchange the keys of two databases."},
@@ -52,25 +52,26 @@ func dbsize(c *Call) error {
 	return nil
 }
 
-func (c *Call) flush(dbs ...*keyspace.DB) error {
+func flush(c *Call, all bool) error {
 	opts := Options(c.Args[1:])
 	lazily := !opts.Take("sync", 0) && (opts.Take("async", 0) || c.Keyspace.Lazy.UserFlush)
 	if opts.More() {
 		return ErrSyntax
 	}
-	for _, db := range dbs {
-		db.Flush(lazily)
+	for _, db := range c.Keyspace.DBs() {
+		if all || db == c.DB {
+			db.Flush(lazily)
+		}
 	}
-	c.Reply.OK()
+	c.flushed(all)
 	return nil
 }
 
-func flushall(c *Call) error {
-	err := c.flush(c.Keyspace.DBs()...)
-	if err == nil && c.OnFlushAll != nil {
-		c.OnFlushAll()
+func (c *Call) flushed(all bool) {
+	if c.OnFlush != nil {
+		c.OnFlush(all)
 	}
-	return err
+	c.Reply.OK()
 }
 
 func swapdb(c *Call) error {
@@ -88,6 +89,6 @@ func swapdb(c *Call) error {
 		return ErrNoSuchDB
 	}
 	c.Keyspace.Swap(a, b)
-	c.Reply.OK()
+	c.flushed(false)
 	return nil
 }

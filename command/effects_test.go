@@ -57,6 +57,9 @@ func TestEffects(t *testing.T) {
 	for want, lines := range map[string][]string{
 		"SET k 2":              {"set k 2", "set k 2 nx get", "getset k 2"},
 		"SET s 2 PXAT 1002000": {"set s 2 xx ex 2", "set s 2 px 2000", "set s 2 exat 1002", "setex s 2 2", "psetex s 2000 2"},
+		"LPOP l":               {"blpop no l 0"},
+		"LMOVE l m RIGHT LEFT": {"brpoplpush l m 0", "blmove l m right left 1.5"},
+		"ZPOPMAX z":            {"bzpopmax no z 0"},
 		"SET s 2 PXAT 5":       {"set s 2 pxat 5"},
 		"SET v 1.1 KEEPTTL":    {"set v 1.1 keepttl", "incrbyfloat v 0.1"},
 		"HSET h f 1.1":         {"hincrbyfloat h f 0.1"},

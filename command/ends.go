@@ -57,24 +57,33 @@ func parsePopCount(args [][]byte) (count int, given bool, err error) {
 	return count, true, err
 }
 
+// A popKind is how LMPOP and ZMPOP differ.
+type popKind struct {
+	holds               value.Type
+	frontWord, backWord string
+	pop                 func(c *Call, name []byte, o value.Object, from end, count int) // writes an array
+}
+
 // A multiPop is the arguments of LMPOP or ZMPOP.
 type multiPop struct {
+	popKind
 	keys  [][]byte
 	from  end
 	count int
 }
 
-func parseMultiPop(args [][]byte, front, back string) (p multiPop, err error) {
-	keys, err := parseAtLeast(args[1], 1, errNumKeys)
+// parseMultiPop takes the arguments from the number of keys on.
+func parseMultiPop(args [][]byte, kind popKind) (p multiPop, err error) {
+	keys, err := parseAtLeast(args[0], 1, errNumKeys)
 	if err != nil {
 		return p, err
 	}
-	if keys >= len(args)-2 {
+	if keys >= len(args)-1 {
 		return p, ErrSyntax
 	}
-	p.keys, p.count = args[2:2+keys], 1
-	opts := Options(args[2+keys:])
-	if p.from, err = parseEnd(opts.Next(), front, back); err == nil && opts.Take("count", 1) {
+	p.popKind, p.keys, p.count = kind, args[1:1+keys], 1
+	opts := Options(args[1+keys:])
+	if p.from, err = parseEnd(opts.Next(), kind.frontWord, kind.backWord); err == nil && opts.Take("count", 1) {
 		p.count, err = parseAtLeast(opts.Next(), 1, Error("ERR count should be greater than 0"))
 	}
 	if err == nil && opts.More() {
@@ -83,21 +92,36 @@ func parseMultiPop(args [][]byte, front, back string) (p multiPop, err error) {
 	return p, err
 }
 
-// run finds the first of the keys that exists, and starts the reply. pop writes the
-// array of what it takes from there.
-func (p multiPop) run(c *Call, t value.Type, pop func(name []byte, o value.Object)) error {
-	for _, name := range p.keys {
-		k, found, err := c.find(name, keyspace.ToWrite, t)
-		if err != nil {
-			return err
-		}
-		if found {
-			c.Reply.Array(2)
-			c.Reply.Bulk(name)
-			pop(name, k.Object())
-			return nil
+func (p multiPop) run(c *Call, name []byte, o value.Object) {
+	c.Reply.Array(2)
+	c.Reply.Bulk(name)
+	p.pop(c, name, o, p.from, p.count)
+}
+
+func mpop(c *Call, kind func() popKind) error {
+	p, err := parseMultiPop(c.Args[1:], kind())
+	if err != nil {
+		return err
+	}
+	switch name, o, err := c.first(p.keys, p.holds); {
+	case err != nil:
+		return err
+	case o == nil:
+		c.Reply.NullArray()
+	default:
+		p.run(c, name, o)
+	}
+	return nil
+}
+
+// first returns the first of the keys that exists, or no object.
+func (c *Call) first(keys [][]byte, t value.Type) (name []byte, o value.Object, err error) {
+	for _, name := range keys {
+		if k, found, err := c.find(name, keyspace.ToWrite, t); err != nil {
+			return nil, nil, err
+		} else if found {
+			return name, k.Object(), nil
 		}
 	}
-	c.Reply.NullArray()
-	return nil
+	return nil, nil, nil
 }

@@ -64,6 +64,13 @@ sadd set a; srem set no; spop set 0; smove set set a; smove set new no; smove se
 zadd z 5 a; zadd no 1 a -> zadd KEY
 zincrby z 1 a; zadd z incr 1 a -> zincr z
 zrem z a b -> zrem z, del z
+blpop no l 0; blmpop 0 2 no l left -> lpop l
+brpop l1 0 -> rpop l1, del l1
+blmove l new left right 0 -> rpush new, lpop l
+brpoplpush l new 0 -> lpush new, rpop l
+bzpopmin z 0; bzmpop 0 1 z min -> zpopmin z
+bzpopmax no z 0 -> zpopmax z
+blpop no 0; blmove no l left left 0; bzpopmin no 0 ->
 zpopmin z; zmpop 2 no z min -> zpopmin z
 zpopmax z 5 -> zpopmax z, del z
 zremrangebyrank z 0 0 -> zremrangebyrank z
@@ -80,22 +87,30 @@ var eventKeys = []string{
 	"set s 1", "set ttl v ex 100", "hset h a 1 b x", "rpush l a b", "rpush l1 a", "sadd set a b", "sadd set1 a", "zadd z 1 a 2 b",
 }
 
+// An eventSuite is such cases, and the commands that make the keys for each.
+type eventSuite struct {
+	keys  []string
+	cases string
+}
+
 func TestWritesReportTheirChanges(t *testing.T) {
 	h, covered := newHarness(t), map[string]bool{}
-	for line := range strings.Lines(strings.TrimSpace(eventCases)) {
-		commands, events, _ := strings.Cut(line, "->")
-		for command := range strings.SplitSeq(commands, ";") {
-			h.must("flushall")
-			h.must(eventKeys...)
-			args := words(command)
-			_, _, err := h.run(args)
-			want := strings.ReplaceAll(strings.TrimSpace(events), "KEY", string(args[min(1, len(args)-1)]))
-			got := strings.ReplaceAll(strings.TrimSpace(strings.Join(h.events, ", ")), " ,", ",")
-			assert.Equal(t, want, got, "%s (error: %v)", command, err)
-			covered[h.Spec.Name] = covered[h.Spec.Name] || want != ""
+	for _, suite := range []eventSuite{{eventKeys, eventCases}, streamEvents(), fieldEvents(), bitEvents()} {
+		for line := range strings.Lines(strings.TrimSpace(suite.cases)) {
+			commands, events, _ := strings.Cut(line, "->")
+			for command := range strings.SplitSeq(commands, ";") {
+				h.must("flushall")
+				h.must(suite.keys...)
+				args, edits := words(command), h.Keyspace.Edits()
+				_, _, err := h.run(args)
+				want := strings.ReplaceAll(strings.TrimSpace(events), "KEY", string(args[min(1, len(args)-1)]))
+				got := strings.ReplaceAll(strings.TrimSpace(strings.Join(h.events, ", ")), " ,", ",")
+				assert.Equal(t, want, got, "%s (error: %v)", command, err)
+				covered[h.Spec.Name] = covered[h.Spec.Name] || h.Keyspace.Edits() != edits
+			}
 		}
 	}
 	for _, spec := range h.table.runnable() {
-		assert.Equal(t, spec.Flags&Write != 0, covered[spec.Name], "a case in which %s writes", spec.Name)
+		assert.Equal(t, spec.Flags&(Write|MayReplicate) != 0, covered[spec.Name], "a case in which %s writes", spec.Name)
 	}
 }

@@ -43,7 +43,7 @@ func harnessOn(t *testing.T, values *value.Store) *harness {
 	ks := keyspace.New(values, 2)
 	t.Cleanup(ks.Close)
 	ks.SetNow(1_000_000)
-	h := &harness{t: t, table: NewTable(), Call: Call{Keyspace: ks, Values: values, MaxBulkLen: 1 << 20}}
+	h := &harness{t: t, table: NewTable(), Call: Call{Env: Env{Keyspace: ks, Values: values, MaxBulkLen: 1 << 20, HLLSparseMaxBytes: 3000}}}
 	h.Reply = &resp.Writer{Admit: func(size int) bool { return size < 4<<20 }}
 	h.DB, _ = ks.DB(0)
 	ks.OnChange = func(db *keyspace.DB, name []byte, event keyspace.Event) {

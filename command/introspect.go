@@ -57,12 +57,10 @@ func (t *Table) list(c *Call) error {
 		return err
 	}
 	c.Reply.Counted((*resp.Writer).Array, func() (n int) {
-		for _, parent := range t.specs {
-			for _, s := range append([]*Spec{parent}, parent.Subcommands...) {
-				if wanted(s) {
-					c.Reply.BulkString(s.Name)
-					n++
-				}
+		for _, s := range t.all {
+			if wanted(s) {
+				c.Reply.BulkString(s.Name)
+				n++
 			}
 		}
 		return n
@@ -88,7 +86,7 @@ func parseFilter(opts Options) (func(*Spec) bool, error) {
 
 func (t *Table) getKeys(c *Call) error {
 	args := c.Args[2:]
-	s := t.resolve(args)
+	s := t.Resolve(args)
 	switch {
 	case s == nil:
 		return Error("ERR Invalid command specified")
@@ -131,14 +129,14 @@ func (s *Spec) writeInfo(w *resp.Writer) {
 	// Older clients know only one range of keys, which takes in all fixed ones.
 	var first, last, step int
 	for i, k := range s.Keys {
-		if !k.Counted {
+		if !k.movable() {
 			first, last, step = s.Keys[0].First, s.Keys[i].Last, k.Step
 		}
 	}
 	w.Array(10)
 	w.BulkString(s.Name)
 	w.Int(s.Arity)
-	writeFlags(w, uint32(s.Flags), flagNames)
+	writeFlags(w, uint32(s.Flags&listedFlags), flagNames)
 	w.Int(first)
 	w.Int(last)
 	w.Int(step)

@@ -25,7 +25,7 @@ func listCommands() Family {
 			Syntax: "key [count]", Summary: "Take elements from the head."},
 		{Name: "rpop", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: with(pop, back),
 			Syntax: "key [count]", Summary: "Take elements from the tail."},
-		{Name: "lmpop", Arity: -4, Flags: Write, Keys: countedKeys(takes), Run: lmpop,
+		{Name: "lmpop", Arity: -4, Flags: Write, Keys: countedKeys(takes), Run: with(mpop, listPops),
 			Syntax: "numkeys key... <LEFT|RIGHT> [COUNT count]", Summary: "Take elements from the first list that has any."},
 		{Name: "lmove", Arity: 5, Flags: Grows, Keys: twoKeys(takes, inserts), Run: lmove,
 			Syntax: "source destination <LEFT|RIGHT> <LEFT|RIGHT>", Summary: "Move an element from one list to another."},
@@ -138,25 +138,27 @@ func (c *Call) replyElements(elements iter.Seq[scalar.Value], count int) {
 	}
 }
 
-func lmpop(c *Call) error {
-	p, err := parseMultiPop(c.Args, "left", "right")
-	if err != nil {
-		return err
-	}
-	return p.run(c, value.TypeList, func(name []byte, o value.Object) {
+func listPops() popKind {
+	return popKind{value.TypeList, "left", "right", func(c *Call, name []byte, o value.Object, from end, count int) {
 		l := c.Values.List(o)
-		count := min(p.count, l.Len())
+		count = min(count, l.Len())
 		c.Reply.Array(count)
-		c.popElements(name, l, p.from, count)
-		c.Effect(string(p.from.choose("LPOP", "RPOP")), name, scalar.Int(int64(count)))
-	})
+		c.popElements(name, l, from, count)
+		c.Effect(string(from.choose("LPOP", "RPOP")), name, scalar.Int(int64(count)))
+	}}
+}
+
+func parseListEnds(from, to []byte) (takeFrom, addTo end, err error) {
+	if takeFrom, err = parseEnd(from, "left", "right"); err == nil {
+		addTo, err = parseEnd(to, "left", "right")
+	}
+	return takeFrom, addTo, err
 }
 
 func lmove(c *Call) error {
-	takeFrom, fromErr := parseEnd(c.Args[3], "left", "right")
-	addTo, toErr := parseEnd(c.Args[4], "left", "right")
-	if fromErr != nil || toErr != nil {
-		return ErrSyntax
+	takeFrom, addTo, err := parseListEnds(c.Args[3], c.Args[4])
+	if err != nil {
+		return err
 	}
 	return c.moveElement(takeFrom, addTo)
 }
@@ -166,6 +168,10 @@ func (c *Call) moveElement(takeFrom, addTo end) error {
 	if err != nil {
 		return err
 	}
+	return c.moveFrom(source, takeFrom, addTo)
+}
+
+func (c *Call) moveFrom(source quicklist.List, takeFrom, addTo end) error {
 	if source.Len() == 0 {
 		c.Reply.Null()
 		return nil

@@ -1,9 +1,6 @@
 package command
 
-import (
-	"github.com/redglass/redglass/scalar"
-	"github.com/redglass/redglass/value"
-)
+import "github.com/redglass/redglass/value"
 
 // A Spec declares a command. It is Redis's struct redisCommand.
 type Spec struct {
@@ -19,11 +16,18 @@ type Spec struct {
 	Run  func(*Call) error
 	Hint Hint // optional
 
+	// FlagsOf, unless nil, gives the flags that a request is checked by before it runs. Those of
+	// EXEC depend on what is queued, and those of EVAL on the script.
+	FlagsOf func(args [][]byte) Flags
+
 	Syntax  string // of the arguments; see syntax.go
 	Summary string
 	Group   string // the Family's, unless it is given
 
 	Subcommands []*Spec
+
+	// ID numbers the commands and subcommands of a Table, from 0 on.
+	ID int
 
 	upper string // the name in effects, whatever rename-command says
 }
@@ -57,25 +61,39 @@ type Flags uint32
 
 // The flags, in the order in which COMMAND lists them.
 const (
-	Write          Flags = 1 << iota // may change data
-	ReadOnly                         // reads data and changes none
-	DenyOOM                          // may use more memory, so is refused when there is none
-	Admin                            // changes the server, or shows its secrets
-	NoScript                         // not for scripts
-	Loading                          // allowed while data is being loaded
-	Stale                            // allowed on a replica that has lost its primary
-	Fast                             // takes O(1) or O(log n) time
-	NoAuth                           // allowed before AUTH
-	NoAsyncLoading                   // not while a replica loads new data beside the old
-	NoMulti                          // not for transactions
-	movable                          // COMMAND's first, last and step do not describe its keys
-	AllowBusy                        // allowed while a script runs long
+	Write           Flags = 1 << iota // may change data
+	ReadOnly                          // reads data and changes none
+	DenyOOM                           // may use more memory, so is refused when there is none
+	Admin                             // changes the server, or shows its secrets
+	PubSub                            // is about channels
+	NoScript                          // not for scripts
+	Blocking                          // may wait for a key
+	Loading                           // allowed while data is being loaded
+	Stale                             // allowed on a replica that has lost its primary
+	SkipMonitor                       // MONITOR does not show it as it does others
+	SkipSlowlog                       // nor does SLOWLOG
+	Asking                            // implies ASKING, in a cluster
+	Fast                              // takes O(1) or O(log n) time
+	NoAuth                            // allowed before AUTH
+	NoMandatoryKeys                   // may have no keys
+	NoAsyncLoading                    // not while a replica loads new data beside the old
+	NoMulti                           // not for transactions
+	movable                           // COMMAND's first, last and step do not describe its keys
+	AllowBusy                         // allowed while a script runs long
+
+	// COMMAND does not list these.
+	MayReplicate    // is not a write, but waits like one while writes are paused
+	NotQueued       // runs at once in a transaction
+	WhileSubscribed // allowed to a RESP2 client that has subscribed
 
 	// Grows is what most commands that write are.
 	Grows = Write | DenyOOM
+
+	listedFlags = MayReplicate - 1
 )
 
-const flagNames = "write readonly denyoom admin noscript loading stale fast no_auth no_async_loading no_multi movablekeys allow_busy"
+const flagNames = "write readonly denyoom admin pubsub noscript blocking loading stale skip_monitor skip_slowlog asking fast " +
+	"no_auth no_mandatory_keys no_async_loading no_multi movablekeys allow_busy"
 
 // Categories are the groups of commands that an ACL can name.
 type Categories uint32
@@ -90,16 +108,27 @@ const (
 	catList
 	catHash
 	catString
+	catBitmap
+	catHyperLogLog
+	catGeo
+	catStream
+	catPubSub
 	CatAdmin
 	catFast
 	catSlow
+	catBlocking
 	CatDangerous
 	CatConnection
+	CatTransaction
+	CatScripting
+	catBloom
 )
 
-const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @admin @fast @slow @dangerous @connection"
+const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @bitmap @hyperloglog @geo @stream @pubsub " +
+	"@admin @fast @slow @blocking @dangerous @connection @transaction @scripting @bloom"
 
-func (f Flags) categories() Categories {
+// categories are those that follow from the flags.
+func (f Flags) categories(declared Categories) Categories {
 	c := catSlow
 	if f&Fast != 0 {
 		c = catFast
@@ -107,82 +136,17 @@ func (f Flags) categories() Categories {
 	if f&Write != 0 {
 		c |= catWrite
 	}
-	if f&ReadOnly != 0 {
+	if f&ReadOnly != 0 && declared&CatScripting == 0 {
 		c |= catRead
+	}
+	if f&PubSub != 0 {
+		c |= catPubSub
+	}
+	if f&Blocking != 0 {
+		c |= catBlocking
 	}
 	if f&Admin != 0 {
 		c |= CatAdmin | CatDangerous
 	}
 	return c
 }
-
-// A KeySpec says which arguments are keys, and what the command does with them.
-type KeySpec struct {
-	Use               KeyUse
-	First, Last, Step int  // a negative Last counts from the end
-	Counted           bool // the argument at First is instead the number of keys after it
-}
-
-func keyAt(i int, use KeyUse) KeySpec    { return KeySpec{Use: use, First: i, Last: i, Step: 1} }
-func keysFrom(i int, use KeyUse) KeySpec { return KeySpec{Use: use, First: i, Last: -1, Step: 1} }
-func countAt(i int, use KeyUse) KeySpec  { return KeySpec{Use: use, First: i, Step: 1, Counted: true} }
-
-// Inspected is the layout of a subcommand that looks at one key, but not at what it holds.
-func Inspected() []KeySpec { return []KeySpec{keyAt(2, inspects)} }
-
-// The commonest layouts: one key, two keys, and nothing but keys.
-func key(use KeyUse) []KeySpec          { return []KeySpec{keyAt(1, use)} }
-func twoKeys(from, to KeyUse) []KeySpec { return []KeySpec{keyAt(1, from), keyAt(2, to)} }
-func allKeys(use KeyUse) []KeySpec      { return []KeySpec{keysFrom(1, use)} }
-func countedKeys(use KeyUse) []KeySpec  { return []KeySpec{countAt(1, use)} }
-func storing(sources KeySpec) []KeySpec { return []KeySpec{keyAt(1, overwrites), sources} }
-
-// ReadsKey is the layout of a command of another package that reads one key.
-func ReadsKey() []KeySpec { return key(reads) }
-
-// OverwritesKey is that of one that replaces one key.
-func OverwritesKey() []KeySpec { return key(overwrites) }
-
-// positions returns the indexes of the first key and the last. If the arguments
-// are malformed, last is below first.
-func (k *KeySpec) positions(args [][]byte) (first, last int) {
-	switch {
-	case k.Counted:
-		if n, _ := scalar.ParseInt(args[k.First]); 0 < n && n < int64(len(args)-k.First) {
-			return k.First + 1, k.First + int(n)
-		}
-		return 1, 0
-	case k.Last < 0:
-		return k.First, len(args) + k.Last
-	}
-	return k.First, k.Last
-}
-
-// A KeyUse says what a command does with a key, in the terms of Redis's key
-// specifications.
-type KeyUse uint16
-
-const (
-	useRO     KeyUse = 1 << iota // reads it
-	useRW                        // changes it, depending on what it held
-	useOW                        // overwrites it
-	useRM                        // removes it
-	useAccess                    // the reply or another key gets its data
-	useUpdate
-	useInsert
-	useDelete
-	useVariable // the options decide
-
-	inspects   = useRO
-	reads      = useRO | useAccess
-	inserts    = useRW | useInsert
-	updates    = useRW | useUpdate
-	deletes    = useRW | useDelete
-	modifies   = useRW | useAccess | useUpdate
-	takes      = useRW | useAccess | useDelete
-	creates    = useOW | useInsert
-	overwrites = useOW | useUpdate
-	removes    = useRM | useDelete
-)
-
-const keyUseNames = "RO RW OW RM access update insert delete variable_flags"

@@ -40,14 +40,14 @@ func (h *harness) prefetched(p *Prefetcher, batch [][][]byte, run func(args [][]
 // starts with the group of the commands that are meant for it.
 func sweepKeys() []string {
 	long := strings.Repeat("x", 300)
-	return []string{
+	return slices.Concat(streamSweepKeys(), fieldSweepKeys(), bitSweepKeys(), []string{
 		"set string:int 9223372036854775806", "set string:embstr 1.5 px 5", "set string:raw " + long,
 		"hset hash:ziplist 1 1 a b", "hset hash:table a " + long + numbered("# #", 150),
 		"rpush list:one a", "rpush list:long " + long + numbered("#", 200),
 		"sadd set:intset 1 2 100", "sadd set:small a 1", "sadd set:table" + numbered("#", 200),
 		"zadd sorted-set:ziplist -inf a 1.5 1 inf 2", "zadd sorted-set:level" + numbered("0 #", 40),
 		"zadd sorted-set:skiplist" + numbered("# #", 400),
-	}
+	})
 }
 
 // A generator makes requests that follow a command's syntax, more or less.

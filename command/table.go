@@ -10,6 +10,7 @@ import (
 // A Table finds a command by its name.
 type Table struct {
 	specs []*Spec // in the order of declaration
+	all   []*Spec // with the subcommands, by ID
 
 	// Every request starts with a lookup here. A Go map would need a copy of the
 	// name in lower case first.
@@ -27,14 +28,18 @@ func NewTable(others ...Family) *Table {
 	t := new(Table)
 	families := []Family{
 		stringCommands(), counterCommands(), hashCommands(), listCommands(), setCommands(),
-		zsetCommands(), zrangeCommands(), zalgebraCommands(),
-		keyCommands(), expireCommands(), databaseCommands(), t.commandCommands(),
+		zsetCommands(), zrangeCommands(), zalgebraCommands(), blockingCommands(),
+		hashFieldCommands(), streamCommands(), bitmapCommands(), hyperLogLogCommands(), geoCommands(), bloomCommands(),
+		sortCommands(), keyCommands(), expireCommands(), databaseCommands(), t.commandCommands(),
 	}
 	for _, family := range append(families, others...) {
 		for _, spec := range family.Specs {
 			spec.complete(family)
 			t.specs = append(t.specs, spec)
 			t.add(spec.Name, spec)
+			for _, s := range append([]*Spec{spec}, spec.Subcommands...) {
+				s.ID, t.all = len(t.all), append(t.all, s)
+			}
 		}
 	}
 	return t
@@ -49,8 +54,8 @@ func (s *Spec) complete(family Family) {
 	if s.Run != nil && s.Categories&CatConnection == 0 {
 		s.Categories |= family.Categories
 	}
-	s.Categories |= s.Flags.categories()
-	if slices.ContainsFunc(s.Keys, func(k KeySpec) bool { return k.Counted }) {
+	s.Categories |= s.Flags.categories(s.Categories)
+	if slices.ContainsFunc(s.Keys, func(k KeySpec) bool { return k.movable() }) {
 		s.Flags |= movable
 	}
 	if s.Subcommands != nil {
@@ -99,13 +104,14 @@ func (s *Spec) subcommand(name []byte) *Spec {
 // none, or it takes some other number of arguments, it returns nil, and Refusal
 // says why.
 func (t *Table) Lookup(args [][]byte) *Spec {
-	if spec := t.resolve(args); spec != nil && spec.accepts(len(args)) {
+	if spec := t.Resolve(args); spec != nil && spec.accepts(len(args)) {
 		return spec
 	}
 	return nil
 }
 
-func (t *Table) resolve(args [][]byte) *Spec {
+// Resolve is Lookup whatever the number of arguments.
+func (t *Table) Resolve(args [][]byte) *Spec {
 	spec := t.find(args[0])
 	if spec != nil && spec.Subcommands != nil && len(args) > 1 {
 		return spec.subcommand(args[1])
@@ -117,7 +123,7 @@ func (t *Table) resolve(args [][]byte) *Spec {
 func (t *Table) Refusal(args [][]byte) Error {
 	const quoteLen = 128 // bytes of the request that are quoted back
 	quote := func(arg []byte, room int) []byte { return Quote(arg[:min(len(arg), room)]) }
-	if spec := t.resolve(args); spec != nil {
+	if spec := t.Resolve(args); spec != nil {
 		return spec.ArityError()
 	}
 	if t.find(args[0]) != nil {
@@ -161,3 +167,6 @@ func lowerASCII(r rune) rune {
 
 // Specs returns the commands, without their subcommands.
 func (t *Table) Specs() []*Spec { return t.specs }
+
+// All returns the commands and their subcommands, by ID.
+func (t *Table) All() []*Spec { return t.all }

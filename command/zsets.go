@@ -25,7 +25,7 @@ func zsetCommands() Family {
 			Syntax: "key [count]", Summary: "Take the members with the lowest scores."},
 		{Name: "zpopmax", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: with(zpop, back),
 			Syntax: "key [count]", Summary: "Take the members with the highest scores."},
-		{Name: "zmpop", Arity: -4, Flags: Write, Keys: countedKeys(takes), Run: zmpop,
+		{Name: "zmpop", Arity: -4, Flags: Write, Keys: countedKeys(takes), Run: with(mpop, zsetPops),
 			Syntax: "numkeys key... <MIN|MAX> [COUNT count]", Summary: "Take members from the first sorted set that has any."},
 
 		{Name: "zcard", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: with(cardinality, zset),
@@ -283,16 +283,12 @@ func (c *Call) popMembers(name []byte, z value.ZSet, from end, count int, nested
 	c.shrunk(name, from.choose("zpopmin", "zpopmax"), z.Len())
 }
 
-func zmpop(c *Call) error {
-	p, err := parseMultiPop(c.Args, "min", "max")
-	if err != nil {
-		return err
-	}
-	return p.run(c, value.TypeZSet, func(name []byte, o value.Object) {
+func zsetPops() popKind {
+	return popKind{value.TypeZSet, "min", "max", func(c *Call, name []byte, o value.Object, from end, count int) {
 		z := c.Values.ZSet(o)
-		count := min(p.count, z.Len())
+		count = min(count, z.Len())
 		c.Reply.Array(count)
-		c.popMembers(name, z, p.from, count, true)
-		c.Effect(string(p.from.choose("ZPOPMIN", "ZPOPMAX")), name, scalar.Int(int64(count)))
-	})
+		c.popMembers(name, z, from, count, true)
+		c.Effect(string(from.choose("ZPOPMIN", "ZPOPMAX")), name, scalar.Int(int64(count)))
+	}}
 }

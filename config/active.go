@@ -80,5 +80,19 @@ func (c *Config) active() []setting {
 		{"zset-max-listpack-value zset-max-ziplist-value", size(&c.ZSetMaxZiplistValue, 0), "64", mutable, "The longest member in a sorted set that is a ziplist"},
 		{"list-max-listpack-size list-max-ziplist-size", integer(&c.ListMaxZiplistSize, minInt32, maxInt32), "-2", mutable, "The most elements in a quicklist node; or -1 to -5 for nodes of 4, 8, 16, 32 or 64 KiB"},
 		{"list-compress-depth", integer(&c.ListCompressDepth, 0, maxInt32), "0", mutable, "How many nodes at each end of a quicklist stay uncompressed. 0 compresses none"},
+		{"stream-node-max-entries", integer(&c.StreamNodeMaxEntries, 0, maxInt64), "100", mutable, "The most entries in a block of a stream. 0 means no limit"},
+		{"stream-node-max-bytes", size(&c.StreamNodeMaxBytes, 0), "4096", mutable, "The most bytes in such a block. 0 means no limit"},
+		{"hll-sparse-max-bytes", size(&c.HLLSparseMaxBytes, 0), "3000", mutable, "The longest HyperLogLog that is sparse"},
+
+		{"notify-keyspace-events", eventClasses(&c.NotifyKeyspaceEvents), "", mutable, "Which changes are published, as [letters](guide/pubsub.md#keyspace-events)"},
+		{"tracking-table-max-keys", integer(&c.TrackingTableMaxKeys, 0, maxInt64), "1000000", mutable, "The most keys whose readers are remembered for client tracking. 0 means no limit"},
+		{"busy-reply-threshold lua-time-limit", integer(&c.BusyReplyThreshold, 0, maxInt64), "5000", mutable, "Milliseconds after which a script can be killed, and other clients get BUSY. 0 means never"},
+
+		{"slowlog-log-slower-than", integer(&c.SlowlogLogSlowerThan, -1, maxInt64), "10000", mutable, "Microseconds from which a command is in SLOWLOG. -1 means none is"},
+		{"slowlog-max-len", integer(&c.SlowlogMaxLen, 0, maxInt64), "128", mutable, "How many commands SLOWLOG keeps"},
+		{"latency-monitor-threshold", integer(&c.LatencyMonitorThreshold, 0, maxInt64), "0", mutable, "Milliseconds from which a delay is recorded for LATENCY. 0 means none is"},
+		{"latency-tracking", yesNo(&c.LatencyTracking), "yes", mutable, "Keep a histogram of each command's times"},
+		{"latency-tracking-info-percentiles", percentiles(&c.LatencyPercentiles), "50 99 99.9", mutable, "The percentiles of those that INFO gives"},
+		{"enable-debug-command", oneOf(&c.EnableDebugCommand, "no yes local"), "no", fixed, "Who may use DEBUG: nobody, anybody, or clients on this machine"},
 	}
 }

@@ -93,6 +93,20 @@ type Config struct {
 	ZSetMaxZiplistValue   int
 	ListMaxZiplistSize    int
 	ListCompressDepth     int
+	StreamNodeMaxEntries  int
+	StreamNodeMaxBytes    int
+	HLLSparseMaxBytes     int
+
+	NotifyKeyspaceEvents string
+	TrackingTableMaxKeys int
+	BusyReplyThreshold   int // milliseconds
+
+	SlowlogLogSlowerThan    int // microseconds
+	SlowlogMaxLen           int
+	LatencyMonitorThreshold int // milliseconds
+	LatencyTracking         bool
+	LatencyPercentiles      []float64
+	EnableDebugCommand      string // "no", "yes" or "local"
 
 	// Inert holds the settings that have no field and are not at their default.
 	Inert map[string]string

@@ -72,7 +72,6 @@ func inertSecurity() []setting {
 	return []setting{
 		{"acl-pubsub-default", choice("allchannels resetchannels"), "resetchannels", mutable, ""},
 		{"acllog-max-len", number(0, maxInt64), "128", mutable, ""},
-		{"enable-debug-command", choice("no yes local"), "no", fixed, ""},
 		{"enable-module-command", choice("no yes local"), "no", fixed, ""},
 		{"enable-protected-configs", choice("no yes local"), "no", fixed, ""},
 		{"max-new-tls-connections-per-cycle", number(1, 1000), "1", mutable, ""},
@@ -99,14 +98,11 @@ func inertSecurity() []setting {
 func inertMemory() []setting {
 	return []setting{
 		{"disable-thp", toggle(), "yes", fixed, ""},
-		{"hll-sparse-max-bytes", anySize(0), "3000", mutable, ""},
 		{"jemalloc-bg-thread", toggle(), "yes", mutable, ""},
 		{"oom-score-adj", choice("no yes relative absolute"), "no", mutable, ""},
 		{"oom-score-adj-values", oomScores(), "0 200 800", mutable, ""},
 		{"set-max-listpack-entries", number(0, maxInt64), "128", mutable, ""},
 		{"set-max-listpack-value", number(0, maxInt64), "64", mutable, ""},
-		{"stream-node-max-bytes", anySize(0), "4096", mutable, ""},
-		{"stream-node-max-entries", number(0, maxInt64), "100", mutable, ""},
 	}
 }
 
@@ -114,31 +110,23 @@ func inertProcess() []setting {
 	return []setting{
 		{"always-show-logo", toggle(), "no", fixed, ""},
 		{"bio-cpulist bio_cpulist", anyText(), "", fixed, ""},
-		{"busy-reply-threshold lua-time-limit", number(0, maxInt64), "5000", mutable, ""},
 		{"crash-log-enabled", toggle(), "yes", mutable, ""},
 		{"crash-memcheck-enabled", toggle(), "yes", mutable, ""},
 		{"dynamic-hz", toggle(), "yes", mutable, ""},
 		{"hide-user-data-from-log", toggle(), "no", mutable, ""},
 		{"ignore-warnings", anyText(), "", mutable, ""},
 		{"io-threads-do-reads", toggle(), "no", fixed, ""},
-		{"latency-monitor-threshold", number(0, maxInt64), "0", mutable, ""},
-		{"latency-tracking", toggle(), "yes", mutable, ""},
-		{"latency-tracking-info-percentiles", percentiles(), "50 99 99.9", mutable, ""},
 		{"loading-process-events-interval-bytes", number(1024, maxInt32), "2097152", hidden, ""},
 		{"locale-collate", anyText(), "", mutable, ""},
 		{"max-new-connections-per-cycle", number(1, 1000), "10", mutable, ""},
-		{"notify-keyspace-events", eventClasses(), "", mutable, ""},
 		{"proc-title-template", anyText(), "{title} {listen-addr} {server-mode}", mutable, ""},
 		{"server-cpulist server_cpulist", anyText(), "", fixed, ""},
 		{"set-proc-title", toggle(), "yes", fixed, ""},
 		{"shutdown-timeout", number(0, maxInt32), "10", mutable, ""},
-		{"slowlog-log-slower-than", number(-1, maxInt64), "10000", mutable, ""},
-		{"slowlog-max-len", number(0, maxInt64), "128", mutable, ""},
 		{"syslog-enabled", toggle(), "no", fixed, ""},
 		{"syslog-facility", choice("user local0 local1 local2 local3 local4 local5 local6 local7"), "local0", fixed, ""},
 		{"syslog-ident", anyText(), "redis", fixed, ""},
 		{"tcp-backlog", number(0, maxInt32), "511", fixed, ""},
-		{"tracking-table-max-keys", number(0, maxInt64), "1000000", mutable, ""},
 		{"use-exit-on-panic", toggle(), "no", hidden, ""},
 		{"watchdog-period", number(0, maxInt32), "0", hidden, ""},
 	}

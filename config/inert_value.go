@@ -1,9 +1,6 @@
 package config
 
-import (
-	"strconv"
-	"strings"
-)
+import "strings"
 
 // The values in this file are for settings that have no field. Each checks its
 // text and puts it in the form that CONFIG GET gives.
@@ -42,37 +39,5 @@ func oomScores() value {
 			}
 		}
 		return nil
-	})
-}
-
-func percentiles() value {
-	return wordList("percentiles", func(words []string) error {
-		for _, word := range words {
-			p, err := strconv.ParseFloat(word, 64)
-			if err != nil {
-				return problem("Invalid latency-tracking-info-percentiles parameters")
-			}
-			if p < 0 || p > 100 {
-				return problem("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
-			}
-		}
-		return nil
-	})
-}
-
-func eventClasses() value {
-	const all = "g$lshzxetd" // what "A" stands for
-	return checkedText(new(string), "event classes", func(text string) (string, error) {
-		if strings.Trim(text, all+"AnKEm") != "" {
-			return "", problem("Invalid event class character. Use 'Ag$lshzxeKEtmdn'.")
-		}
-		text = strings.ReplaceAll(text, "A", all)
-		var ordered strings.Builder
-		for _, class := range all + "nKEm" {
-			if strings.ContainsRune(text, class) {
-				ordered.WriteRune(class)
-			}
-		}
-		return strings.Replace(ordered.String(), all, "A", 1), nil
 	})
 }

@@ -61,7 +61,7 @@ func TestDirectivesReachTheirFields(t *testing.T) {
 		client-output-buffer-limit slave 4 5 6
 		rename-command CONFIG ""
 		rename-command keys Slow
-		latency-tracking NO
+		dynamic-hz NO
 		repl-backlog-size 1mb`)
 
 	want := mustLoad(t, "")
@@ -71,9 +71,9 @@ func TestDirectivesReachTheirFields(t *testing.T) {
 	want.OutputBufferLimits.Normal = OutputBufferLimit{1 << 20, 2000, 3}
 	want.OutputBufferLimits.Replica = OutputBufferLimit{4, 5, 6}
 	want.RenamedCommands = []Rename{{"CONFIG", ""}, {"keys", "Slow"}}
-	want.Inert["latency-tracking"] = "no"
+	want.Inert["dynamic-hz"] = "no"
 	assert.Equal(t, want, c)
-	assert.Equal(t, []string{"latency-tracking"}, c.Ignored())
+	assert.Equal(t, []string{"dynamic-hz"}, c.Ignored())
 }
 
 func TestPersistenceDirectivesReachTheirFields(t *testing.T) {

@@ -97,6 +97,23 @@ func (db *DB) announce(name []byte, event Event) {
 	if db.ks.OnChange != nil {
 		db.ks.OnChange(db, name, event)
 	}
+	if name != nil && event != Quietly {
+		db.Notify(name, event)
+	}
+}
+
+// Amended records a change to a key that WATCH and clients' caches take no notice of, such as one
+// to a stream's consumer groups.
+func (db *DB) Amended() {
+	db.ks.edits++
+	db.ks.Stats.Changes++
+}
+
+// Notify reports an event that Changed does not.
+func (db *DB) Notify(name []byte, event Event) {
+	if db.ks.OnEvent != nil {
+		db.ks.OnEvent(db, name, event)
+	}
 }
 
 // A Purpose is why a key is looked for.
@@ -107,6 +124,7 @@ const (
 	ToRead    Purpose = iota // a use of the key, and a hit or a miss
 	ToWrite                  // a use of the key
 	ToInspect                // a hit or a miss, as for TYPE and TTL
+	ToCheck                  // none of those
 )
 
 // Find returns the key of that name, unless there is none or it has expired.
@@ -115,16 +133,17 @@ func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 	if !found {
 		k.entry, found = db.keys.Find(name)
 	}
-	if found && db.expired(k) {
+	if found && db.Expired(k) {
 		db.expire(k)
 		found = false
 	}
 	switch {
-	case purpose == ToWrite:
+	case purpose == ToWrite || purpose == ToCheck:
 	case found:
 		db.ks.Stats.Hits++
 	default:
 		db.ks.Stats.Misses++
+		db.Notify(name, "keymiss")
 	}
 	if found && (purpose == ToWrite || purpose == ToRead && db.ks.Evictor.Policy().By != evict.LRM) {
 		db.ks.touch(k)
@@ -149,8 +168,9 @@ func (db *DB) Set(name []byte, draft value.Object, deadline int64) Key {
 	}
 	switch {
 	case added:
+		db.Notify(name, "new")
 		return db.fill(k, draft, db.created(name), max(deadline, NoDeadline), noPlace)
-	case db.expired(k):
+	case db.Expired(k):
 		db.expire(k)
 		return db.Set(name, draft, deadline)
 	}
@@ -263,7 +283,7 @@ func (db *DB) Reserve(keys int) { db.keys.Reserve(keys) }
 func (db *DB) All() iter.Seq[Key] {
 	return func(yield func(Key) bool) {
 		for e := range db.keys.All() {
-			if k := (Key{e}); !db.expired(k) && !yield(k) {
+			if k := (Key{e}); !db.Expired(k) && !yield(k) {
 				return
 			}
 		}
@@ -303,7 +323,7 @@ func (db *DB) Snapshot(visit func(Key) bool) {
 func (db *DB) Scan(cursor uint32, count int, visit func(Key)) uint32 {
 	var expired []Key
 	cursor = db.keys.ScanSome(cursor, count, func(e dict.Entry) {
-		if k := (Key{e}); db.expired(k) {
+		if k := (Key{e}); db.Expired(k) {
 			expired = append(expired, k)
 		} else {
 			visit(k)
@@ -317,9 +337,10 @@ func (db *DB) Scan(cursor uint32, count int, visit func(Key)) uint32 {
 
 // Random returns a key at random, if there is any.
 func (db *DB) Random() (Key, bool) {
-	for db.Len() > 0 {
+	const maxTries = 100 // while expired keys stay; then, as in Redis, one of those will do
+	for tries := 0; db.Len() > 0; tries++ {
 		k := Key{db.keys.Random()}
-		if !db.expired(k) {
+		if !db.Expired(k) || db.ks.KeepExpired && tries == maxTries {
 			return k, true
 		}
 		db.expire(k)

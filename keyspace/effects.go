@@ -1,6 +1,8 @@
 package keyspace
 
 import (
+	"slices"
+
 	"github.com/redglass/redglass/resp"
 	"github.com/redglass/redglass/scalar"
 )
@@ -23,18 +25,48 @@ type Effects struct {
 
 	out      resp.Writer
 	selected *DB // by the last SELECT among them
+
+	depth      int // of the groups that are open
+	groupStart int // in out
+	grouped    int // commands since then
 }
 
 const maxKeptBuffer = 16 << 20 // bytes
 
-// Take returns the effects since the last call. They are valid until the next change.
+// Take returns the effects since the last call, but for those of a group that is still open.
+// They are valid until the next change.
 func (e *Effects) Take() []byte {
 	taken := e.out.Swap(nil)
-	if cap(taken) <= maxKeptBuffer {
+	switch {
+	case e.InGroup():
+		taken, rest := taken[:e.groupStart], taken[e.groupStart:]
+		e.out.Swap(rest)
+		e.groupStart = 0
+		return taken
+	case cap(taken) <= maxKeptBuffer:
 		e.out.Swap(taken[:0])
 	}
 	return taken
 }
+
+// BeginGroup starts effects that must be replayed all or not at all. A group within another is
+// part of that.
+func (e *Effects) BeginGroup() {
+	if e.depth++; e.depth == 1 {
+		e.groupStart, e.grouped = e.out.Len(), 0
+	}
+}
+
+// EndGroup puts MULTI and EXEC round the group, unless it is only one command.
+func (e *Effects) EndGroup() {
+	if e.depth--; e.depth == 0 && e.grouped > 1 {
+		all := slices.Insert(e.out.Swap(nil), e.groupStart, []byte("*1\r\n$5\r\nMULTI\r\n")...)
+		e.out.Swap(append(all, "*1\r\n$4\r\nEXEC\r\n"...))
+	}
+}
+
+// InGroup reports whether one is open. A snapshot that is taken then holds part of it.
+func (e *Effects) InGroup() bool { return e.depth > 0 }
 
 // Restart is for a reader who begins here: the next effect says which database it
 // is for.
@@ -54,8 +86,13 @@ func (db *DB) Effect(command string, args int) Effect {
 	}
 	if e.selected != db {
 		e.selected = db
-		db.Effect("SELECT", 1).Add(scalar.Int(int64(db.id)))
+		e.start("SELECT", 1).Add(scalar.Int(int64(db.id)))
 	}
+	e.grouped++
+	return e.start(command, args)
+}
+
+func (e *Effects) start(command string, args int) Effect {
 	e.out.Array(1 + args)
 	e.out.BulkString(command)
 	return Effect{&e.out}

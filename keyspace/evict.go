@@ -96,7 +96,7 @@ func (e *evictable) Find(id evict.ID) (evict.Key, bool) {
 }
 
 func (e *evictable) Remove(id evict.ID) {
-	if db, _ := e.ks.DB(id.DB); db.expired(e.found) {
+	if db, _ := e.ks.DB(id.DB); db.Expired(e.found) {
 		db.expire(e.found)
 	} else {
 		e.ks.Stats.Evicted++
@@ -118,7 +118,7 @@ func (e *evictable) Expect(id evict.ID) {
 
 // touch records a use of a key.
 func (ks *Keyspace) touch(k Key) {
-	if !ks.Values.Dicts.ChildRunning { // or even a read would have its page copied
+	if !ks.NoTouch && !ks.Values.Dicts.ChildRunning { // with a child, even a read would have its page copied
 		k.setAccess(ks.Evictor.Used(k.access()))
 	}
 }

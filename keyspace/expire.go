@@ -2,7 +2,8 @@ package keyspace
 
 import "github.com/redglass/redglass/arena"
 
-func (db *DB) expired(k Key) bool {
+// Expired reports whether a key's time is up. Only Peek and Snapshot give such keys.
+func (db *DB) Expired(k Key) bool {
 	return k.volatile() && k.Deadline() < db.ks.now && !db.ks.Replaying
 }
 
@@ -13,6 +14,9 @@ func (ks *Keyspace) TooLate(deadline int64) bool {
 
 // expire removes a key whose deadline has passed.
 func (db *DB) expire(k Key) {
+	if db.ks.KeepExpired {
+		return
+	}
 	db.ks.Stats.Expired++
 	db.discard(k, "expired", db.ks.Lazy.Expire)
 }
@@ -68,7 +72,7 @@ func (db *DB) expireSample(size int) (sampled, expired int) {
 			continue
 		}
 		sampled++
-		if k := db.volatile.key(place); db.expired(k) {
+		if k := db.volatile.key(place); db.Expired(k) {
 			db.expire(k)
 			expired++
 		} else {
@@ -99,7 +103,7 @@ func (db *DB) sample(places []int) []int {
 		db.ks.Values.Mem.Prefetch(*db.volatile.slot(place))
 	}
 	for _, place := range places {
-		if k := db.volatile.key(place); db.expired(k) {
+		if k := db.volatile.key(place); db.Expired(k) {
 			db.ks.doomed.Add(db.keys, k.Name())
 		}
 	}

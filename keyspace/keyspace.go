@@ -50,9 +50,17 @@ type Keyspace struct {
 	// must be as it was when they were recorded, and they say when it went.
 	Replaying bool
 
+	// KeepExpired is set while nothing may change. A key that has expired is then hidden, but stays.
+	KeepExpired bool
+	// NoTouch is set for a client whose commands do not count as uses of keys.
+	NoTouch bool
+
 	// OnChange, unless nil, is told of every change. The name is nil for one
 	// that touches all of a database's keys.
 	OnChange func(db *DB, name []byte, event Event)
+	// OnEvent, unless nil, is told of what keyspace notifications report: most changes, and some
+	// things that are none.
+	OnEvent func(db *DB, name []byte, event Event)
 	// OnGarbage, unless nil, is told whenever there is more work for FreeSome.
 	OnGarbage func()
 
@@ -89,6 +97,9 @@ type Stats struct {
 // An Event says what happened to a key, by the name that Redis's keyspace
 // notifications give it: "set", "lpush", "del", "expired".
 type Event string
+
+// Quietly is the Event of a change that has no notification.
+const Quietly Event = ""
 
 // New returns count empty databases.
 func New(values *value.Store, count int) *Keyspace {

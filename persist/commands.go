@@ -82,7 +82,7 @@ func (p *Persister) bgrewriteaof(c *command.Call) error {
 }
 
 func (p *Persister) startOrSchedule(c *command.Call, g goal, what string) error {
-	if p.job != nil {
+	if p.job != nil || p.Keyspace.Effects.InGroup() {
 		p.history(g).scheduled = true
 		c.Reply.Status(what + " scheduled")
 		return nil

@@ -89,7 +89,7 @@ func (p *Persister) startDueJob() {
 		rewriteRest <<= min(max(p.rewrite.failures-1, 0), 9)
 	}
 	switch {
-	case p.job != nil:
+	case p.job != nil || p.Keyspace.Effects.InGroup():
 	case due(&p.rewrite, p.needsRewrite(), rewriteRest):
 		p.startJob(toRewrite, inBackground)
 	case due(&p.saves, p.needsSave(), retryAfter):

@@ -34,7 +34,9 @@ type prepared struct {
 func (p *Persister) replay(src io.ReaderAt, offset, size int64, done func() error) error {
 	ks := p.Keyspace
 	r := &replayer{table: command.NewTable(command.Family{Specs: []*command.Spec{p.restoreSpec()}}), prefetcher: command.NewPrefetcher(ks)}
-	r.call = command.Call{Keyspace: ks, Values: ks.Values, Reply: &r.reply, MaxBulkLen: value.MaxStringLen}
+	r.call = command.Call{Reply: &r.reply, Env: command.Env{
+		Keyspace: ks, Values: ks.Values, MaxBulkLen: value.MaxStringLen, HLLSparseMaxBytes: p.config.HLLSparseMaxBytes,
+	}}
 	r.call.DB, _ = ks.DB(0)
 	scanner, err := aof.NewScanner(src, offset, size)
 	for err == nil {

@@ -193,6 +193,25 @@ func (w *Writer) Set(n int) {
 	}
 }
 
+// Push announces n elements that are not the reply to any request.
+func (w *Writer) Push(n int) {
+	if w.RESP3 {
+		w.header('>', int64(n))
+	} else {
+		w.Array(n)
+	}
+}
+
+// Raw writes what another Writer has written.
+func (w *Writer) Raw(encoded []byte) {
+	if w.Reserve(len(encoded)) {
+		w.buf = append(w.buf, encoded...)
+	}
+}
+
+// Bytes is what has been written. It is valid until the next write.
+func (w *Writer) Bytes() []byte { return w.buf }
+
 // Map announces n keys, each followed by its value.
 func (w *Writer) Map(n int) {
 	if w.RESP3 {

@@ -19,6 +19,7 @@ type client struct {
 
 	state      clientState
 	inTurn     bool
+	heard      bool // from, in this turn
 	resuming   bool // the loop has been asked to resume it
 	inputEnded bool
 	output     outputWatch
@@ -28,9 +29,18 @@ type client struct {
 
 	runningSince int64 // Unix milliseconds: when its first command of this turn ran
 
-	db            *keyspace.DB
-	authenticated bool
-	lastCommand   *command.Spec
+	db          *keyspace.DB
+	login       login
+	lastCommand *command.Spec
+	replies     replyMode
+	noTouch     bool
+	monitoring  bool
+
+	transaction   transaction
+	waiter        *waiter // nil unless it is blocked
+	subscriptions subscriptions
+	caching       caching
+	heldPushes    resp.Writer // until the reply that is being written is whole
 
 	id                    int
 	name, libName, libVer string
@@ -43,6 +53,9 @@ type client struct {
 //	running  ----------------------------------->  yielding  ------------>  backlogged
 //	   |     <-----------------------------------            <------------
 //	   |               the next turn                          all is sent
+//	   |
+//	   |<--> blocked: its command waits for a key
+//	   |<--> postponed: its next waits for the end of a CLIENT PAUSE
 //	   v
 //	closing: after QUIT, a protocol error or the end of its input
 //	   |
@@ -54,6 +67,8 @@ const (
 	running clientState = iota
 	yielding
 	backlogged
+	blocked
+	postponed
 	closing
 	closed
 )
@@ -92,7 +107,7 @@ func (s *Server) refusal(conn *eventloop.Conn) error {
 		return errStopping
 	case len(s.clients) >= s.config.MaxClients:
 		return errMaxClients
-	case s.config.ProtectedMode && s.config.RequirePass == "" && isTCP && !tcp.IP.IsLoopback():
+	case s.config.ProtectedMode && !s.hasPassword() && isTCP && !tcp.IP.IsLoopback():
 		return errProtectedMode
 	}
 	return nil
@@ -100,13 +115,20 @@ func (s *Server) refusal(conn *eventloop.Conn) error {
 
 // reset puts the client as it was when it connected.
 func (c *client) reset() {
+	c.detach()
 	c.db, _ = c.server.keyspace.DB(0)
-	c.reply.RESP3, c.name, c.noEvict = false, "", false
-	c.authenticated = c.server.config.RequirePass == ""
+	c.reply.RESP3, c.name, c.replies, c.noEvict, c.noTouch = false, "", replyOn, false, false
+	c.logOut()
 }
 
-func (c *client) mustAuthenticate() bool {
-	return !c.authenticated && c.server.config.RequirePass != ""
+// detach takes the client off every list of those who wait to hear of something.
+func (c *client) detach() {
+	s := c.server
+	c.unwatchAll()
+	s.blocking.forget(c)
+	s.pubsub.forget(c)
+	s.tracking.forget(c)
+	s.observer.forget(c)
 }
 
 // joinTurn makes sure that the client has a buffer for replies, and that endTurn
@@ -120,11 +142,23 @@ func (c *client) joinTurn() {
 	}
 }
 
+// pushes is where to write what the client has not asked for. The limits on output apply at the
+// end of the turn, so no client is closed while a list of them is being walked.
+func (c *client) pushes() *resp.Writer {
+	if d := &c.server.dispatcher; c == d.current || c == d.busy {
+		c.heldPushes.RESP3 = c.reply.RESP3
+		return &c.heldPushes
+	}
+	c.joinTurn()
+	return &c.reply
+}
+
 // Received takes in more of the client's requests.
 func (c *client) Received(data []byte) {
 	c.server.stats.inputBytes += int64(len(data))
 	if c.state < closing {
 		c.joinTurn()
+		c.heard = true
 		c.reader.Feed(data)
 		c.readRequests()
 	}
@@ -157,15 +191,21 @@ func (c *client) fail(err error) {
 }
 
 func (c *client) replyError(err error) {
-	c.server.stats.errorReplies++
+	c.server.observer.errorReplied(err.Error())
 	c.reply.Error(err.Error())
 }
 
 // endTurn sends the turn's replies, and decides what becomes of the client.
 func (c *client) endTurn() {
 	s := c.server
-	c.inTurn, c.lastActive, c.unlogged = false, s.now(), c.unlogged[:0]
+	if c.heard || c.conn.Unsent() == 0 { // pushes that pile up are no sign of life
+		c.lastActive = s.now()
+	}
+	c.inTurn, c.heard, c.unlogged = false, false, c.unlogged[:0]
 	c.reader.Keep()
+	if c.reply.Overflowed() && c.state != closed { // with pushes
+		c.dropForOutput()
+	}
 	s.stats.outputBytes += int64(c.reply.Len())
 	c.conn.Send(c.reply.Swap(nil))
 	c.conn.Pause(false)
@@ -183,13 +223,25 @@ func (c *client) endTurn() {
 	case c.state == closing || c.state == running && c.inputEnded:
 		c.state = closing
 		c.conn.CloseWhenSent()
-	case c.state == running:
+	case c.state == running || c.state == blocked || c.state == postponed:
 	case c.mustCatchUp():
 		c.state = backlogged
 	default:
 		c.state = yielding
 		c.conn.Pause(true)
 		c.resumeSoon()
+	}
+}
+
+// goOn lets a client's requests run again, if it is still in the state that held them up. It must be
+// in this turn.
+func (c *client) goOn(from clientState) {
+	switch {
+	case c.state != from:
+	case c.reader.Buffered() == 0:
+		c.state = running
+	default:
+		c.state = yielding
 	}
 }
 
@@ -200,7 +252,7 @@ func (c *client) resumeSoon() {
 	c.resuming = true
 	c.server.loop.Post(func() {
 		c.resuming = false
-		if c.state == yielding {
+		if c.state == yielding && c != c.server.dispatcher.busy {
 			c.state = running
 			c.joinTurn()
 			c.readRequests()
@@ -218,17 +270,31 @@ func (c *client) Drained() {
 	}
 }
 
-// InputEnded lets the client have the replies to all that it sent before it goes.
+// InputEnded lets the client have the replies to all that it sent before it goes. If it is blocked
+// it goes at once, or it might take an element that it will never read.
 func (c *client) InputEnded() {
-	c.inputEnded = true
+	if c.inputEnded = true; c.state == blocked {
+		c.server.blocking.forget(c)
+		c.state = closing
+	}
 	c.joinTurn()
 }
 
 // Closed forgets the client.
 func (c *client) Closed() {
 	c.state = closed
+	c.detach()
 	c.recount()
 	delete(c.server.clients, c.id)
+}
+
+// disconnect closes the connection: at once, or after its reply if its own command asks for that.
+func (c *client) disconnect() {
+	if d := &c.server.dispatcher; c == d.current || c == d.busy {
+		c.state = closing
+	} else {
+		c.conn.Close()
+	}
 }
 
 // drop closes the connection at once, and logs why.

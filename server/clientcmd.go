@@ -1,21 +1,16 @@
 package server
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"net"
+	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/redglass/redglass/command"
-	"github.com/redglass/redglass/scalar"
 )
 
 func (s *Server) clientCommands() command.Family {
 	const flags = always | command.NoScript
 	return command.Family{Group: "connection", Categories: command.CatConnection, Specs: []*command.Spec{
-		{Name: "client", Arity: -2, Summary: "Look at connections.", Subcommands: []*command.Spec{
+		{Name: "client", Arity: -2, Summary: "Look at connections, and control them.", Subcommands: []*command.Spec{
 			{Name: "id", Arity: 2, Flags: flags, Run: s.onClient((*client).getID),
 				Summary: "Get this connection's number."},
 			{Name: "getname", Arity: 2, Flags: flags, Run: s.onClient((*client).getName),
@@ -24,12 +19,35 @@ func (s *Server) clientCommands() command.Family {
 				Syntax: "name", Summary: "Name this connection."},
 			{Name: "setinfo", Arity: 4, Flags: flags, Run: s.onClient((*client).setInfo),
 				Syntax: "<LIB-NAME name|LIB-VER version>", Summary: "Say which library this connection is from."},
-			{Name: "no-evict", Arity: 3, Flags: flags | command.Admin, Run: s.onClient((*client).setNoEvict),
+			{Name: "no-evict", Arity: 3, Flags: flags | command.Admin, Run: s.onClient(setFlag(func(c *client) *bool { return &c.noEvict })),
 				Syntax: "<ON|OFF>", Summary: "Exempt this connection from maxmemory-clients."},
+			{Name: "no-touch", Arity: 3, Flags: flags, Run: s.onClient(setFlag(func(c *client) *bool { return &c.noTouch })),
+				Syntax: "<ON|OFF>", Summary: "Have this connection's commands not count as uses of keys."},
+			{Name: "reply", Arity: 3, Flags: flags, Run: s.onClient((*client).setReplyMode),
+				Syntax: "<ON|OFF|SKIP>", Summary: "Do without replies, or without the next."},
 			{Name: "info", Arity: 2, Flags: flags, Run: s.onClient((*client).info),
 				Summary: "Describe this connection."},
 			{Name: "list", Arity: -2, Flags: flags | command.Admin, Run: s.listClients,
 				Syntax: "[TYPE <NORMAL|MASTER|REPLICA|PUBSUB>|ID id...]", Summary: "Describe connections."},
+			{Name: "kill", Arity: -3, Flags: flags | command.Admin, Run: s.onClient((*client).kill),
+				Syntax:  "<ip:port|<ID id|TYPE type|USER username|ADDR ip:port|LADDR ip:port|SKIPME <YES|NO>|MAXAGE seconds>...>",
+				Summary: "Close the connections that pass all the filters."},
+			{Name: "unblock", Arity: -3, Flags: flags | command.Admin, Run: s.unblockClient,
+				Syntax: "id [TIMEOUT|ERROR]", Summary: "End a connection's wait for a key."},
+			{Name: "pause", Arity: -3, Flags: flags | command.Admin, Run: s.pause.start,
+				Syntax: "milliseconds [WRITE|ALL]", Summary: "Hold up all commands for a while, or only writes."},
+			{Name: "unpause", Arity: 2, Flags: flags | command.Admin, Run: s.pause.stop,
+				Summary: "End a pause."},
+
+			{Name: "tracking", Arity: -3, Flags: flags, Run: s.onClient((*client).setTracking),
+				Syntax:  "<ON|OFF> [REDIRECT id] [PREFIX prefix]... [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
+				Summary: "Be told when keys change that this connection has read."},
+			{Name: "caching", Arity: 3, Flags: flags, Run: s.onClient((*client).setCaching),
+				Syntax: "<YES|NO>", Summary: "Say whether to track the keys of the next command."},
+			{Name: "getredir", Arity: 2, Flags: flags, Run: s.onClient((*client).getRedirect),
+				Summary: "Get the number of the connection that is told instead."},
+			{Name: "trackinginfo", Arity: 2, Flags: flags, Run: s.onClient((*client).trackingInfo),
+				Summary: "Get this connection's settings for tracking."},
 		}},
 	}}
 }
@@ -80,13 +98,36 @@ func (c *client) setInfo(call *command.Call) error {
 	}
 }
 
-func (c *client) setNoEvict(call *command.Call) error {
-	on := command.Is(call.Args[2], "on")
-	if !on && !command.Is(call.Args[2], "off") {
-		return command.ErrSyntax
+func parseOnOff(arg []byte) (on bool, err error) {
+	if on = command.Is(arg, "on"); !on && !command.Is(arg, "off") {
+		err = command.ErrSyntax
 	}
-	c.noEvict = on
-	call.Reply.OK()
+	return on, err
+}
+
+func setFlag(flag func(*client) *bool) func(*client, *command.Call) error {
+	return func(c *client, call *command.Call) error {
+		on, err := parseOnOff(call.Args[2])
+		if err == nil {
+			*flag(c) = on
+			call.Reply.OK()
+		}
+		return err
+	}
+}
+
+func (c *client) setReplyMode(call *command.Call) error {
+	switch mode := call.Args[2]; {
+	case command.Is(mode, "on"):
+		c.replies = replyOn
+	case command.Is(mode, "off"):
+		c.replies = replyOff
+	case !command.Is(mode, "skip"):
+		return command.ErrSyntax
+	case c.replies != replyOff:
+		c.replies = skipNext
+	}
+	call.Reply.OK() // which only ON lets through
 	return nil
 }
 
@@ -95,78 +136,7 @@ func (c *client) info(call *command.Call) error {
 	return nil
 }
 
-func (s *Server) listClients(call *command.Call) error {
-	ids, err := s.chooseClients(call.Args[2:])
-	if err != nil {
-		return err
-	}
-	var text strings.Builder
-	for _, id := range ids {
-		if c := s.clients[id]; c != nil {
-			text.WriteString(c.describe())
-		}
-	}
-	call.Reply.Verbatim(text.String())
-	return nil
-}
-
-func (s *Server) chooseClients(opts command.Options) (ids []int, err error) {
-	switch {
-	case len(opts) == 2 && opts.Take("type", 1):
-		if slices.ContainsFunc([]string{"master", "replica", "slave", "pubsub"}, func(t string) bool { return command.Is(opts[0], t) }) {
-			return nil, nil
-		}
-		if !command.Is(opts[0], "normal") {
-			return nil, command.Errorf("Unknown client type '%s'", command.Quote(opts[0]))
-		}
-	case opts.Take("id", 1):
-		for _, arg := range opts {
-			id, isInt := scalar.ParseInt(arg)
-			if !isInt {
-				return nil, command.Error("ERR Invalid client ID")
-			}
-			ids = append(ids, int(id))
-		}
-		return ids, nil
-	case opts.More():
-		return nil, command.ErrSyntax
-	}
-	return slices.Sorted(maps.Keys(s.clients)), nil
-}
-
-// describe is the client's line in CLIENT LIST. Arguments take no memory of their
-// own here, and a client has no fixed reply buffer, so those fields are 0.
-func (c *client) describe() string {
-	flags, events, last := "", "r", "NULL"
-	if c.conn.LocalAddr.Network() == "unix" {
-		flags = "U"
-	}
-	if c.noEvict {
-		flags += "e"
-	}
-	if c.conn.Unsent() > 0 {
-		events = "rw"
-	}
-	if c.lastCommand != nil {
-		last = c.lastCommand.Name
-	}
-	idle, buffered, held := c.idleSeconds(), c.reader.Buffered(), c.reader.Capacity()
-	if c.inTurn {
-		idle = 0
-	}
-	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=-1 watch=0 "+
-		"qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=0 rbs=0 rbp=0 obl=%d oll=%d "+
-		"omem=%d tot-mem=%d events=%s cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s\n",
-		c.id, c.address(c.conn.RemoteAddr), c.address(c.conn.LocalAddr), c.name, (c.server.now()-c.created)/1000, idle, cmp.Or(flags, "N"), c.db.ID(),
-		buffered, max(held-buffered, 0), c.reply.Len(), c.conn.Queued(),
-		c.conn.Unsent(), c.memory(), events, last, defaultUser,
-		c.protocol(), c.libName, c.libVer)
-}
-
-// address prints one end of the connection. On a Unix socket both are its path.
-func (c *client) address(end net.Addr) string {
-	if c.conn.LocalAddr.Network() == "unix" {
-		return c.conn.LocalAddr.String() + ":0"
-	}
-	return end.String()
+// subcommandSyntaxError is for one whose arity does not say how many arguments are too many.
+func subcommandSyntaxError(call *command.Call) error {
+	return command.Errorf("unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", call.Args[1], bytes.ToUpper(call.Args[0]))
 }

@@ -54,7 +54,7 @@ func (c *client) memory() int {
 	if c.state == closed {
 		return 0
 	}
-	return c.reader.Capacity() + c.reply.Len() + c.conn.Unsent()
+	return c.reader.Capacity() + c.transaction.bytes + c.reply.Len() + c.conn.Unsent()
 }
 
 func (c *client) recount() {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"crypto/subtle"
 
@@ -18,8 +19,9 @@ const always = command.Loading | command.Stale
 
 func (s *Server) connectionCommands() command.Family {
 	const handshake = always | command.NoScript | command.Fast | command.NoAuth | command.AllowBusy
+	const leaves = command.NotQueued | command.WhileSubscribed
 	return command.Family{Group: "connection", Categories: command.CatConnection, Specs: []*command.Spec{
-		{Name: "ping", Arity: -1, Flags: command.Fast, Run: ping,
+		{Name: "ping", Arity: -1, Flags: command.Fast | command.WhileSubscribed, Run: s.onClient((*client).ping),
 			Syntax: "[message]", Summary: "See whether the server answers."},
 		{Name: "echo", Arity: 2, Flags: always | command.Fast, Run: echo,
 			Syntax: "message", Summary: "Get a string back."},
@@ -27,22 +29,27 @@ func (s *Server) connectionCommands() command.Family {
 			Syntax: "[username] password", Summary: "Give the password."},
 		{Name: "hello", Arity: -1, Flags: handshake, Run: s.onClient((*client).hello),
 			Syntax: "[protover [AUTH username password] [SETNAME name]]", Summary: "Choose RESP2 or RESP3, and learn about the server."},
-		{Name: "reset", Arity: 1, Flags: handshake, Run: s.onClient((*client).resetCommand),
+		{Name: "reset", Arity: 1, Flags: handshake | leaves, Run: s.onClient((*client).resetCommand),
 			Summary: "Put the connection as it was at first."},
-		{Name: "quit", Arity: -1, Flags: handshake, Run: s.onClient((*client).quit),
+		{Name: "quit", Arity: -1, Flags: handshake | leaves, Run: s.onClient((*client).quit),
 			Summary: "Close the connection."},
 	}}
 }
 
-func ping(call *command.Call) error {
-	switch len(call.Args) {
-	case 1:
-		call.Reply.Status("PONG")
-		return nil
-	case 2:
+func (c *client) ping(call *command.Call) error {
+	switch {
+	case len(call.Args) > 2:
+		return call.Spec.ArityError()
+	case c.subscribed() && !call.Reply.RESP3: // it expects nothing but messages
+		call.Reply.Array(2)
+		call.Reply.BulkString("pong")
+		call.Reply.Bulk(bytes.Join(call.Args[1:], nil))
+	case len(call.Args) == 2:
 		return echo(call)
+	default:
+		call.Reply.Status("PONG")
 	}
-	return call.Spec.ArityError()
+	return nil
 }
 
 func echo(call *command.Call) error {
@@ -78,7 +85,7 @@ func (c *client) authenticate(user, password []byte) error {
 	if string(user) != defaultUser || required != "" && subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
 		return command.Error("WRONGPASS invalid username-password pair or user is disabled.")
 	}
-	c.authenticated = true
+	c.login.authenticated = true
 	return nil
 }
 
@@ -157,6 +164,7 @@ func (c *client) protocol() int {
 }
 
 func (c *client) resetCommand(call *command.Call) error {
+	c.endTransaction()
 	c.reset()
 	call.DB = c.db
 	call.Reply.Status("RESET")

@@ -9,7 +9,10 @@ type cron struct {
 	server *Server
 	ticks  int
 
+	noActiveExpiry      bool // by DEBUG SET-ACTIVE-EXPIRE
 	expiring, shrinking bool // a further slice of that is on its way
+
+	alarm int64 // Unix milliseconds: the deadline that a timer has been set for, or 0
 
 	commandsAtLastSecond int64
 	heap                 heapWatch
@@ -51,6 +54,9 @@ func (c *cron) tick() {
 	s := c.server
 	s.after(time.Second/time.Duration(s.config.Hz), c.tick)
 	s.notePeak()
+	c.timeOut()
+	s.observer.tick()
+	s.tracking.trim(maxUntrackedPerTick)
 	c.keepAt(&c.expiring, c.expire)
 	s.persister.Tick()
 	c.keepAt(&c.shrinking, c.rehash)
@@ -61,6 +67,28 @@ func (c *cron) tick() {
 	if c.ticks >= s.config.Hz {
 		c.ticks = 0
 		c.everySecond()
+	}
+}
+
+const maxUntrackedPerTick = 5000 // keys, after tracking-table-max-keys is lowered
+
+func (c *cron) timeOut() {
+	c.server.blocking.timeOut()
+	c.server.pause.timeOut()
+}
+
+// wakeAfter sees to it that timeOut is called just after a deadline. For one beyond the next tick it
+// does nothing: timeOut will ask again.
+func (c *cron) wakeAfter(deadline int64) {
+	s := c.server
+	if left := deadline - s.now(); left <= int64(1000/s.config.Hz) && (c.alarm == 0 || deadline < c.alarm) {
+		c.alarm = deadline
+		s.after(time.Duration(left+1)*time.Millisecond, func() {
+			if c.alarm == deadline {
+				c.alarm = 0
+			}
+			c.timeOut()
+		})
 	}
 }
 
@@ -78,7 +106,8 @@ func (c *cron) keepAt(busy *bool, job func() (more bool)) {
 }
 
 func (c *cron) expire() (more bool) {
-	return c.server.keyspace.ExpireSome(c.server.config.ActiveExpireEffort, timeLeft())
+	s := c.server
+	return !s.pause.on && !c.noActiveExpiry && s.keyspace.ExpireSome(s.config.ActiveExpireEffort, timeLeft())
 }
 
 // rehash asks for more only to shrink a table, which is then most of the memory that is left.
@@ -117,13 +146,18 @@ func (c *client) checkUp() {
 	switch idle := c.idleSeconds(); {
 	case c.overOutputLimit():
 		c.dropForOutput()
-	case s.config.Timeout > 0 && idle > s.config.Timeout:
+	case s.config.Timeout > 0 && idle > s.config.Timeout && !c.awaitsUs():
 		s.Log.Debug("Closing an idle client", "id", c.id)
 		c.conn.Close()
 	case idle > 0 || c.reader.Capacity() > maxKeptInputBuffer:
 		c.reader.Shrink()
 		c.unlogged = nil
 	}
+}
+
+// awaitsUs reports whether the client has good reason to be silent.
+func (c *client) awaitsUs() bool {
+	return c.state == blocked || c.state == postponed || c.subscribed() || c.monitoring
 }
 
 // maxKeptInputBuffer is the most bytes of empty input buffer that a busy client keeps.

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"errors"
+	"bytes"
 	"slices"
 
 	"github.com/redglass/redglass/command"
@@ -10,17 +10,19 @@ import (
 
 // A dispatcher gathers requests into a *batch*, from one client's pipeline or
 // from many clients, prefetches the data of them all, and then runs them in the
-// order in which they came. It is the event loop's Handler.
+// order in which they came. It is the event loop's Handler. What becomes of one
+// request is in execute.go.
 type dispatcher struct {
 	server *Server
 	inTurn []*client
 
 	batch      []request
+	next       int      // in the batch, while it runs
 	args       [][]byte // of all the batch's requests, end to end
 	prefetcher *command.Prefetcher
 
-	current *client // whose command is running
-	call    command.Call
+	execution
+	busy *client // whose script is running long, while the others are served
 }
 
 type request struct {
@@ -43,13 +45,14 @@ const (
 
 func (d *dispatcher) init(s *Server) {
 	d.server = s
-	d.call = command.Call{Keyspace: s.keyspace, Values: s.values}
+	d.call = &command.Call{Env: command.Env{Keyspace: s.keyspace, Values: s.values, OnFlush: s.flushed}}
+	d.call.MayReadKeys = func() bool { return d.current.mayReadKeys() }
 	d.dropBuffers()
 }
 
 // dropBuffers lets go of the last requests and clients, which may have been huge.
 func (d *dispatcher) dropBuffers() {
-	d.batch, d.args, d.current, d.call.Args, d.call.Reply = nil, nil, nil, nil, nil
+	d.batch, d.args, d.call.Args, d.call.Reply, d.call.Wait = nil, nil, nil, nil, command.Wait{}
 	d.inTurn = slices.Clone(d.inTurn)
 	d.prefetcher = command.NewPrefetcher(d.server.keyspace)
 }
@@ -84,15 +87,24 @@ func (d *dispatcher) worthPrefetching() bool {
 // and only then sends the replies.
 func (d *dispatcher) BeforeWrite() {
 	d.runBatch()
+	if d.busy == nil {
+		d.server.blocking.serve() // for what the timers have changed
+		d.server.tracking.broadcast()
+	}
+	d.endTurns()
+	d.server.clientMemory.checkSoon()
+}
+
+func (d *dispatcher) endTurns() {
 	logErr := d.server.persister.Commit()
-	for _, c := range d.inTurn {
+	for i := 0; i < len(d.inTurn); i++ { // one that is closed may have others told
+		c := d.inTurn[i]
 		if logErr != nil {
 			c.withdrawReplies(logErr)
 		}
 		c.endTurn()
 	}
 	d.inTurn = d.inTurn[:0]
-	d.server.clientMemory.checkSoon()
 }
 
 func (d *dispatcher) runBatch() {
@@ -103,82 +115,80 @@ func (d *dispatcher) runBatch() {
 	// One reading serves the batch: all its requests have arrived, and none has
 	// been answered, so each may be said to happen now.
 	d.server.readClock()
-	for i := range d.batch {
-		r := &d.batch[i]
+	d.server.observer.restart()
+	for d.next < len(d.batch) {
+		r := &d.batch[d.next]
+		d.next++
 		d.prefetcher.Next(r.ticket)
 		if r.client.state == running {
 			d.run(r)
 		}
 	}
 	d.prefetcher.Reset()
-	d.batch, d.args = d.batch[:0], d.args[:0]
+	d.batch, d.next, d.args = d.batch[:0], 0, d.args[:0]
 }
 
 func (d *dispatcher) run(r *request) {
-	c := r.client
-	mark := c.reply.Len()
-	switch err := d.execute(r); {
-	case err != nil && errors.Is(err, errNotYet):
-		c.yield(r.before)
-		return
-	case err != nil:
-		c.replyError(err)
-	case d.server.keyspace.Effects.Wanted && r.spec != nil && r.spec.Flags&command.Write != 0:
-		c.unlogged = append(c.unlogged, unloggedReply{mark, c.reply.Len()})
-	}
-	hadShare := c.reply.Len() >= c.output.checkAt || c.reply.Overflowed()
-	if hadShare {
-		c.checkOutput(mark)
-	}
-	if (hadShare || c.outOfTime()) && c.state == running {
-		c.yield(r.after)
+	s, c := d.server, r.client
+	switch d.answer(c, r.spec, r.args, fromClient) {
+	case answered:
+		if (c.hadShare() || c.outOfTime()) && c.state == running {
+			c.stepBack(yielding, r.after)
+		}
+		if len(s.blocking.ready) > 0 && d.busy == nil {
+			s.blocking.serve()
+		}
+	case noRoomYet:
+		c.stepBack(yielding, r.before)
+	case heldByPause:
+		c.stepBack(postponed, r.before)
+		s.pause.held = append(s.pause.held, c)
+	case mustWait:
+		c.stepBack(blocked, r.after)
+		s.blocking.block(c, d.call)
 	}
 }
 
-// yield ends the client's share of the turn. Its later requests may be in this batch already.
+// stepBack ends the client's share of the turn. Its later requests may be in this batch already.
 // They will be passed over, so its reader is wound back, to read them again.
-func (c *client) yield(unread int) {
-	c.state = yielding
+func (c *client) stepBack(state clientState, unread int) {
+	c.state = state
 	c.reader.Unread(unread)
 }
 
-const errNoAuth command.Error = "NOAUTH Authentication required."
-
-// execute is Redis's processCommand: the checks that every command must pass, and
-// then the command.
-func (d *dispatcher) execute(r *request) error {
-	s, c := d.server, r.client
-	switch {
-	case r.spec == nil:
-		return d.refuse(r)
-	case c.mustAuthenticate() && r.spec.Flags&command.NoAuth == 0:
-		return errNoAuth
-	case c.conn.Broken() && r.spec.Flags&command.ReadOnly != 0:
-		return nil // a client that has gone still gets its writes done, but has no use for reads
-	case s.persister.Loading() && r.spec.Flags&command.Loading == 0:
-		return errLoading
+// serveOthers takes a turn in the middle of a script that has run long, so that other clients are
+// told BUSY, and one can kill it. The rest of the batch is given up, to be read again.
+func (d *dispatcher) serveOthers() {
+	s, outer, now := d.server, d.execution, d.server.now()
+	c := outer.current
+	if len(d.batch) > 0 {
+		d.abandonBatch()
 	}
-	if err := s.limiter.admit(r.spec.Flags&command.DenyOOM != 0); err != nil {
-		return err
+	d.inTurn = slices.DeleteFunc(d.inTurn, func(other *client) bool { return other == c })
+	d.busy, d.execution = c, execution{call: &command.Call{Env: outer.call.Env}}
+	d.endTurns() // before the loop takes back their input
+	if err := s.loop.Turn(); err != nil {
+		s.Log.Error("Cannot serve other clients while a script runs", "error", err)
 	}
-	if r.spec.Flags&command.Write != 0 && s.persister.WritesRefused() {
-		return s.persister.Refusal()
-	}
-	d.current, c.lastCommand = c, r.spec
-	d.call.Spec, d.call.Args, d.call.Reply, d.call.DB = r.spec, r.args, &c.reply, c.db
-	err := d.call.Run()
-	c.db = d.call.DB
-	s.stats.commands++
-	s.notePeak()
-	return err
+	d.busy, d.execution, d.inTurn = nil, outer, append(d.inTurn, c)
+	s.keyspace.SetNow(now) // no key may expire under the script
 }
 
-func (d *dispatcher) refuse(r *request) error {
-	// A web page can make a browser send HTTP to our port, and the lines of its
-	// body would run as inline commands.
-	if command.Is(r.args[0], "post") || command.Is(r.args[0], "host:") {
-		r.client.drop("it speaks HTTP")
-		return nil
+func (d *dispatcher) abandonBatch() {
+	r := &d.batch[d.next-1]
+	for i, arg := range r.args {
+		r.args[i] = bytes.Clone(arg)
 	}
-	return d.server.commands.Refusal(r.args)
+	if r.client.state == running {
+		r.client.stepBack(yielding, r.after)
+	}
+	r.client.reader.Keep()
+	r.client.conn.Pause(true)
+	for _, r := range d.batch[d.next:] {
+		if r.client.state == running {
+			r.client.stepBack(yielding, r.before)
+		}
+	}
+	d.prefetcher.Reset()
+	d.batch, d.next, d.args = nil, 0, nil
 }

@@ -111,7 +111,7 @@ func (s *Server) reportServer(r *report) {
 func (s *Server) reportClients(r *report) {
 	r.count("connected_clients", len(s.clients))
 	r.count("maxclients", s.config.MaxClients)
-	r.count("blocked_clients", 0)
+	r.count("blocked_clients", s.blocking.clients+len(s.pause.held))
 }
 
 func (s *Server) reportPersistence(r *report) { s.persister.ReportPersistence(r.text) }

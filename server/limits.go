@@ -48,7 +48,7 @@ func (c *client) inputLimits() resp.Limits {
 }
 
 func (c *client) overInputLimit() bool {
-	buffered := c.reader.Buffered()
+	buffered := c.reader.Buffered() + c.transaction.bytes
 	return int64(buffered) > c.server.config.ClientQueryBufferLimit || buffered > maxUnauthenticatedInput && c.mustAuthenticate()
 }
 
@@ -56,8 +56,13 @@ func (c *client) outputLimit() config.OutputBufferLimit {
 	if c.mustAuthenticate() {
 		return config.OutputBufferLimit{Hard: maxUnauthenticatedOutput}
 	}
+	if c.subscribed() {
+		return c.server.config.OutputBufferLimits.PubSub
+	}
 	return c.server.config.OutputBufferLimits.Normal
 }
+
+func (c *client) hadShare() bool { return c.reply.Len() >= c.output.checkAt }
 
 // outOfTime goes by the clock that is read for each batch.
 func (c *client) outOfTime() bool {
@@ -86,7 +91,8 @@ func (c *client) admitReply(size int) bool {
 		return c.conn.Unsent()+size < hard
 	}
 	// A write is never stopped: it may be handing over data that it has removed.
-	return size <= maxReplyLen || c.lastCommand.Flags&command.Write != 0
+	d := &c.server.dispatcher
+	return size <= maxReplyLen || c != d.current || d.flags&(command.Write|command.MayReplicate) != 0
 }
 
 // checkOutput runs after a command that overflowed, or took the turn's replies to

@@ -87,7 +87,7 @@ func (l *limiter) freeDownTo(target int) error {
 	for steps := 1; s.mem.Used() > target; steps++ {
 		switch {
 		case s.keyspace.FreeSome():
-		case s.mem.Used() <= l.limit:
+		case s.mem.Used() <= l.limit || s.pause.on:
 			return nil
 		case !s.keyspace.Evict():
 			return errMaxMemory

@@ -59,6 +59,10 @@ func (s *Server) stop(flags config.ShutdownFlags) error {
 	if s.stopping {
 		return nil
 	}
+	if s.dispatcher.busy != nil && !flags.NoSave {
+		s.Log.Warn("Not stopping, since a script is running; SCRIPT KILL ends it, and SHUTDOWN NOSAVE stops all the same")
+		return s.scripts.busyError()
+	}
 	if err := s.persister.PrepareToStop(flags); err != nil && !flags.Force {
 		s.Log.Error("Not stopping, since the data cannot be saved; SHUTDOWN NOSAVE FORCE stops all the same", "error", err)
 		return err

@@ -74,6 +74,16 @@ type Server struct {
 	limiter      limiter
 	defragger    defragger
 
+	watchers roster[dbKey]
+	blocking blocking
+	pause    pause
+	pubsub   pubsub
+	notifier notifier
+	tracking tracking
+	access   access
+	scripts  scripts
+	observer observer
+
 	startupMemory, peakMemory int // bytes of the arena that the empty server used, and the most since
 
 	runID   string
@@ -100,7 +110,12 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	}
 	s.dispatcher.init(s)
 	s.clientMemory.server, s.limiter.server, s.defragger.server = s, s, s
-	s.keyspace.OnGarbage = s.limiter.garbageCame
+	s.watchers, s.pause.server, s.notifier.server = roster[dbKey]{}, s, s
+	s.blocking.init(s)
+	s.pubsub.init(s)
+	s.tracking.init(s)
+	s.scripts.init(s)
+	s.keyspace.OnGarbage, s.keyspace.OnChange = s.limiter.garbageCame, s.changed
 	s.configure(cfg)
 	s.readClock()
 
@@ -120,9 +135,15 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 	if err != nil {
 		return err
 	}
-	s.dispatcher.call.OnFlushAll = s.persister.Flushed
-	s.commands = command.NewTable(s.connectionCommands(), s.clientCommands(), s.adminCommands(), s.memoryCommands(), s.persister.Commands())
+	s.commands = command.NewTable(
+		s.transactionCommands(), s.pubsub.commands(), s.scripts.commands(), s.connectionCommands(), s.clientCommands(),
+		s.adminCommands(), s.configCommands(), s.access.commands(), s.memoryCommands(), s.observer.commands(), s.persister.Commands(),
+	)
+	s.observer.init(s)
 	if err = s.renameCommands(); err == nil {
+		err = s.access.init(s)
+	}
+	if err == nil {
 		err = s.openLoop(listeners)
 	}
 	if err != nil {
@@ -171,6 +192,8 @@ func (s *Server) configure(cfg *config.Config) {
 		ZSetZiplistEntries: cfg.ZSetMaxZiplistEntries,
 		ZSetZiplistValue:   cfg.ZSetMaxZiplistValue,
 		SetIntsetEntries:   cfg.SetMaxIntsetEntries,
+		StreamNodeBytes:    cfg.StreamNodeMaxBytes,
+		StreamNodeEntries:  cfg.StreamNodeMaxEntries,
 	}
 	s.values.Lists.Fill, s.values.Lists.Depth = cfg.ListMaxZiplistSize, cfg.ListCompressDepth
 	s.mem.Limit = int(cfg.MaxMemory)
@@ -183,6 +206,8 @@ func (s *Server) configure(cfg *config.Config) {
 		s.defragger.stop()
 	}
 	s.dispatcher.call.MaxBulkLen = int(min(cfg.ProtoMaxBulkLen, value.MaxStringLen))
+	s.dispatcher.call.HLLSparseMaxBytes = cfg.HLLSparseMaxBytes
+	s.notifier.configure(cfg.NotifyKeyspaceEvents)
 }
 
 // readClock sets the time that commands and the cron go by.

@@ -26,7 +26,7 @@ type model struct {
 	outgrown bool // it has passed one of the Limits
 }
 
-func everyLimit(entries, size int) Limits { return Limits{entries, size, entries, size, entries} }
+func everyLimit(entries, size int) Limits { return Limits{entries, size, entries, size, entries, 0, 0} }
 
 func (m *model) c() Collection { return m.s.Collection(m.o) }
 

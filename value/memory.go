@@ -19,6 +19,8 @@ func (s *Store) Size(o Object, samples int) int {
 		return len(s.Mem.Bytes(o.root().ref))
 	case Quicklist:
 		return s.List(o).Size(samples)
+	case Blocks:
+		return s.streamSize(o, samples)
 	}
 	d, measured, bytes := s.Collection(o).dict(), 0, 0
 	for e := range d.All() {
@@ -44,6 +46,8 @@ func (s *Store) SlowToFree(o Object) bool {
 		return s.List(o).HasMoreNodesThan(few)
 	case Hashtable, Skiplist:
 		return s.Collection(o).Len() > few
+	case Blocks:
+		return s.streamIsSlowToFree(o)
 	}
 	return false
 }
@@ -60,6 +64,8 @@ func (s *Store) FreeSome(o Object, cursor int) (next int) {
 		next = s.Collection(o).dict().DeleteSome(cursor, s.freeFieldValue)
 	case Skiplist:
 		next = s.Collection(o).dict().DeleteSome(cursor, nil)
+	case Blocks:
+		next = s.freeSomeOfStream(o, cursor)
 	}
 	if next == 0 {
 		s.Free(o)
@@ -75,6 +81,8 @@ func (s *Store) Defrag(o Object, m *arena.Mover, cursor int) (next int) {
 		m.Move(&o.root().ref)
 	case Quicklist:
 		return s.List(o).Defrag(m, cursor)
+	case Blocks:
+		return s.defragStream(o, m, cursor)
 	case Hashtable:
 		return s.Dicts.Defrag(&o.root().ref, m, cursor, func(e dict.Entry, _ bool) {
 			if blob := fieldBlob(e); blob != nil {

@@ -17,9 +17,12 @@ const (
 	TypeSet
 	TypeZSet
 	TypeHash
+	TypeStream
 )
 
-func (t Type) String() string { return [...]string{"string", "list", "set", "zset", "hash"}[t] }
+func (t Type) String() string {
+	return [...]string{"string", "list", "set", "zset", "hash", "stream"}[t]
+}
 
 // An Encoding is what OBJECT ENCODING answers.
 type Encoding uint8
@@ -34,10 +37,11 @@ const (
 	Quicklist
 	Hashtable
 	Skiplist
+	Blocks // a stream's
 )
 
 func (e Encoding) String() string {
-	return [...]string{"int", "embstr", "raw", "ziplist", "intset", "quicklist", "hashtable", "skiplist"}[e]
+	return [...]string{"int", "embstr", "raw", "ziplist", "intset", "quicklist", "hashtable", "skiplist", "stream"}[e]
 }
 
 // An Object is Redis's redisObject. It has no allocation of its own: its bytes

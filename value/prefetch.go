@@ -68,6 +68,8 @@ func (p *Prefetcher) Add(o Object) {
 	case Hashtable:
 		p.store.Mem.Prefetch(o.root().ref)
 		p.anyLarge = true
+	case Blocks:
+		p.addStream(o)
 	}
 }
 

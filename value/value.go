@@ -39,6 +39,7 @@ type Limits struct {
 	HashZiplistEntries, HashZiplistValue int
 	ZSetZiplistEntries, ZSetZiplistValue int
 	SetIntsetEntries                     int
+	StreamNodeEntries, StreamNodeBytes   int // of a block; 0 means no limit
 }
 
 // maxCompactSize bounds a ziplist or intset in bytes, whatever the Limits say:
@@ -54,6 +55,7 @@ type Store struct {
 	Random *rand.Rand
 
 	skiplists *skiplist.Env
+	streams   streams
 	empty     [TypeHash + 1]Object
 	draft     [headerSize + maxEmbstrLen]byte
 	digits    scalar.Digits // a score on its way into a ziplist
@@ -135,6 +137,8 @@ func (s *Store) Clone(o Object) Object {
 		ref = s.Collection(o).toHashtable(0)
 	case Skiplist:
 		ref = s.ZSet(o).toSkiplist(0)
+	case Blocks:
+		return s.cloneStream(o)
 	}
 	return s.draftRoot(o.Type(), o.Encoding(), ref)
 }
@@ -154,6 +158,8 @@ func (s *Store) Free(o Object) {
 		s.Dicts.Free(halves.dict, nil)
 		s.skiplists.Free(halves.list)
 		s.Mem.Free(o.root().ref)
+	case Blocks:
+		s.freeStream(o)
 	}
 }
 

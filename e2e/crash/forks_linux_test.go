@@ -55,7 +55,7 @@ func newStore(t *testing.T) *store {
 	})
 	values.Lists.Fill, values.Lists.Depth = 8, 1 // so that long lists have compressed nodes
 	s := &store{t: t, table: command.NewTable()}
-	s.Call = command.Call{Keyspace: keyspace.New(values, 3), Values: values, Reply: new(resp.Writer), MaxBulkLen: 1 << 20}
+	s.Call = command.Call{Env: command.Env{Keyspace: keyspace.New(values, 3), Values: values, MaxBulkLen: 1 << 20}, Reply: new(resp.Writer)}
 	s.DB, _ = s.Keyspace.DB(0)
 	return s
 }

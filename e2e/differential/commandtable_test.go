@@ -50,6 +50,10 @@ func TestCommandsAreDescribedAsInRedis(t *testing.T) {
 func TestEveryDataCommandHasAGenerator(t *testing.T) {
 	ours := servertest.Epoll.Start(t).Dial(t)
 	var missing []string
+	generators := slices.Clone(generators)
+	for _, topic := range topics() {
+		generators = append(generators, topic.generators...)
+	}
 	for _, name := range commandNames(t, ours) {
 		touchesData := slices.ContainsFunc(describe(t, ours, name).Categories, func(category string) bool {
 			return category == "[+@read]" || category == "[+@write]" || category == "[+@keyspace]"

@@ -12,6 +12,7 @@ import (
 type dice struct {
 	*rand.Rand
 	palette palette
+	words   map[string]func(*dice) []string // a topic's own
 
 	family  string // of the last key drawn
 	numkeys int    // in the last counted list of keys
@@ -25,6 +26,9 @@ func (d *dice) between(low, high int) string { return strconv.Itoa(low + d.IntN(
 
 // draw makes the arguments that a lower-case word of a template stands for.
 func (d *dice) draw(word string) []string {
+	if draw := d.words[word]; draw != nil {
+		return draw(d)
+	}
 	switch word {
 	case "counted-lists":
 		return d.counted("list")

@@ -40,6 +40,7 @@ func TestAgainstRedis(t *testing.T) {
 					stream := uint64(crc32.ChecksumIEEE([]byte(t.Name())))
 					d := duel{
 						t:        t,
+						topic:    topic{generators: generators},
 						redis:    servertest.Dial(t, "tcp", peer.Redis74.Serve(t, settings...)),
 						ours:     tr.Start(t, settings...).Dial(t),
 						protocol: protocol,

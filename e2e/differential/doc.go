@@ -9,8 +9,8 @@
 // starts from empty databases and a new *palette* of values, and ends by
 // comparing the data.
 //
-// To cover a new command, add a line to generators_test.go. To search for
-// longer, or to replay a failure:
+// To cover a new command, add a line to generators_test.go, or to a *topic* that has duels of
+// its own. To search for longer, or to replay a failure:
 //
 //	go test ./e2e/differential -seed 0 -commands 1000000
 //	go test ./e2e/differential -seed 42 -run TestAgainstRedis/epoll/tight/RESP2

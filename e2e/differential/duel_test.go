@@ -16,6 +16,7 @@ type duel struct {
 	ours, redis *servertest.Client
 	protocol    string
 	dice        *dice
+	topic       topic
 
 	// A deck has each generator as many times as its weight.
 	pipelinable, followedUp []form
@@ -47,6 +48,9 @@ func (d *duel) play(commands int) {
 		}
 		for sent := 0; sent < min(commands, roundLength); {
 			pipeline := d.drawPipeline()
+			if d.topic.arrange != nil {
+				pipeline = d.topic.arrange(pipeline)
+			}
 			d.send(pipeline)
 			sent += len(pipeline)
 		}
@@ -58,7 +62,7 @@ func (d *duel) play(commands int) {
 }
 
 func (d *duel) buildDecks() {
-	for _, g := range generators {
+	for _, g := range d.topic.generators {
 		deck := &d.pipelinable
 		if g.judge.followUp != nil {
 			deck = &d.followedUp
@@ -71,7 +75,7 @@ func (d *duel) drawPipeline() []call {
 	pipeline := make([]call, 1+d.dice.IntN(pick(d.dice, 1, 1, 1, 1, 4, 16, 16, 100)))
 	for i := range pipeline {
 		deck := d.pipelinable
-		if i == len(pipeline)-1 && d.dice.percent(70) {
+		if i == len(pipeline)-1 && d.dice.percent(70) && len(d.followedUp) > 0 {
 			deck = d.followedUp
 		}
 		pipeline[i] = d.drawCall(deck)
@@ -86,7 +90,7 @@ func (d *duel) drawCall(deck []form) call {
 		if !f.noSlips && d.dice.percent(8) {
 			c = d.dice.slip(c)
 		}
-		if !c.isHazard() {
+		if !c.isHazard() && (d.topic.hazard == nil || !d.topic.hazard(c)) {
 			return call{c, f.judge}
 		}
 	}
@@ -128,7 +132,10 @@ func (d *duel) compareData() {
 	for db := range 16 {
 		d.ask(exact, "SELECT", strconv.Itoa(db))
 		for _, key := range d.ask(unordered, "KEYS", "*").Texts() {
-			d.send([]call{readAll(d.ask(exact, "TYPE", key).Text, key), {command{"PEXPIRETIME", key}, exact}})
+			if keyType := d.ask(exact, "TYPE", key).Text; d.topic.compare == nil || !d.topic.compare(d, keyType, key) {
+				d.send([]call{readAll(keyType, key)})
+			}
+			d.ask(exact, "PEXPIRETIME", key)
 		}
 	}
 }

@@ -16,6 +16,8 @@ import (
 // for a counter that took a hundred INCRs. It has all its memory from the start, and
 // takes no lock, so a forked child may use it.
 type Rewriter struct {
+	Libraries []string // the code of each library of functions
+
 	ks  *keyspace.Keyspace
 	out *bufio.Writer
 	err error
@@ -39,6 +41,14 @@ func (w *Rewriter) Snapshot(to io.Writer, facts []rdb.Fact, keyDone func()) erro
 		for _, part := range [...]string{fact.Name, " ", fact.Value, "\r\n"} {
 			_, _ = w.out.WriteString(part)
 		}
+	}
+	for _, code := range w.Libraries {
+		w.header('*', 3)
+		w.word("FUNCTION")
+		w.word("LOAD")
+		w.header('$', len(code))
+		_, _ = w.out.WriteString(code)
+		_, _ = w.out.WriteString("\r\n")
 	}
 	for _, db := range w.ks.DBs() {
 		if db.ID() != 0 && db.Len() > 0 {
@@ -100,6 +110,8 @@ func (w *Rewriter) key(k keyspace.Key) {
 		for field, v := range values.Collection(o).All() {
 			w.item(&items, field, v)
 		}
+	case value.TypeStream:
+		w.stream(name, o)
 	case value.TypeZSet:
 		items := items{"ZADD", name, 2, values.Collection(o).Len(), 0}
 		for member, score := range values.ZSet(o).Range(0, items.count, false) {

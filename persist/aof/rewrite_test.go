@@ -28,7 +28,7 @@ func newKeyspace(t *testing.T, lines ...string) *keyspace.Keyspace {
 	values.Lists.Fill, values.Lists.Depth = 16, 1
 	ks := keyspace.New(values, 16)
 	ks.SetNow(1000)
-	table, call := command.NewTable(), command.Call{Keyspace: ks, Values: values, Reply: new(resp.Writer), MaxBulkLen: 1 << 20}
+	table, call := command.NewTable(), command.Call{Env: command.Env{Keyspace: ks, Values: values, MaxBulkLen: 1 << 20}, Reply: new(resp.Writer)}
 	call.DB, _ = ks.DB(0)
 	for _, line := range lines {
 		call.Args, _ = resp.SplitArgs([]byte(line))

@@ -60,7 +60,7 @@ func (r *objectReader) isEmpty(o value.Object) bool {
 	if o.Type() == value.TypeList {
 		return r.values.List(o).Len() == 0
 	}
-	return o.Type() != value.TypeString && r.values.Collection(o).Len() == 0
+	return o.Type() != value.TypeString && o.Type() != value.TypeStream && r.values.Collection(o).Len() == 0
 }
 
 func (r *objectReader) draft(t byte) value.Object {
@@ -98,6 +98,8 @@ func (r *objectReader) draft(t byte) value.Object {
 		return r.packedPairs(value.TypeZSet, fromZiplist)
 	case typeZSetListpack:
 		return r.packedPairs(value.TypeZSet, fromListpack)
+	case typeStream, typeStream2, typeStream3, typeStream4, typeStream5:
+		return r.stream(t)
 	case typeModule, typeModulePreGA:
 		r.fault(disk.Unsupported, "a value of the module type "+moduleName(r.number()))
 	default:

@@ -68,12 +68,17 @@ const (
 	typeZSetZiplist       = 12
 	typeHashZiplist       = 13
 	typeQuicklist         = 14 // ziplists
+	typeStream            = 15
 	typeHashListpack      = 16
 	typeZSetListpack      = 17
 	typeQuicklist2        = 18 // listpacks, and large elements by themselves
+	typeStream2           = 19 // with what lag is counted from
 	typeSetListpack       = 20
+	typeStream3           = 21 // with when each consumer was last active
 	typeHashTimed         = 24 // a deadline before each field
 	typeHashListpackTimed = 25 // a deadline after each value
+	typeStream4           = 26 // from Redis 8
+	typeStream5           = 27
 )
 
 const timedHash = "a hash whose fields have deadlines"
@@ -81,8 +86,6 @@ const timedHash = "a hash whose fields have deadlines"
 // unsupportedType names the other types that Redis and Valkey have.
 func unsupportedType(t byte) (name string, known bool) {
 	switch t {
-	case 15, 19, 21, 26, 27:
-		return "a stream", true
 	case 22, 23:
 		return timedHash, true
 	case 28:

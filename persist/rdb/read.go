@@ -85,7 +85,8 @@ func (r *Reader) nextRecord() {
 // LoadOptions say how to load.
 type LoadOptions struct {
 	SkipChecksum bool
-	KeyDone      func() error // is called after each key, unless it is nil
+	KeyDone      func() error            // is called after each key, unless it is nil
+	OnLibrary    func(code string) error // the same for each library of functions
 
 	// OnlyHistories is for a keyspace that has the keys already. They get their
 	// evict.History from the snapshot, and nothing else changes.
@@ -150,8 +151,10 @@ func (r *Reader) opcode() {
 		_, _, _ = r.number(), r.number(), r.number()
 	case opModuleAux:
 		r.fault(disk.Unsupported, "data of the module type "+moduleName(r.number()))
-	case opFunction, opFunctionPreGA:
-		r.fault(disk.Unsupported, "a library of functions")
+	case opFunction:
+		r.library()
+	case opFunctionPreGA:
+		r.fault(disk.Unsupported, "a library of functions from a release candidate of Redis 7.0")
 	case opKeyMeta:
 		r.fault(disk.Unsupported, "a module's metadata on a key, or Valkey's record of a slot import")
 	}

@@ -16,6 +16,8 @@ type Writer struct {
 	Compress bool // rdbcompression
 	Checksum bool // rdbchecksum
 
+	Libraries []string // the code of each library of functions
+
 	ks *keyspace.Keyspace
 	encoder
 }
@@ -36,6 +38,7 @@ func (w *Writer) Snapshot(to io.Writer, facts []Fact, keyDone func()) error {
 		w.length(len(fact.Value))
 		w.text(fact.Value)
 	}
+	w.libraries(w.Libraries)
 	for _, db := range w.ks.DBs() {
 		if db.Len() == 0 {
 			continue
@@ -94,6 +97,8 @@ func typeOf(o value.Object) byte {
 		return typeString
 	case t == value.TypeList:
 		return typeQuicklist
+	case t == value.TypeStream:
+		return typeStream3
 	case e == value.Intset:
 		return typeSetIntset
 	case t == value.TypeSet:
@@ -131,6 +136,8 @@ func (w *Writer) object(o value.Object) {
 				w.value(v)
 			}
 		}
+	case value.Blocks:
+		w.stream(o)
 	case value.Skiplist:
 		// From the highest down, so that the reader inserts each at the head, with no search.
 		z := values.ZSet(o)

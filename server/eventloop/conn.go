@@ -8,6 +8,7 @@ import (
 // A Conn is one connection, and the output that waits to be written to it.
 type Conn struct {
 	LocalAddr, RemoteAddr net.Addr
+	Descriptor            int // for people to see; 0 if the transport does not know it
 
 	loop   *Loop
 	socket socket

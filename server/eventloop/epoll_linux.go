@@ -81,10 +81,12 @@ func (e *epoll) poll(timeout time.Duration) error {
 		}
 		e.pending = e.events[:max(n, 0)]
 	}
-	for e.input = e.input[:0]; len(e.pending) > 0 && len(e.input) <= inputSize-readBufferSize; e.pending = e.pending[1:] {
+	for e.input = e.input[:0]; len(e.pending) > 0 && len(e.input) <= inputSize-readBufferSize; {
+		event := e.pending[0]
+		e.pending = e.pending[1:]
 		// The descriptor may have been closed since, and even reused. Then it is
 		// tried for nothing, which does no harm.
-		if event := e.pending[0]; e.watchers[event.Fd] != nil {
+		if e.watchers[event.Fd] != nil {
 			e.watchers[event.Fd](event.Events)
 		}
 	}

@@ -61,7 +61,7 @@ func (g *goroutines) poll(timeout time.Duration) error {
 		case <-g.timeout.C:
 		}
 	}
-	for range len(g.events) {
+	for n := len(g.events); n > 0 && len(g.events) > 0; n-- { // an event may take a Turn of its own
 		(<-g.events)()
 	}
 	return nil

@@ -128,8 +128,9 @@ func (l *Loop) Run() error {
 	}
 }
 
-// Turn takes one turn, without waiting and without timers. It is for long work that comes
-// before Run.
+// Turn takes one turn, without waiting and without timers. It is for long work: before Run, or in the
+// middle of another turn. All the data that that one has delivered is then invalid, and a Conn whose
+// Client is in the midst of a call must be paused.
 func (l *Loop) Turn() error {
 	l.readMail()
 	return l.serve(0)

@@ -25,7 +25,7 @@ func (e *epoll) open(fd int, peer unix.Sockaddr) error {
 		e.forget(fd)
 		return err
 	}
-	s.Conn = Conn{LocalAddr: netAddr(local), RemoteAddr: netAddr(peer), socket: s}
+	s.Conn = Conn{LocalAddr: netAddr(local), RemoteAddr: netAddr(peer), Descriptor: fd, socket: s}
 	s.setOption(unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) // replies are sent whole, so Nagle could only delay them
 	e.loop.accept(&s.Conn)
 	return nil

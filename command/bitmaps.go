@@ -1,0 +1,3 @@
+package command
+
+func bitmapCommands() Family { return Family{} }

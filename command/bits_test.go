@@ -1,0 +1,5 @@
+package command
+
+func bitEvents() eventSuite { return eventSuite{} }
+
+func bitSweepKeys() []string { return nil }

@@ -1,0 +1,5 @@
+package command
+
+func fieldEvents() eventSuite { return eventSuite{} }
+
+func fieldSweepKeys() []string { return nil }

@@ -1,0 +1,3 @@
+package command
+
+func geoCommands() Family { return Family{} }

@@ -1,0 +1,3 @@
+package command
+
+func hashFieldCommands() Family { return Family{} }

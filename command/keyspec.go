@@ -1,0 +1,146 @@
+package command
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/redglass/redglass/scalar"
+)
+
+// A KeySpec says which arguments are keys, and what the command does with them.
+type KeySpec struct {
+	Use               KeyUse
+	First, Last, Step int  // a negative Last counts from the end
+	Counted           bool // the argument at First is instead the number of keys after it
+
+	// With a Keyword, in upper case, the keys follow that. The search for it starts at First, and
+	// Last counts from the first key. With Half, they take only half of the arguments after it.
+	Keyword string
+	Half    bool
+
+	// Find, unless nil, is for keys that none of the above describes, such as SORT's. It is
+	// like positions.
+	Find func(args [][]byte) (first, last int)
+}
+
+func keyAt(i int, use KeyUse) KeySpec    { return KeySpec{Use: use, First: i, Last: i, Step: 1} }
+func keysFrom(i int, use KeyUse) KeySpec { return KeySpec{Use: use, First: i, Last: -1, Step: 1} }
+func countAt(i int, use KeyUse) KeySpec  { return KeySpec{Use: use, First: i, Step: 1, Counted: true} }
+
+// The commonest layouts: one key, two keys, and nothing but keys.
+func key(use KeyUse) []KeySpec          { return []KeySpec{keyAt(1, use)} }
+func twoKeys(from, to KeyUse) []KeySpec { return []KeySpec{keyAt(1, from), keyAt(2, to)} }
+func allKeys(use KeyUse) []KeySpec      { return []KeySpec{keysFrom(1, use)} }
+func countedKeys(use KeyUse) []KeySpec  { return []KeySpec{countAt(1, use)} }
+func storing(sources KeySpec) []KeySpec { return []KeySpec{keyAt(1, overwrites), sources} }
+
+// Inspected is the layout of a subcommand that looks at one key, but not at what it holds.
+func Inspected() []KeySpec { return []KeySpec{keyAt(2, inspects)} }
+
+// ReadsKey is the layout of a command of another package that reads one key.
+func ReadsKey() []KeySpec { return key(reads) }
+
+// OverwritesKey is that of one that replaces one key.
+func OverwritesKey() []KeySpec { return key(overwrites) }
+
+// WatchesKeys is that of WATCH.
+func WatchesKeys() []KeySpec { return allKeys(inspects) }
+
+// ScriptKeys is that of EVAL and its kin.
+func ScriptKeys(readOnly bool) []KeySpec {
+	if readOnly {
+		return []KeySpec{countAt(2, reads)}
+	}
+	return []KeySpec{countAt(2, modifies)}
+}
+
+// ShardChannels is that of a command whose arguments, as far as last, are shard channels. A
+// cluster routes those as it does keys.
+func ShardChannels(last int) []KeySpec {
+	return []KeySpec{{Use: useNotKey, First: 1, Last: last, Step: 1}}
+}
+
+// movable reports whether the keys' places depend on the arguments.
+func (k *KeySpec) movable() bool { return k.Counted || k.Keyword != "" || k.Find != nil }
+
+// positions returns the indexes of the first key and the last. If there are none, or the
+// arguments are malformed, last is below first.
+func (k *KeySpec) positions(args [][]byte) (first, last int) {
+	switch {
+	case k.Counted:
+		if n, _ := scalar.ParseInt(args[k.First]); 0 < n && n <= int64((len(args)-k.First-1)/k.Step) {
+			return k.First + 1, k.First + 1 + int(n-1)*k.Step
+		}
+		return 1, 0
+	case k.Find != nil:
+		return k.Find(args)
+	case k.Keyword != "":
+		return k.afterKeyword(args)
+	case k.Last < 0:
+		return k.First, len(args) + k.Last
+	}
+	return k.First, k.Last
+}
+
+func (k *KeySpec) afterKeyword(args [][]byte) (first, last int) {
+	from := min(k.First, len(args))
+	at := slices.IndexFunc(args[from:], func(arg []byte) bool { return isUpper(arg, k.Keyword) })
+	switch first = from + at + 1; {
+	case at < 0:
+		return 1, 0
+	case k.Half:
+		return first, first + (len(args)-first)/2 - 1
+	case k.Last < 0:
+		return first, len(args) + k.Last
+	}
+	return first, min(first+k.Last, len(args)-1)
+}
+
+func isUpper(arg []byte, keyword string) bool {
+	return slices.EqualFunc(arg, []byte(keyword), func(a, k byte) bool { return a&^('a'-'A') == k })
+}
+
+// KeysIn yields the keys of a request that Lookup accepted, and what is done with each.
+func (s *Spec) KeysIn(args [][]byte) iter.Seq2[[]byte, KeyUse] {
+	return func(yield func([]byte, KeyUse) bool) {
+		for k := range s.Keys {
+			spec := &s.Keys[k]
+			for i, last := spec.positions(args); i <= last && spec.Use != useNotKey; i += spec.Step {
+				if !yield(args[i], spec.Use) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A KeyUse says what a command does with a key, in the terms of Redis's key
+// specifications.
+type KeyUse uint16
+
+const (
+	useRO     KeyUse = 1 << iota // reads it
+	useRW                        // changes it, depending on what it held
+	useOW                        // overwrites it
+	useRM                        // removes it
+	useAccess                    // the reply or another key gets its data
+	useUpdate
+	useInsert
+	useDelete
+	useNotKey
+	useIncomplete // the spec may miss some keys
+	useVariable   // the options decide
+
+	inspects   = useRO
+	reads      = useRO | useAccess
+	inserts    = useRW | useInsert
+	updates    = useRW | useUpdate
+	deletes    = useRW | useDelete
+	modifies   = useRW | useAccess | useUpdate
+	takes      = useRW | useAccess | useDelete
+	creates    = useOW | useInsert
+	overwrites = useOW | useUpdate
+	removes    = useRM | useDelete
+)
+
+const keyUseNames = "RO RW OW RM access update insert delete not_key incomplete variable_flags"

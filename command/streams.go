@@ -1,0 +1,3 @@
+package command
+
+func streamCommands() Family { return Family{} }

@@ -1,0 +1,5 @@
+package command
+
+func streamEvents() eventSuite { return eventSuite{} }
+
+func streamSweepKeys() []string { return nil }

@@ -1,0 +1,3 @@
+package differential
+
+func bitTopics() []topic { return nil }

@@ -1,0 +1,3 @@
+package differential
+
+func fieldTopics() []topic { return nil }

@@ -1,0 +1,3 @@
+package differential
+
+func streamTopics() []topic { return nil }

@@ -1,0 +1,184 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/google/btree"
+
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/keyspace"
+)
+
+// blocking holds the clients whose commands wait for keys. Its counterpart is blocked.c.
+//
+// No goroutine sleeps. A *blocked* client is one whose next requests are not read, and whose
+// command has been kept. A change to a key that someone waits for makes that key *ready*. Once
+// the command, transaction or script that changed it is over, the waiters' commands run again,
+// first come first served, for as long as the key has something to give.
+type blocking struct {
+	server  *Server
+	waiting roster[dbKey]
+	ready   []dbKey
+	isReady map[dbKey]bool
+
+	timeouts  *btree.BTreeG[*waiter] // soonest first
+	arrivals  int                    // ever
+	clients   int
+	onRemoval int // of those
+}
+
+// A waiter is the command of a blocked client.
+type waiter struct {
+	command.Wait
+	client  *client
+	arrival int
+	spec    *command.Spec
+	args    [][]byte
+	keys    []dbKey
+}
+
+func (b *blocking) init(s *Server) {
+	const degree = 16
+	b.server, b.waiting, b.isReady = s, roster[dbKey]{}, map[dbKey]bool{}
+	b.timeouts = btree.NewG(degree, func(v, w *waiter) bool {
+		return cmp.Or(cmp.Compare(v.Deadline, w.Deadline), v.arrival-w.arrival) < 0
+	})
+}
+
+// block parks a client whose handler has just returned ErrWait.
+func (b *blocking) block(c *client, call *command.Call) {
+	if c.inputEnded {
+		c.state = closing
+		return
+	}
+	b.arrivals++
+	w := &waiter{Wait: call.Wait, client: c, arrival: b.arrivals, spec: call.Spec, args: slices.Clone(call.Args)}
+	for i, arg := range w.args {
+		w.args[i] = bytes.Clone(arg)
+	}
+	for _, name := range w.Keys {
+		key := dbKey{c.db.ID(), string(name)}
+		if queue := b.waiting[key]; len(queue) == 0 || queue[len(queue)-1] != c { // it may be named twice
+			b.waiting.add(key, c)
+			w.keys = append(w.keys, key)
+		}
+	}
+	w.Keys, c.waiter = nil, w
+	b.count(w, +1)
+	if w.Deadline != 0 {
+		b.timeouts.ReplaceOrInsert(w)
+		b.server.cron.wakeAfter(w.Deadline)
+	}
+}
+
+func (b *blocking) count(w *waiter, change int) {
+	if b.clients += change; w.OnRemoval {
+		b.onRemoval += change
+	}
+}
+
+// forget takes a client off the queues, if it is on any.
+func (b *blocking) forget(c *client) {
+	w := c.waiter
+	if w == nil {
+		return
+	}
+	for _, key := range w.keys {
+		b.waiting.remove(key, c)
+	}
+	b.timeouts.Delete(w)
+	b.count(w, -1)
+	c.waiter = nil
+}
+
+// unblock lets a client go on whose command has been answered in this turn.
+func (b *blocking) unblock(c *client) {
+	b.forget(c)
+	c.goOn(blocked)
+}
+
+// giveUp answers a blocked client with an error, or with none, as if its time were up.
+func (b *blocking) giveUp(c *client, err error) {
+	c.joinTurn()
+	mark := c.reply.Len()
+	if err != nil {
+		c.replyError(err)
+	} else {
+		c.reply.NullArray()
+	}
+	b.server.observer.gaveUp(c.waiter.spec, err)
+	c.applyModes(c.waiter.spec, mark)
+	b.unblock(c)
+}
+
+func (b *blocking) timeOut() {
+	for w, any := b.timeouts.Min(); any; w, any = b.timeouts.Min() {
+		if w.Deadline >= b.server.now() {
+			b.server.cron.wakeAfter(w.Deadline)
+			return
+		}
+		b.giveUp(w.client, nil)
+	}
+}
+
+// signal hears of a change to a key, or with no name, to all of a database's.
+func (b *blocking) signal(db *keyspace.DB, name []byte) {
+	if name != nil {
+		if b.waiting[dbKey{db.ID(), string(name)}] != nil {
+			b.markReady(dbKey{db.ID(), string(name)})
+		}
+		return
+	}
+	for key := range b.waiting {
+		if key.db == db.ID() {
+			b.markReady(key)
+		}
+	}
+}
+
+func (b *blocking) markReady(key dbKey) {
+	if !b.isReady[key] {
+		b.isReady[key], b.ready = true, append(b.ready, key)
+	}
+}
+
+// serve runs the commands that wait for ready keys. One such as BLMOVE may make another ready.
+func (b *blocking) serve() {
+	for i := 0; i < len(b.ready); i++ {
+		delete(b.isReady, b.ready[i])
+		b.serveKey(b.ready[i])
+	}
+	b.ready = b.ready[:0]
+}
+
+func (b *blocking) serveKey(key dbKey) {
+	s := b.server
+	db, _ := s.keyspace.DB(key.db)
+	for last := 0; ; {
+		k, found := db.Find([]byte(key.name), keyspace.ToCheck)
+		if !found && b.onRemoval == 0 {
+			return
+		}
+		queue := b.waiting[key]
+		next, _ := slices.BinarySearchFunc(queue, last+1, func(c *client, arrival int) int { return c.waiter.arrival - arrival })
+		skipped := slices.IndexFunc(queue[next:], func(c *client) bool {
+			return c.state == blocked && (c.waiter.OnRemoval || found && k.Object().Type() == c.waiter.Type)
+		})
+		if skipped < 0 {
+			return
+		}
+		w := queue[next+skipped].waiter
+		last = w.arrival
+		w.client.joinTurn()
+		switch s.dispatcher.answer(w.client, w.spec, w.args, fromWait) {
+		case answered:
+			b.unblock(w.client)
+		case noRoomYet, heldByPause:
+			s.after(slice, func() { b.markReady(key) })
+			return
+		case mustWait:
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package server
+
+import "github.com/redglass/redglass/command"
+
+// A pause holds up all commands, or all that may change data, so that a replica can catch up.
+// Nothing expires or is evicted meanwhile.
+type pause struct {
+	server  *Server
+	on, all bool
+	until   int64 // Unix milliseconds
+	held    []*client
+}
+
+func (p *pause) holds(flags command.Flags) bool {
+	return p.all || flags&(command.Write|command.MayReplicate) != 0
+}
+
+func (p *pause) start(call *command.Call) error {
+	opts, all := command.Options(call.Args[3:]), true
+	switch {
+	case len(opts) > 1:
+		return subcommandSyntaxError(call)
+	case opts.Take("write", 0):
+		all = false
+	case opts.More() && !opts.Take("all", 0):
+		return command.Error("ERR CLIENT PAUSE mode must be WRITE or ALL")
+	}
+	until, err := call.DeadlineInMillis(call.Args[2])
+	if err != nil {
+		return err
+	}
+	p.on, p.all, p.until = true, p.all || all, max(p.until, until) // a pause is never cut short by another
+	p.timeOut()
+	call.Reply.OK()
+	return nil
+}
+
+func (p *pause) timeOut() {
+	switch {
+	case !p.on:
+	case p.until < p.server.now():
+		p.end()
+	default:
+		p.server.cron.wakeAfter(p.until)
+	}
+}
+
+func (p *pause) stop(call *command.Call) error {
+	p.end()
+	call.Reply.OK()
+	return nil
+}
+
+func (p *pause) end() {
+	for _, c := range p.held {
+		if c.state == postponed {
+			c.state = yielding
+			c.resumeSoon()
+		}
+	}
+	*p = pause{server: p.server}
+	p.server.keyspace.KeepExpired = false
+}

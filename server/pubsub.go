@@ -1,0 +1,235 @@
+package server
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/glob"
+	"github.com/redglass/redglass/resp"
+)
+
+// pubsub carries messages to the clients that have subscribed. Its counterpart is pubsub.c.
+//
+// Nothing is stored: a message is encoded once, and copied to each subscriber's replies. Those
+// leave at the end of the turn, so all of a pipeline's messages reach a subscriber in one write.
+// Channels are apart from keys, and know nothing of databases.
+type pubsub struct {
+	server      *Server
+	subscribers [subscriptionKinds]roster[string]
+	message     resp.Writer
+}
+
+// A subscriptionKind is what a client subscribes to. Shard channels are a namespace of their own,
+// which no pattern matches.
+type subscriptionKind int
+
+const (
+	toChannel subscriptionKind = iota
+	toPattern
+	toShardChannel
+	subscriptionKinds
+)
+
+// subscriptions are a client's, by kind.
+type subscriptions struct {
+	names [subscriptionKinds]map[string]struct{}
+	total int
+}
+
+func (c *client) subscribed() bool { return c.subscriptions.total > 0 }
+
+func (p *pubsub) init(s *Server) {
+	p.server = s
+	for kind := range p.subscribers {
+		p.subscribers[kind] = roster[string]{}
+	}
+}
+
+func (p *pubsub) commands() command.Family {
+	const (
+		flags      = always | command.PubSub
+		subscribes = flags | command.NoScript | command.WhileSubscribed
+		publishes  = flags | command.Fast | command.MayReplicate
+	)
+	of := func(run func(*command.Call, subscriptionKind) error, kind subscriptionKind) func(*command.Call) error {
+		return func(call *command.Call) error { return run(call, kind) }
+	}
+	return command.Family{Group: "pubsub", Specs: []*command.Spec{
+		{Name: "subscribe", Arity: -2, Flags: subscribes, Run: of(p.subscribe, toChannel),
+			Syntax: "channel...", Summary: "Get the messages of channels."},
+		{Name: "psubscribe", Arity: -2, Flags: subscribes, Run: of(p.subscribe, toPattern),
+			Syntax: "pattern...", Summary: "Get the messages of all channels that match."},
+		{Name: "ssubscribe", Arity: -2, Flags: subscribes, Keys: command.ShardChannels(-1), Run: of(p.subscribe, toShardChannel),
+			Syntax: "shardchannel...", Summary: "Get the messages of shard channels."},
+		{Name: "unsubscribe", Arity: -1, Flags: subscribes, Run: of(p.unsubscribe, toChannel),
+			Syntax: "[channel...]", Summary: "Leave some channels, or all."},
+		{Name: "punsubscribe", Arity: -1, Flags: subscribes, Run: of(p.unsubscribe, toPattern),
+			Syntax: "[pattern...]", Summary: "Leave some patterns, or all."},
+		{Name: "sunsubscribe", Arity: -1, Flags: subscribes, Keys: command.ShardChannels(-1), Run: of(p.unsubscribe, toShardChannel),
+			Syntax: "[shardchannel...]", Summary: "Leave some shard channels, or all."},
+		{Name: "publish", Arity: 3, Flags: publishes, Run: p.publishCommand,
+			Syntax: "channel message", Summary: "Send a message, and count who gets it."},
+		{Name: "spublish", Arity: 3, Flags: publishes, Keys: command.ShardChannels(1), Run: p.spublish,
+			Syntax: "shardchannel message", Summary: "Send a message on a shard channel."},
+		{Name: "pubsub", Arity: -2, Summary: "Look at subscriptions.", Subcommands: []*command.Spec{
+			{Name: "channels", Arity: -2, Flags: flags, Run: of(p.list, toChannel),
+				Syntax: "[pattern]", Summary: "Get the channels that have subscribers."},
+			{Name: "shardchannels", Arity: -2, Flags: flags, Run: of(p.list, toShardChannel),
+				Syntax: "[pattern]", Summary: "Get the shard channels that have subscribers."},
+			{Name: "numsub", Arity: -2, Flags: flags, Run: of(p.count, toChannel),
+				Syntax: "[channel...]", Summary: "Count the subscribers of channels."},
+			{Name: "shardnumsub", Arity: -2, Flags: flags, Run: of(p.count, toShardChannel),
+				Syntax: "[shardchannel...]", Summary: "Count the subscribers of shard channels."},
+			{Name: "numpat", Arity: 2, Flags: flags, Run: p.numpat,
+				Summary: "Count the patterns that have subscribers."},
+		}},
+	}}
+}
+
+func (p *pubsub) subscribe(call *command.Call, kind subscriptionKind) error {
+	c := p.server.dispatcher.current
+	if kind == toShardChannel && !call.MayWait {
+		return command.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
+	}
+	own := &c.subscriptions
+	if own.names[kind] == nil {
+		own.names[kind] = map[string]struct{}{}
+	}
+	for _, arg := range call.Args[1:] {
+		if _, again := own.names[kind][string(arg)]; !again {
+			name := string(arg)
+			own.names[kind][name] = struct{}{}
+			own.total++
+			p.subscribers[kind].add(name, c)
+		}
+		own.confirm(call, kind, arg)
+	}
+	return nil
+}
+
+func (p *pubsub) unsubscribe(call *command.Call, kind subscriptionKind) error {
+	c, names := p.server.dispatcher.current, call.Args[1:]
+	if len(names) == 0 {
+		names = nil
+		for _, name := range slices.Sorted(maps.Keys(c.subscriptions.names[kind])) {
+			names = append(names, append([]byte{}, name...))
+		}
+	}
+	for _, name := range names {
+		p.leave(c, kind, string(name))
+		c.subscriptions.confirm(call, kind, name)
+	}
+	if len(names) == 0 {
+		c.subscriptions.confirm(call, kind, nil)
+	}
+	return nil
+}
+
+// confirm tells a client of one subscription, and how many it now has.
+func (own *subscriptions) confirm(call *command.Call, kind subscriptionKind, name []byte) {
+	w, count := call.Reply, len(own.names[toShardChannel])
+	if kind != toShardChannel {
+		count = own.total - count
+	}
+	w.Push(3)
+	w.BulkString(call.Spec.Name)
+	if name == nil {
+		w.Null()
+	} else {
+		w.Bulk(name)
+	}
+	w.Int(count)
+}
+
+func (p *pubsub) leave(c *client, kind subscriptionKind, name string) {
+	if _, subscribed := c.subscriptions.names[kind][name]; subscribed {
+		delete(c.subscriptions.names[kind], name)
+		c.subscriptions.total--
+		p.subscribers[kind].remove(name, c)
+	}
+}
+
+func (p *pubsub) forget(c *client) {
+	for kind, names := range c.subscriptions.names {
+		for name := range names {
+			p.leave(c, subscriptionKind(kind), name)
+		}
+	}
+}
+
+func (p *pubsub) publishCommand(call *command.Call) error {
+	call.Reply.Int(p.publish(call.Args[1], call.Args[2]))
+	return nil
+}
+
+func (p *pubsub) spublish(call *command.Call) error {
+	call.Reply.Int(p.deliver(p.subscribers[toShardChannel][string(call.Args[1])], "smessage", call.Args[1], call.Args[2]))
+	return nil
+}
+
+func (p *pubsub) publish(channel, message []byte) (receivers int) {
+	receivers = p.deliver(p.subscribers[toChannel][string(channel)], "message", channel, message)
+	if len(p.subscribers[toPattern]) == 0 {
+		return receivers
+	}
+	for pattern, clients := range p.subscribers[toPattern] {
+		if glob.Match([]byte(pattern), channel) {
+			receivers += p.deliver(clients, "pmessage", []byte(pattern), channel, message)
+		}
+	}
+	return receivers
+}
+
+func (p *pubsub) deliver(clients []*client, kind string, parts ...[]byte) (receivers int) {
+	const maxKept = 64 << 10 // bytes
+	if len(clients) == 0 {
+		return 0
+	}
+	p.message.Truncate(0)
+	p.message.Array(1 + len(parts))
+	p.message.BulkString(kind)
+	for _, part := range parts {
+		p.message.Bulk(part)
+	}
+	encoded := p.message.Bytes()
+	for _, c := range clients {
+		w := c.pushes()
+		if encoded[0] = '*'; w.RESP3 { // they differ in nothing else
+			encoded[0] = '>'
+		}
+		w.Raw(encoded)
+	}
+	if len(encoded) > maxKept {
+		p.message.Swap(nil)
+	}
+	return len(clients)
+}
+
+func (p *pubsub) list(call *command.Call, kind subscriptionKind) error {
+	if len(call.Args) > 3 {
+		return subcommandSyntaxError(call)
+	}
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(p.subscribers[kind])), func(name string) bool {
+		return len(call.Args) == 3 && !glob.Match(call.Args[2], []byte(name))
+	})
+	call.Reply.Array(len(names))
+	for _, name := range names {
+		call.Reply.BulkString(name)
+	}
+	return nil
+}
+
+func (p *pubsub) count(call *command.Call, kind subscriptionKind) error {
+	call.Reply.Array(2 * len(call.Args[2:]))
+	for _, name := range call.Args[2:] {
+		call.Reply.Bulk(name)
+		call.Reply.Int(len(p.subscribers[kind][string(name)]))
+	}
+	return nil
+}
+
+func (p *pubsub) numpat(call *command.Call) error {
+	call.Reply.Int(len(p.subscribers[toPattern]))
+	return nil
+}

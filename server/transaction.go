@@ -1,0 +1,225 @@
+package server
+
+import (
+	"strings"
+
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/keyspace"
+)
+
+// A transaction is the commands that a client has sent since MULTI. Its counterpart is multi.c.
+//
+// They are only checked and copied as they come. EXEC then runs them all with no other client's
+// between, which needs no lock, since one goroutine runs everything. Nothing is rolled back: if
+// one fails, the others still run.
+//
+// WATCH makes that conditional. Each change to a watched key marks its watchers as *dirty*, and
+// the EXEC of a dirty client runs nothing.
+type transaction struct {
+	open   bool
+	doomed bool // a command was refused
+	dirty  bool
+
+	queue     []queued
+	args      [][]byte // of all the queue, end to end
+	text      []byte   // holds the latest of those
+	bytes     int
+	any, lack command.Flags // that some command has, and that some lacks
+
+	watched map[dbKey]watch
+}
+
+type queued struct {
+	spec *command.Spec
+	args [][]byte
+}
+
+// A watch is how a key stood at WATCH.
+type watch struct {
+	existed  bool
+	deadline int64
+}
+
+func (s *Server) transactionCommands() command.Family {
+	const flags = always | command.NoScript
+	const quick = flags | command.Fast | command.AllowBusy
+	return command.Family{Group: "transactions", Categories: command.CatTransaction, Specs: []*command.Spec{
+		{Name: "multi", Arity: 1, Flags: quick | command.NotQueued, Run: s.onClient((*client).multi),
+			Summary: "Start to queue commands."},
+		{Name: "exec", Arity: 1, Flags: flags | command.SkipSlowlog | command.NotQueued, Run: s.onClient((*client).exec),
+			FlagsOf: func([][]byte) command.Flags { return s.dispatcher.current.transaction.flags() },
+			Summary: "Run the queued commands, with no other client's between them."},
+		{Name: "discard", Arity: 1, Flags: quick | command.NotQueued, Run: s.onClient((*client).discard),
+			Summary: "Forget the queued commands."},
+		{Name: "watch", Arity: -2, Flags: quick | command.NotQueued, Keys: command.WatchesKeys(), Run: s.onClient((*client).watch),
+			Syntax: "key...", Summary: "Have the next EXEC run nothing if one of these keys changes."},
+		{Name: "unwatch", Arity: 1, Flags: quick, Run: s.onClient((*client).unwatch),
+			Summary: "Stop watching keys."},
+	}}
+}
+
+// flags are those that EXEC is checked by.
+func (t *transaction) flags() command.Flags {
+	return t.any&(command.Grows|command.ReadOnly|command.MayReplicate) | always&^t.lack
+}
+
+// add copies a request into the queue.
+func (t *transaction) add(spec *command.Spec, args [][]byte, flags command.Flags) {
+	const pieceSize, argOverhead = 1 << 10, 24 // bytes
+	if t.doomed || t.dirty {
+		return
+	}
+	start := len(t.args)
+	for _, arg := range args {
+		if len(arg) > cap(t.text)-len(t.text) { // what is there must not move
+			t.text = make([]byte, 0, max(len(arg), pieceSize))
+		}
+		t.text = append(t.text, arg...)
+		t.args = append(t.args, t.text[len(t.text)-len(arg):len(t.text):len(t.text)])
+		t.bytes += len(arg) + argOverhead
+	}
+	t.queue = append(t.queue, queued{spec, t.args[start:]})
+	t.any, t.lack = t.any|flags, t.lack|^flags
+}
+
+// endTransaction also ends all watching.
+func (c *client) endTransaction() {
+	const maxKept = 4 << 10 // bytes
+	c.unwatchAll()
+	if t := &c.transaction; t.bytes <= maxKept {
+		*t = transaction{queue: t.queue[:0], args: t.args[:0], text: t.text[:0]}
+	} else {
+		*t = transaction{}
+	}
+}
+
+func (c *client) abortTransaction(cause error) error {
+	c.endTransaction()
+	return command.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(cause.Error(), "ERR "))
+}
+
+func (c *client) multi(call *command.Call) error {
+	if c.transaction.open {
+		return command.Error("ERR MULTI calls can not be nested")
+	}
+	c.transaction.open = true
+	call.Reply.OK()
+	return nil
+}
+
+func (c *client) discard(call *command.Call) error {
+	if !c.transaction.open {
+		return command.Error("ERR DISCARD without MULTI")
+	}
+	c.endTransaction()
+	call.Reply.OK()
+	return nil
+}
+
+func (c *client) exec(call *command.Call) error {
+	t := &c.transaction
+	if !t.open {
+		return command.Error("ERR EXEC without MULTI")
+	}
+	defer c.endTransaction()
+	switch {
+	case t.doomed:
+		return command.Error("EXECABORT Transaction discarded because of previous errors.")
+	case t.dirty || c.watchedKeyExpired():
+		call.Reply.NullArray()
+		return nil
+	}
+	c.unwatchAll()
+	call.Reply.Array(len(t.queue))
+	inner := call.Nest()
+	for _, q := range t.queue {
+		err := c.permit(q.spec, q.args, fromTransaction) // the rules may have changed
+		if inner.Spec, inner.Args = q.spec, q.args; err == nil {
+			err = c.server.dispatcher.invoke(inner, fromTransaction)
+		}
+		if c.db = inner.DB; err != nil {
+			c.replyError(err)
+		}
+	}
+	call.DB = inner.DB
+	return nil
+}
+
+func (c *client) watch(call *command.Call) error {
+	t := &c.transaction
+	if t.open {
+		return command.Error("ERR WATCH inside MULTI is not allowed")
+	}
+	if t.watched == nil {
+		t.watched = map[dbKey]watch{}
+	}
+	for _, name := range call.Args[1:] {
+		key := dbKey{call.DB.ID(), string(name)}
+		if _, again := t.watched[key]; !again {
+			t.watched[key] = watchOf(call.DB, name)
+			c.server.watchers.add(key, c)
+		}
+	}
+	call.Reply.OK()
+	return nil
+}
+
+// watchOf changes nothing, since WATCH is allowed in the middle of another client's script. A key
+// that has expired counts as gone.
+func watchOf(db *keyspace.DB, name []byte) watch {
+	k, found := db.Peek(name)
+	if !found || db.Expired(k) {
+		return watch{deadline: keyspace.NoDeadline}
+	}
+	return watch{existed: true, deadline: k.Deadline()}
+}
+
+// watchedKeyExpired is for the keys whose time is up, but that nothing has removed yet.
+func (c *client) watchedKeyExpired() bool {
+	if len(c.transaction.watched) == 0 {
+		return false
+	}
+	for _, w := range c.transaction.watched {
+		if w.deadline != keyspace.NoDeadline && w.deadline < c.server.now() {
+			return true
+		}
+	}
+	return false
+}
+
+// touchWatched marks the watchers of a key that has changed, or with no name, of any that a flush
+// or a swap has. One that was not there and still is not has not changed.
+func (s *Server) touchWatched(db *keyspace.DB, name []byte) {
+	touch := func(key dbKey, clients []*client) {
+		for _, c := range clients {
+			t := &c.transaction
+			t.dirty = t.dirty || t.watched[key].existed || watchOf(db, []byte(key.name)).existed
+		}
+	}
+	if name != nil {
+		if clients := s.watchers[dbKey{db.ID(), string(name)}]; clients != nil {
+			touch(dbKey{db.ID(), string(name)}, clients)
+		}
+		return
+	}
+	for key, clients := range s.watchers {
+		if key.db == db.ID() {
+			touch(key, clients)
+		}
+	}
+}
+
+func (c *client) unwatch(call *command.Call) error {
+	c.unwatchAll()
+	call.Reply.OK()
+	return nil
+}
+
+func (c *client) unwatchAll() {
+	if t := &c.transaction; t.watched != nil {
+		for key := range t.watched {
+			c.server.watchers.remove(key, c)
+		}
+		t.watched, t.dirty = nil, false
+	}
+}
