@@ -35,6 +35,8 @@ import (
 
 // An Env is what a Persister works with.
 type Env struct {
+	Libraries Libraries
+
 	Keyspace *keyspace.Keyspace
 	Dir      disk.Dir
 	Log      *slog.Logger
@@ -168,3 +170,6 @@ func (p *Persister) Close() {
 		p.claim.Close()
 	}
 }
+
+// Libraries are the libraries of Lua functions, which are stored with the data.
+type Libraries interface{}

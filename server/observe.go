@@ -1,6 +1,9 @@
 package server
 
-import "github.com/redglass/redglass/command"
+import (
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/config"
+)
 
 // An observer sees every command, for INFO, SLOWLOG, LATENCY and MONITOR.
 type observer struct{ server *Server }
@@ -39,3 +42,6 @@ func (o *observer) tick() {}
 
 // forget is for a client that has closed or been reset.
 func (o *observer) forget(*client) {}
+
+// configure is first called before init.
+func (o *observer) configure(*config.Config) {}

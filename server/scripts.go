@@ -11,3 +11,5 @@ func (x *scripts) commands() command.Family { return command.Family{} }
 
 // busyError is the reply to other clients while a script runs long.
 func (x *scripts) busyError() error { return command.Error("BUSY") }
+
+func (x *scripts) close() {}

@@ -131,6 +131,7 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 	s.persister, err = persist.New(persist.Env{
 		Keyspace: s.keyspace, Dir: cmp.Or[disk.Dir](s.Dir, disk.OS(s.config.Dir)), Log: s.Log, Now: s.Now,
 		Post: func(f func()) { s.loop.Post(f) }, TimeLeft: timeLeft, Version: RedisVersion,
+		Libraries: &s.scripts,
 	}, s.config)
 	if err != nil {
 		return err
@@ -208,6 +209,7 @@ func (s *Server) configure(cfg *config.Config) {
 	s.dispatcher.call.MaxBulkLen = int(min(cfg.ProtoMaxBulkLen, value.MaxStringLen))
 	s.dispatcher.call.HLLSparseMaxBytes = cfg.HLLSparseMaxBytes
 	s.notifier.configure(cfg.NotifyKeyspaceEvents)
+	s.observer.configure(cfg)
 }
 
 // readClock sets the time that commands and the cron go by.
@@ -243,6 +245,7 @@ func (s *Server) Run(ctx context.Context) error {
 // need not. It returns an error if any memory has leaked.
 func (s *Server) Close() error {
 	defer s.mem.Close()
+	s.scripts.close()
 	s.keyspace.Close()
 	s.values.Close()
 	if leaked := s.mem.Used(); leaked != 0 {
