@@ -63,6 +63,13 @@
 // memory. A figure is the median of three runs of 200 ms, each after 20 ms of
 // warming up. Means over rows are geometric.
 //
+// # Features
+//
+// The rows of features.go are timed in the same way, with 64 commands in a batch. Where
+// several commands make one piece of work, as in a transaction, they count as one request.
+// A PUBLISH counts as one too, and a run ends only when every subscriber has got every
+// message. The subscribers are on the generator's core.
+//
 // # Memory
 //
 // Fresh servers are loaded to 1, 1.25, 1.5 and 1.75 million items and left idle for

@@ -12,13 +12,17 @@ const (
 	varRandom                  // {r}: any eight digits
 	varNew                     // {n}: a member that no other request names
 	varCount                   // {c}: the number of keys or members
+	varSerial                  // {s}: rises from each request of a connection to its next
+	varLane                    // {l}: one of a hundred keys, each of which only one connection names
 
-	variableLetters = "kjiernc"
+	variableLetters = "kjierncsl"
 )
 
 const (
 	// smallSize is the number of elements in a small collection, and in a range.
 	smallSize = 10
+	// lanes is a multiple of the number of connections.
+	lanes = 100
 	// maxKeys splits the eight-digit numbers: {k} lies below it, {n} above.
 	maxKeys = 50_000_000
 	// stride is a prime above maxKeys, so its multiples visit every number
@@ -42,6 +46,7 @@ func (d *draw) set(seed, seq uint64, keys uint32) {
 	d[varRandom] = uint32(low * 100_000_000 >> 32)
 	d[varNew] = maxKeys + uint32(seq*stride%maxKeys)
 	d[varCount] = keys
+	d[varSerial], d[varLane] = uint32(seq), uint32(seq%lanes)
 }
 
 // setItem makes d the draw with which an item is loaded, so that a later check

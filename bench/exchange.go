@@ -11,20 +11,24 @@ import (
 //
 //	GET key:{k} => $value:{k}
 //	ZRANGE z 0 1 => *2 $first $second
+//	MULTI & EXEC => +OK *0
 //
 // A reply is written as words, each with its RESP type in front. In it, ?
-// stands for any one byte and a final ~ for all the rest.
+// stands for any one byte and a final ~ for all the rest. Commands joined by &
+// are sent together, and count as one request.
 type exchange struct {
 	text    string
 	command template
 	reply   template
+	replies int
 	header  string // how the reply starts on the wire, whatever the draw
 	mayMiss bool   // a null is right too, and counts as a miss
 }
 
 func parseExchange(text string) *exchange {
 	command, reply, _ := strings.Cut(text, " => ")
-	return &exchange{text: text, command: parseCommand(command), reply: parseTemplate(reply), header: headerOf(reply)}
+	return &exchange{text: text, command: parseCommand(command), reply: parseTemplate(reply),
+		replies: 1 + strings.Count(command, " & "), header: headerOf(reply)}
 }
 
 // parseExchanges reads a list with semicolons between its exchanges.

@@ -130,8 +130,13 @@ func (f fleet) signal(sig unix.Signal) error {
 
 // fill adds the items from..to of a dataset, and checks its size.
 func (s *server) fill(ctx context.Context, d dataset, from, to uint32) error {
-	if err := s.load.finish(ctx, loader(d, from, to)); err != nil {
+	if err := s.check(ctx, d.prepare, to); err != nil {
 		return err
+	}
+	if d.load != "" {
+		if err := s.load.finish(ctx, loader(d, from, to)); err != nil {
+			return err
+		}
 	}
 	return s.check(ctx, d.size, to)
 }

@@ -27,9 +27,11 @@ var errSilent = fmt.Errorf("no reply for %v", patience)
 // A generator is the load on one server: many connections on one goroutine.
 // Each connection sends a batch, and waits for all its replies before the next.
 type generator struct {
-	epoll  int
-	conns  []conn
-	events []unix.EpollEvent
+	addr      string
+	epoll     int
+	conns     []conn
+	listeners listeners
+	events    []unix.EpollEvent
 	// All connections share these buffers, which therefore stay in the cache.
 	in, out []byte
 
@@ -67,7 +69,7 @@ func dial(addr string, clients int) (*generator, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &generator{epoll: epoll, events: make([]unix.EpollEvent, clients), in: make([]byte, 16<<20)}
+	g := &generator{addr: addr, epoll: epoll, events: make([]unix.EpollEvent, clients), in: make([]byte, 16<<20)}
 	for range clients {
 		if err := g.connect(to); err != nil {
 			g.close()
@@ -98,6 +100,7 @@ func (g *generator) connect(to netip.AddrPort) error {
 }
 
 func (g *generator) close() {
+	g.dismiss()
 	for _, c := range g.conns {
 		_ = unix.Close(c.fd) // nothing is left to lose
 	}
@@ -135,7 +138,7 @@ func (g *generator) run(ctx context.Context, src source, depth int, until time.T
 		}
 		return g.send(ctx, i, src, depth)
 	}
-	for g.inFlight > 0 {
+	for g.inFlight > 0 || g.messagesDue() {
 		if err := g.poll(ctx, refill); err != nil {
 			return err
 		}
@@ -150,7 +153,8 @@ func (g *generator) send(ctx context.Context, i int, src source, depth int) erro
 		c.batch = make([]request, depth)
 	}
 	batch, out, n := c.batch[:depth], g.out[:0], 0
-	for ; n < depth && src(i, &batch[n]); n++ {
+	for commands := 0; commands < depth && src(i, &batch[n]); n++ {
+		commands += batch[n].replies
 		out = batch[n].command.append(out, &batch[n].draw)
 	}
 	c.batch, c.next, g.out = batch[:n], 0, out
@@ -184,6 +188,12 @@ func (g *generator) poll(ctx context.Context, done func(conn int) error) error {
 	}
 	g.lastHeard = now
 	for _, event := range g.events[:ready] {
+		if i := int(event.Fd) - len(g.conns); i >= 0 {
+			if err := g.listen(i); err != nil {
+				return err
+			}
+			continue
+		}
 		c := &g.conns[event.Fd]
 		if err := g.receive(c); err != nil {
 			return err
@@ -214,24 +224,33 @@ func (g *generator) stillWaiting(ctx context.Context, now time.Time) error {
 	return ctx.Err()
 }
 
-// receive reads once from a readable connection, and checks the replies.
-func (g *generator) receive(c *conn) error {
+// read reads once from a readable connection. The result starts with what was kept.
+func (g *generator) read(c *conn) ([]byte, error) {
 	kept := copy(g.in, c.partial)
 	n, err := unix.Read(c.fd, g.in[kept:])
 	switch {
 	case err != nil:
-		return fmt.Errorf("receiving: %w", err)
+		return nil, fmt.Errorf("receiving: %w", err)
 	case n == 0:
-		return errors.New("the server closed a connection")
+		return nil, errors.New("the server closed a connection")
 	case kept+n == len(g.in):
-		return fmt.Errorf("the replies to one batch exceed %d bytes", len(g.in))
+		return nil, fmt.Errorf("the replies to one batch exceed %d bytes", len(g.in))
 	}
-	in := g.in[:kept+n]
+	return g.in[:kept+n], nil
+}
+
+// receive checks the replies that have come on a connection.
+func (g *generator) receive(c *conn) error {
+	in, err := g.read(c)
+	if err != nil {
+		return err
+	}
 	for len(in) > 0 {
 		if !c.waiting() {
 			return fmt.Errorf("more replies than requests: %.400q", in)
 		}
-		r, length := &c.batch[c.next], scanReply(in)
+		r := &c.batch[c.next]
+		length := scanReplies(in, r.replies)
 		if length == incomplete {
 			break
 		}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"net"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -78,16 +79,14 @@ func TestLatencyRunsFromTheTimetable(t *testing.T) {
 func TestRowsExpectWhatRedisAnswers(t *testing.T) {
 	s := &server{load: connect(t, peer.Redis74.Serve(t))}
 	ctx := t.Context()
-	for _, d := range datasets {
+	for _, d := range slices.Concat(datasets, featureData, scriptData, otherData) {
 		require.NoError(t, s.check(ctx, "FLUSHALL => +OK", minKeys))
 		require.NoError(t, s.fill(ctx, d, 0, minKeys), d.name)
 		for _, r := range d.rows {
 			w := newFeed(r, minKeys)
-			require.NoError(t, s.prove(ctx, r, minKeys), d.title(r))
-			require.NoError(t, s.load.finish(ctx, w.lead), d.title(r))
+			require.NoError(t, s.begin(ctx, r, w), d.title(r))
 			require.NoError(t, s.load.runFor(ctx, w.steady, 64, 0), d.title(r))
-			require.NoError(t, s.load.finish(ctx, w.catchUp), d.title(r))
-			require.NoError(t, s.check(ctx, d.size, minKeys), d.title(r))
+			require.NoError(t, s.end(ctx, d, w), d.title(r))
 		}
 	}
 }

@@ -58,7 +58,7 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	sections := map[string]func(context.Context) error{
-		"speed": b.speed, "memory": b.memory, "growth": b.growth, "redis-benchmark": b.crossCheck,
+		"speed": b.speed, "features": b.features, "memory": b.memory, "growth": b.growth, "redis-benchmark": b.crossCheck,
 		"save": b.save, "load": b.load, "aof-writes": b.aofWrites,
 		"limit": b.limit, "misses": b.misses, "evicting": b.evicting,
 	}

@@ -17,7 +17,7 @@ const (
 	ours        = "redglass"
 	persistence = "save,load,aof-writes"  // the sections that this name stands for
 	eviction    = "limit,misses,evicting" // and this one
-	allSections = "speed,memory,growth,redis-benchmark," + persistence + "," + eviction
+	allSections = "speed,features,memory,growth,redis-benchmark," + persistence + "," + eviction
 
 	// With fewer keys, the pushes of a row would swamp its small lists.
 	minKeys  = 10_000

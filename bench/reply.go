@@ -2,17 +2,17 @@ package main
 
 import "bytes"
 
-// What scanReply returns in place of a length.
+// What scanReplies returns in place of a length.
 const (
 	incomplete = 0
 	refused    = -1 // not RESP2, or an error reply at any depth
 )
 
-// scanReply returns the length of the RESP2 reply at the start of buf. It hops
+// scanReplies returns the length of so many RESP2 replies at the start of buf. It hops
 // over bulk strings without reading them.
-func scanReply(buf []byte) int {
+func scanReplies(buf []byte, count int) int {
 	pos := 0
-	for values := 1; values > 0; values-- {
+	for values := count; values > 0; values-- {
 		if pos >= len(buf) {
 			return incomplete
 		}
@@ -51,13 +51,13 @@ func scanReply(buf []byte) int {
 	return pos
 }
 
-// appendWords rewrites a reply that scanReply accepted in the notation of an
+// appendWords rewrites a reply that scanReplies accepted in the notation of an
 // exchange.
 func appendWords(words, reply []byte) []byte {
 	for {
 		end := bytes.IndexByte(reply, '\r')
 		if reply[0] == '$' && reply[1] != '-' {
-			length := scanReply(reply)
+			length := scanReplies(reply, 1)
 			words = append(append(words, '$'), reply[end+2:length-2]...)
 			reply = reply[length:]
 		} else {

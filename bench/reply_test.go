@@ -18,10 +18,10 @@ func TestScanReplyFindsTheEnd(t *testing.T) {
 		"*-1\r\n":                              "*-1",
 		"*2\r\n*2\r\n:1\r\n$-1\r\n$1\r\nx\r\n": "*2 *2 :1 $-1 $x",
 	} {
-		assert.Equal(t, len(reply), scanReply([]byte(reply+"+next\r\n")), "%q", reply)
+		assert.Equal(t, len(reply), scanReplies([]byte(reply+"+next\r\n"), 1), "%q", reply)
 		assert.Equal(t, words, string(appendWords(nil, []byte(reply))))
 		for cut := range len(reply) {
-			assert.Equal(t, incomplete, scanReply([]byte(reply[:cut])), "%q", reply[:cut])
+			assert.Equal(t, incomplete, scanReplies([]byte(reply[:cut]), 1), "%q", reply[:cut])
 		}
 	}
 }
@@ -31,6 +31,6 @@ func TestScanReplyRefuses(t *testing.T) {
 		"-ERR no\r\n", "*2\r\n:1\r\n-ERR no\r\n", "_\r\n", "\r\n+OK\r\n", "+OK\rx", "$\r\n\r\n", "$x\r\n", "$-2\r\n",
 		"$1\r\nab\r\n", "*" + strings.Repeat("9", 19) + "\r\n",
 	} {
-		assert.Equal(t, refused, scanReply([]byte(reply)), "%q", reply)
+		assert.Equal(t, refused, scanReplies([]byte(reply), 1), "%q", reply)
 	}
 }

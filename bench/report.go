@@ -68,6 +68,16 @@ func (r *report) speed(depth int, results []speedResult) {
 	}
 }
 
+// features prints results of some of the servers. A goal of 0 is none.
+func (r *report) features(title string, servers []string, results []speedResult, goal float64) {
+	defer func(all []string) { r.servers = all }(r.servers)
+	r.servers = servers
+	ratios, cpuRatios := r.rates(title, results)
+	if goal > 0 && len(results) > 0 {
+		r.atLeast(fmt.Sprintf("%s, geometric mean of %d rows (%s by CPU)", title, len(results), times(geometricMean(cpuRatios))), geometricMean(ratios), goal)
+	}
+}
+
 func (r *report) aofWrites(everysec, always []speedResult) {
 	if len(everysec) > 0 {
 		ratios, cpuRatios := r.rates("Pipeline 64, appendfsync everysec", everysec)

@@ -8,7 +8,8 @@ import (
 // A dataset is what a fresh server is loaded with, and the rows timed on it.
 type dataset struct {
 	name    string
-	load    string // the exchange that adds item {k}
+	prepare string // exchanges that come first, for each lane {l}
+	load    string // the exchange that adds item {k}, if there are items
 	size    string // exchanges that hold after loading and after each row
 	ordered bool   // loaded from 0 upwards, not scattered
 	weighed bool   // part of the memory section
@@ -22,7 +23,18 @@ type row struct {
 	undo   string // alternates with do, where do alone would grow the data
 	proof  string // untimed exchanges that hold after do, to show that it wrote
 	logged bool   // part of the aof-writes section
+
+	audience audience
 }
+
+// An audience is the subscribers of a row that publishes.
+type audience struct {
+	size      int
+	subscribe string // an exchange
+	message   string // as a reply is written
+}
+
+func everyRow(row) bool { return true }
 
 // Keys of strings have 12 bytes and their values 32. Members have 10 or 11
 // bytes, and the values in hashes and lists 16 or 17.

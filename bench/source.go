@@ -38,13 +38,13 @@ func loader(d dataset, from, to uint32) source {
 // itemDraws draws the items from..to, each once, and leaves the exchange to its
 // caller.
 func itemDraws(from, to uint32, ordered bool) source {
-	lanes, step := fewLanes, uint64(stride)
+	conns, step := fewLanes, uint64(stride)
 	if ordered {
-		lanes, step = 1, 1
+		conns, step = 1, 1
 	}
 	done, total := uint64(0), uint64(to-from)
 	return func(conn int, r *request) bool {
-		if conn >= lanes || done == total {
+		if conn >= conns || done == total {
 			return false
 		}
 		r.draw.setItem(from+uint32(done*step%total), to)
@@ -53,13 +53,12 @@ func itemDraws(from, to uint32, ordered bool) source {
 	}
 }
 
-// transcript plays a list of exchanges on one connection, for each of a hundred
-// draws.
+// transcript plays a list of exchanges on one connection, with a draw for
+// each lane.
 func transcript(list []*exchange, keys uint32) source {
-	const draws = 100
 	done := 0
 	return func(conn int, r *request) bool {
-		if conn > 0 || done == draws*len(list) {
+		if conn > 0 || done == lanes*len(list) {
 			return false
 		}
 		r.exchange = list[done%len(list)]
@@ -116,6 +115,6 @@ func (f *feed) catchUp(conn int, r *request) bool {
 
 func (f *feed) take(r *request, e *exchange, conn int, count *uint64) {
 	r.exchange = e
-	r.draw.set(f.seed, *count*connections+uint64(conn), f.keys)
+	r.draw.set(f.seed, lanes+*count*connections+uint64(conn), f.keys) // after those of a transcript
 	*count++
 }

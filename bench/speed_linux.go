@@ -15,6 +15,7 @@ const warmUp = 20 * time.Millisecond
 
 // A trial says which rows to time, and how.
 type trial struct {
+	data     []dataset
 	includes func(row) bool
 	depths   []int
 	duration time.Duration
@@ -23,7 +24,7 @@ type trial struct {
 
 // speed times the chosen rows of every dataset.
 func (b *bench) speed(ctx context.Context) error {
-	results, err := b.timeRows(ctx, trial{includes: func(row) bool { return true }, depths: b.depths, duration: b.duration})
+	results, err := b.timeRows(ctx, trial{data: datasets, includes: everyRow, depths: b.depths, duration: b.duration})
 	if err != nil {
 		return err
 	}
@@ -35,11 +36,11 @@ func (b *bench) speed(ctx context.Context) error {
 
 // aofWrites times some of the rows that write, with the AOF on.
 func (b *bench) aofWrites(ctx context.Context) error {
-	everysec, err := b.timeRows(ctx, trial{func(r row) bool { return r.logged }, []int{64}, b.aofDuration, "everysec"})
+	everysec, err := b.timeRows(ctx, trial{datasets, func(r row) bool { return r.logged }, []int{64}, b.aofDuration, "everysec"})
 	if err != nil {
 		return err
 	}
-	always, err := b.timeRows(ctx, trial{func(r row) bool { return r.name == "SET" }, []int{1, 16}, b.duration, "always"})
+	always, err := b.timeRows(ctx, trial{datasets, func(r row) bool { return r.name == "SET" }, []int{1, 16}, b.duration, "always"})
 	if err != nil {
 		return err
 	}
@@ -50,7 +51,7 @@ func (b *bench) aofWrites(ctx context.Context) error {
 // timeRows returns a result for each row and depth.
 func (b *bench) timeRows(ctx context.Context, t trial) ([]speedResult, error) {
 	var results []speedResult
-	for _, d := range datasets {
+	for _, d := range t.data {
 		rows := slices.DeleteFunc(slices.Clone(d.rows), func(r row) bool { return !t.includes(r) || !b.rows.MatchString(d.title(r)) })
 		if len(rows) == 0 {
 			continue
@@ -81,10 +82,7 @@ func (b *bench) timeRow(ctx context.Context, f fleet, t trial, d dataset, r row)
 	work := make([]*feed, len(f))
 	err := f.takeTurns(0, func(i int, s *server) error {
 		work[i] = newFeed(r, b.keys)
-		if err := s.prove(ctx, r, b.keys); err != nil {
-			return err
-		}
-		return s.load.finish(ctx, work[i].lead)
+		return s.begin(ctx, r, work[i])
 	})
 	if err != nil {
 		return nil, err
@@ -103,10 +101,7 @@ func (b *bench) timeRow(ctx context.Context, f fleet, t trial, d dataset, r row)
 		results = append(results, result)
 	}
 	return results, f.takeTurns(0, func(i int, s *server) error {
-		if err := s.load.finish(ctx, work[i].catchUp); err != nil {
-			return err
-		}
-		return s.check(ctx, d.size, b.keys)
+		return s.end(ctx, d, work[i])
 	})
 }
 
@@ -127,9 +122,26 @@ func (b *bench) timeRounds(f fleet, title string, depth int, measure func(i int,
 	return result, nil
 }
 
-// prove checks that a row's command does its work.
-func (s *server) prove(ctx context.Context, r row, keys uint32) error {
-	return s.check(ctx, r.do+"; "+r.proof+"; "+r.undo, keys)
+// begin makes ready for a row, and checks that its command does its work.
+func (s *server) begin(ctx context.Context, r row, work *feed) error {
+	if r.audience.size > 0 {
+		if err := s.load.invite(ctx, r.audience); err != nil {
+			return err
+		}
+	}
+	if err := s.check(ctx, r.do+"; "+r.proof+"; "+r.undo, work.keys); err != nil {
+		return err
+	}
+	return s.load.finish(ctx, work.lead)
+}
+
+// end leaves the data at the size that it had before a row, and checks that.
+func (s *server) end(ctx context.Context, d dataset, work *feed) error {
+	s.load.dismiss()
+	if err := s.load.finish(ctx, work.catchUp); err != nil {
+		return err
+	}
+	return s.check(ctx, d.size, work.keys)
 }
 
 // measure makes one timed run.

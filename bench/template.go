@@ -60,16 +60,19 @@ func parseTemplate(text string) template {
 
 // parseCommand makes a template of a command's bytes on the wire. An unpadded
 // hole must be an argument by itself.
-func parseCommand(command string) template {
-	args := strings.Fields(command)
-	wire := "*" + strconv.Itoa(len(args)) + "\r\n"
-	for _, arg := range args {
-		if width, fixed := parseTemplate(arg).width(); fixed {
-			wire += "$" + strconv.Itoa(width) + "\r\n"
+func parseCommand(commands string) template {
+	var wire strings.Builder
+	for command := range strings.SplitSeq(commands, " & ") {
+		args := strings.Split(command, " ")
+		wire.WriteString("*" + strconv.Itoa(len(args)) + "\r\n")
+		for _, arg := range args {
+			if width, fixed := parseTemplate(arg).width(); fixed {
+				wire.WriteString("$" + strconv.Itoa(width) + "\r\n")
+			}
+			wire.WriteString(arg + "\r\n")
 		}
-		wire += arg + "\r\n"
 	}
-	t := parseTemplate(wire)
+	t := parseTemplate(wire.String())
 	for i, h := range t.holes {
 		if h.format == unpadded {
 			t.holes[i].format = unpaddedArgument
@@ -77,6 +80,9 @@ func parseCommand(command string) template {
 	}
 	return t
 }
+
+// oneArgument keeps a text with spaces, such as a script, from being split.
+func oneArgument(text string) string { return strings.ReplaceAll(text, " ", "\t") }
 
 // width returns the length of the filled-in text, if every draw gives the same.
 func (t template) width() (width int, fixed bool) {
