@@ -123,20 +123,14 @@ func TestDumpAndRestoreWithPeers(t *testing.T) {
 }
 
 func TestWhatWeCannotHoldIsRefusedByName(t *testing.T) {
-	const fieldDeadlines = "a hash whose fields have deadlines"
 	for _, c := range []struct {
 		on           []peer.Release
 		command      []string
 		inAOF, inRDB string // inRDB is "" if a snapshot holds plain data
 	}{
-		{currentPeers, strings.Fields("XADD k * a 1"), `"XADD"`, "a stream"},
-		{currentPeers, strings.Fields("HEXPIRE h 100000 FIELDS 1 a"), `"HPEXPIREAT"`, fieldDeadlines},
-		{currentPeers[1:], strings.Fields("HSETEX h EX 100000 FIELDS 1 a 2"), `"HSETEX"`, fieldDeadlines},
-		{currentPeers, []string{"FUNCTION", "LOAD", "#!lua name=l\nredis.register_function('f', function() end)"}, `"FUNCTION"`, "functions"},
 		{currentPeers[1:2], strings.Fields("ARSET k 0 a"), `"ARSET"`, "an array"},
 		{currentPeers[1:2], strings.Fields("VADD k VALUES 2 1 2 a"), `"VADD"`, "vectorset"},
 		{currentPeers[1:2], strings.Fields("ZUNIONSTORE k 1 z AGGREGATE COUNT"), "AGGREGATE COUNT", ""},
-		{currentPeers[:1], strings.Fields("SETBIT k 7 1"), `"SETBIT"`, ""},
 	} {
 		for _, r := range c.on {
 			t.Run(c.command[0]+"/"+string(r), func(t *testing.T) {
@@ -155,10 +149,7 @@ func TestWhatWeCannotHoldIsRefusedByName(t *testing.T) {
 					return
 				}
 				refused(newFolder(t).write(rdbFile, f.read(rdbFile)), rdbFile, c.inRDB)
-				if c.command[0] != "FUNCTION" {
-					key := c.command[1]
-					assert.Contains(t, newFolder(t).start().Do("RESTORE", key, "0", n.must("DUMP", key).Text).Text, c.inRDB)
-				}
+				assert.Contains(t, newFolder(t).start().Do("RESTORE", "k", "0", n.must("DUMP", "k").Text).Text, c.inRDB)
 			})
 		}
 	}

@@ -168,7 +168,7 @@ func TestDamagedValues(t *testing.T) {
 func TestOtherTypesAreRefusedByName(t *testing.T) {
 	s := newStore(t, usual)
 	for name, types := range map[string][]byte{
-		"a stream": {15, 19, 21, 26, 27}, "fields have deadlines": {22, 23}, "an array": {28}, "module type vectorset": {6, 7},
+		"an array": {28}, "module type vectorset": {6, 7},
 	} {
 		for i := range types {
 			_, err := s.restore(payload(string(types[i:i+1]) + moduleID))

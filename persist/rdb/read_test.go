@@ -122,13 +122,12 @@ func TestRecordsThatAreRefused(t *testing.T) {
 		kind    disk.FaultKind
 		problem string
 	}{
-		{"\xF5" + strs("#!lua name=lib"), disk.Unsupported, "a library of functions"},
 		{"\xF6" + strs("lib"), disk.Unsupported, "a library of functions"},
 		{"\xF7" + moduleID, disk.Unsupported, "data of the module type vectorset"},
 		{"\xF3\x01", disk.Unsupported, "metadata on a key"},
 		{"\xFE\x10", disk.NoSuchDB, "database 16"},
 		{"\xFE\x81" + big(1<<63, 8), disk.NoSuchDB, "database 9223372036854775808"},
-		{keyed("k", "\x0F"), disk.Unsupported, `a stream, in the key "k"`},
+		{keyed("k", "\x1C"), disk.Unsupported, `an array, in the key "k"`},
 		{keyed("k", "\x08"), disk.Damaged, `no value has the type 8, in the key "k"`},
 		{cat, disk.Damaged, `the key "cat" comes twice`},
 		{keyed("cat", "\x02\x01\x01a"), disk.Damaged, `the key "cat" comes twice`},

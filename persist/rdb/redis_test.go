@@ -83,15 +83,11 @@ func TestRealServersReadTheExamplesAsWeDo(t *testing.T) {
 
 func TestRealTypesThatWeLackAreNamed(t *testing.T) {
 	onPeers(t, func(t *testing.T, release peer.Release, theirs server) {
-		const expire = "; hexpire k 100 fields 1 a"
-		names := map[string]string{
-			"xadd k * a b": "a stream", "hset k a b" + expire: "fields have deadlines", "hset k a " + xs(100) + expire: "fields have deadlines",
-		}
-		if release == peer.Redis88 {
-			names["arset k 0 a"], names["vadd k values 2 1 1 a"] = "an array", "module type vectorset"
+		if release != peer.Redis88 {
+			return
 		}
 		ours := newStore(t, usual)
-		for commands, name := range names {
+		for commands, name := range map[string]string{"arset k 0 a": "an array", "vadd k values 2 1 1 a": "module type vectorset"} {
 			_, err := ours.restore(theirs.dumpAfter(commands))
 			assertFault(t, err, disk.Unsupported, name)
 		}
