@@ -83,10 +83,14 @@ func (k *KeySpec) positions(args [][]byte) (first, last int) {
 }
 
 func (k *KeySpec) afterKeyword(args [][]byte) (first, last int) {
-	from := min(k.First, len(args))
-	at := slices.IndexFunc(args[from:], func(arg []byte) bool { return isUpper(arg, k.Keyword) })
-	switch first = from + at + 1; {
-	case at < 0:
+	at := k.First
+	for ; at < len(args) && !isUpper(args[at], k.Keyword); at++ {
+		if k.Half && Is(args[at], "group") {
+			at += 2 // a group or a consumer may be called STREAMS
+		}
+	}
+	switch first = at + 1; {
+	case at >= len(args):
 		return 1, 0
 	case k.Half:
 		return first, first + (len(args)-first)/2 - 1
@@ -105,13 +109,68 @@ func (s *Spec) KeysIn(args [][]byte) iter.Seq2[[]byte, KeyUse] {
 	return func(yield func([]byte, KeyUse) bool) {
 		for k := range s.Keys {
 			spec := &s.Keys[k]
-			for i, last := spec.positions(args); i <= last && spec.Use != useNotKey; i += spec.Step {
-				if !yield(args[i], spec.Use) {
+			use := s.useIn(spec, args)
+			for i, last := spec.positions(args); i <= last && use != useNotKey; i += spec.Step {
+				if !yield(args[i], use) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// KeysToPermit yields the index of each argument that an ACL must allow as a key. Those are the keys
+// of KeysIn, and more if an option that names a key is repeated: of GEORADIUS's STORE a STORE b,
+// the KeySpec finds a, and the command writes b.
+func (s *Spec) KeysToPermit(args [][]byte) iter.Seq2[int, KeyUse] {
+	return func(yield func(int, KeyUse) bool) {
+		for _, spec := range s.Keys {
+			use := s.useIn(&spec, args)
+			for i, last := spec.positions(args); i <= last && use != useNotKey; {
+				if !yield(i, use) {
+					return
+				}
+				if spec.Keyword != "" && !spec.Half && spec.Last == 0 {
+					spec.First = i
+					i, last = spec.afterKeyword(args)
+				} else {
+					i += spec.Step
+				}
+			}
+		}
+	}
+}
+
+// useIn narrows a variable use to what a request's options ask for.
+func (s *Spec) useIn(k *KeySpec, args [][]byte) KeyUse {
+	switch {
+	case k.Use&useVariable == 0:
+		return k.Use
+	case s.Name == "set" && !slices.ContainsFunc(args[3:], readsOldValue):
+		return overwrites
+	case s.Name == "bitfield" && onlyGetsFields(args[2:]):
+		return reads
+	}
+	return k.Use &^ useVariable
+}
+
+// readsOldValue is true of SET's GET, and of the conditions, whose outcome tells of the value.
+func readsOldValue(option []byte) bool {
+	return Is(option, "get") || Is(option, "ifeq") || Is(option, "ifne") || Is(option, "ifdeq") || Is(option, "ifdne")
+}
+
+func onlyGetsFields(opts Options) bool {
+	for opts.More() {
+		switch {
+		case opts.Take("get", 2):
+			opts = opts[2:]
+		case opts.Take("overflow", 1):
+			opts = opts[1:]
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 // A KeyUse says what a command does with a key, in the terms of Redis's key
@@ -144,3 +203,9 @@ const (
 )
 
 const keyUseNames = "RO RW OW RM access update insert delete not_key incomplete variable_flags"
+
+// Reads reports whether the client may learn what the key holds. Its size or type does not count.
+func (u KeyUse) Reads() bool { return u&useAccess != 0 }
+
+// Writes reports whether the key may change.
+func (u KeyUse) Writes() bool { return u&(useUpdate|useInsert|useDelete) != 0 }

@@ -170,3 +170,12 @@ func (t *Table) Specs() []*Spec { return t.specs }
 
 // All returns the commands and their subcommands, by ID.
 func (t *Table) All() []*Spec { return t.all }
+
+// CategoryNames returns the name of each category, in the order of their bits.
+func CategoryNames() []string { return strings.Fields(strings.ReplaceAll(categoryNames, "@", "")) }
+
+// CategoryNamed finds a category by its name, in any letter case.
+func CategoryNamed(name []byte) (_ Categories, found bool) {
+	i := slices.IndexFunc(CategoryNames(), func(known string) bool { return Is(name, known) })
+	return 1 << max(i, 0), i >= 0
+}
