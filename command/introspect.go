@@ -23,27 +23,35 @@ func (t *Table) commandCommands() Family {
 				Syntax: "[command...]", Summary: "Get commands' arity, flags and key positions."},
 			{Name: "docs", Arity: -2, Flags: always, Run: t.docs,
 				Syntax: "[command...]", Summary: "Get commands' summaries and syntax."},
-			{Name: "getkeys", Arity: -3, Flags: always, Run: t.getKeys,
+			{Name: "getkeys", Arity: -3, Flags: always, Run: with(t.getKeys, false),
 				Syntax: "command [argument...]", Summary: "Pick out the keys of a request."},
+			{Name: "getkeysandflags", Arity: -3, Flags: always, Run: with(t.getKeys, true),
+				Syntax: "command [argument...]", Summary: "Pick out the keys of a request, and say what it does with each."},
 		}},
 	}}
 }
 
-// named returns the commands that the arguments name, such as "get" and
-// "config|get", with nil for an unknown one. No names mean all the commands.
+// named returns the commands that the arguments name, with nil for an unknown one. No names
+// mean all the commands.
 func (t *Table) named(c *Call) []*Spec {
 	if len(c.Args) <= 2 {
 		return t.specs
 	}
 	specs := make([]*Spec, len(c.Args)-2)
 	for i, arg := range c.Args[2:] {
-		name, sub, hasSub := bytes.Cut(arg, []byte("|"))
-		specs[i] = t.find(name)
-		if specs[i] != nil && hasSub {
-			specs[i] = specs[i].subcommand(sub)
-		}
+		specs[i] = t.Named(arg)
 	}
 	return specs
+}
+
+// Named returns the command with a name such as "get" or "config|get", or nil.
+func (t *Table) Named(fullName []byte) *Spec {
+	name, sub, hasSub := bytes.Cut(fullName, []byte("|"))
+	spec := t.find(name)
+	if spec != nil && hasSub {
+		return spec.subcommand(sub)
+	}
+	return spec
 }
 
 func (t *Table) count(c *Call) error {
@@ -57,10 +65,12 @@ func (t *Table) list(c *Call) error {
 		return err
 	}
 	c.Reply.Counted((*resp.Writer).Array, func() (n int) {
-		for _, s := range t.all {
-			if wanted(s) {
-				c.Reply.BulkString(s.Name)
-				n++
+		for _, parent := range t.specs {
+			for _, s := range append([]*Spec{parent}, parent.Subcommands...) {
+				if wanted(s) {
+					c.Reply.BulkString(s.Name)
+					n++
+				}
 			}
 		}
 		return n
@@ -84,30 +94,39 @@ func parseFilter(opts Options) (func(*Spec) bool, error) {
 	return nil, ErrSyntax
 }
 
-func (t *Table) getKeys(c *Call) error {
+func (t *Table) getKeys(c *Call, withFlags bool) error {
 	args := c.Args[2:]
 	s := t.Resolve(args)
 	switch {
 	case s == nil:
 		return Error("ERR Invalid command specified")
-	case len(s.Keys) == 0:
+	case !slices.ContainsFunc(s.Keys, func(k KeySpec) bool { return k.Use != useNotKey }):
 		return Error("ERR The command has no key arguments")
 	case !s.accepts(len(args)):
 		return Error("ERR Invalid number of arguments specified for command")
 	}
-	var keys [][]byte
-	for _, k := range s.Keys {
-		first, last := k.positions(args)
-		if last < first {
-			return Error("ERR Invalid arguments specified for command")
-		}
-		for i := first; i <= last; i += k.Step {
-			keys = append(keys, args[i])
-		}
+	var (
+		names [][]byte
+		uses  []KeyUse
+	)
+	for name, use := range s.KeysIn(args) {
+		names, uses = append(names, name), append(uses, use)
 	}
-	c.Reply.Array(len(keys))
-	for _, name := range keys {
-		c.Reply.Bulk(name)
+	badCount := slices.ContainsFunc(s.Keys, func(k KeySpec) bool {
+		first, last := k.positions(args)
+		return k.Counted && last < first
+	})
+	if (len(names) == 0 || badCount) && s.Flags&NoMandatoryKeys == 0 {
+		return Error("ERR Invalid arguments specified for command")
+	}
+	c.Reply.Array(len(names))
+	for i, name := range names {
+		if withFlags {
+			c.Reply.Array(2)
+		}
+		if c.Reply.Bulk(name); withFlags {
+			writeFlags(c.Reply, uint32(uses[i]&^(useVariable|useIncomplete)), keyUseNames)
+		}
 	}
 	return nil
 }
@@ -141,7 +160,11 @@ func (s *Spec) writeInfo(w *resp.Writer) {
 	w.Int(last)
 	w.Int(step)
 	writeFlags(w, uint32(s.Categories), categoryNames)
-	w.Set(0) // tips, for clients of a cluster
+	tips := s.tips()
+	w.Set(len(tips))
+	for _, tip := range tips {
+		w.BulkString(tip)
+	}
 	w.Set(len(s.Keys))
 	for _, k := range s.Keys {
 		k.writeInfo(w)
@@ -166,31 +189,52 @@ func writeFlags(w *resp.Writer, flags uint32, names string) {
 	}
 }
 
+// writeInfo says where the search for keys begins, and then how to find them.
 func (k KeySpec) writeInfo(w *resp.Writer) {
-	method := func(purpose, kind string, fields []string, values ...int) {
+	method := func(purpose, kind string, fields int) {
 		w.BulkString(purpose)
 		w.Map(2)
-		w.BulkString("type")
-		w.BulkString(kind)
+		writeField(w, "type", kind)
 		w.BulkString("spec")
-		w.Map(len(fields))
-		for i, field := range fields {
-			w.BulkString(field)
-			w.Int(values[i])
-		}
+		w.Map(fields)
+	}
+	number := func(name string, n int) {
+		w.BulkString(name)
+		w.Int(n)
 	}
 	w.Map(3)
 	w.BulkString("flags")
 	writeFlags(w, uint32(k.Use), keyUseNames)
-	method("begin_search", "index", []string{"index"}, k.First)
+	switch {
+	case k.Keyword != "":
+		method("begin_search", "keyword", 2)
+		writeField(w, "keyword", k.Keyword)
+		number("startfrom", k.First)
+	case k.Find != nil:
+		method("begin_search", "unknown", 0)
+		method("find_keys", "unknown", 0)
+		return
+	default:
+		method("begin_search", "index", 1)
+		if number("index", k.First); k.Last >= 0 {
+			k.Last -= k.First
+		}
+	}
 	if k.Counted {
-		method("find_keys", "keynum", []string{"keynumidx", "firstkey", "keystep"}, 0, 1, k.Step)
+		method("find_keys", "keynum", 3)
+		number("keynumidx", 0)
+		number("firstkey", 1)
+		number("keystep", k.Step)
 		return
 	}
-	if k.Last >= 0 {
-		k.Last -= k.First
+	limit := 0
+	if k.Half {
+		k.Last, limit = -1, 2
 	}
-	method("find_keys", "range", []string{"lastkey", "keystep", "limit"}, k.Last, k.Step, 0)
+	method("find_keys", "range", 3)
+	number("lastkey", k.Last)
+	number("keystep", k.Step)
+	number("limit", limit)
 }
 
 func (t *Table) docs(c *Call) error {
@@ -204,6 +248,12 @@ func writeDocs(w *resp.Writer, specs []*Spec) {
 		w.BulkString(s.Name)
 		w.Counted((*resp.Writer).Map, func() int {
 			n := writeField(w, "summary", s.Summary) + writeField(w, "group", s.Group)
+			if flag := s.docFlag(); flag != "" {
+				w.BulkString("doc_flags")
+				w.Set(1)
+				w.Status(flag)
+				n++
+			}
 			n += writeArguments(w, parseSyntax(s.Syntax))
 			if s.Subcommands != nil {
 				w.BulkString("subcommands")

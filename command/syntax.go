@@ -21,8 +21,9 @@ type argument struct {
 const (
 	optional = 1 << iota
 	multiple
+	multipleToken // the keyword is repeated too
 
-	argumentFlagNames = "optional multiple"
+	argumentFlagNames = "optional multiple multiple_token"
 )
 
 func parseSyntax(syntax string) []argument {
@@ -45,7 +46,10 @@ func (w *syntaxWords) sequence() (all []argument) {
 	for len(*w) > 0 && !strings.ContainsAny((*w)[0], "]>|") {
 		switch word := w.take(); word {
 		case "...":
-			all[len(all)-1].flags |= multiple
+			last := &all[len(all)-1]
+			if last.flags |= multiple; last.token != "" && last.kind != "pure-token" {
+				last.flags |= multipleToken
+			}
 		case "<":
 			all = append(all, w.group())
 		case "[":
@@ -79,8 +83,11 @@ func block(parts []argument) argument {
 	switch {
 	case len(parts) == 1:
 		return parts[0]
-	case parts[0].kind == "pure-token":
+	case parts[0].kind == "pure-token" && parts[0].flags == 0:
 		a := block(parts[1:])
+		if a.token != "" || a.flags&optional != 0 { // those are not the keyword's
+			a = argument{name: a.name, kind: "block", parts: []argument{a}}
+		}
 		a.token = parts[0].token
 		return a
 	}

@@ -9,6 +9,7 @@ import (
 
 func (s *Server) adminCommands() command.Family {
 	const admin = always | command.Admin | command.NoScript
+	const module = command.Admin | command.NoScript | command.NoAsyncLoading
 	return command.Family{Group: "server", Specs: []*command.Spec{
 		{Name: "info", Arity: -1, Flags: always, Categories: command.CatDangerous, Run: s.info,
 			Syntax: "[section...]", Summary: "Get figures about the server."},
@@ -16,17 +17,41 @@ func (s *Server) adminCommands() command.Family {
 			Summary: "Get the server's time, as Unix seconds and microseconds."},
 		{Name: "shutdown", Arity: -1, Flags: admin | command.NoMulti | command.AllowBusy, Run: s.shutdown,
 			Syntax: "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", Summary: "Save the data, and stop the server."},
+		{Name: "debug", Arity: -2, Flags: debugFlags, FlagsOf: s.flagsOfDebug, Run: s.debug,
+			Syntax: "subcommand [argument...]", Summary: "Look inside the server, or test it. DEBUG HELP says how."},
+		{Name: "lolwut", Arity: -1, Flags: command.ReadOnly | command.Fast, Run: lolwut,
+			Syntax: "[VERSION version]", Summary: "Get a picture, and the server's version."},
+		{Name: "module", Arity: -2, Summary: "Look at modules, of which there are none.", Subcommands: []*command.Spec{
+			{Name: "list", Arity: 2, Flags: module &^ command.NoAsyncLoading, Run: listModules,
+				Summary: "Get an empty list."},
+			{Name: "load", Arity: -3, Flags: module, Run: refuseModule,
+				Syntax: "path [argument...]", Summary: "Get an error: modules cannot run here."},
+			{Name: "loadex", Arity: -3, Flags: module, Run: refuseModule,
+				Syntax: "path [CONFIG name value]... [ARGS argument...]", Summary: "Get an error: modules cannot run here."},
+			{Name: "unload", Arity: 3, Flags: module, Run: refuseModule,
+				Syntax: "name", Summary: "Get an error: modules cannot run here."},
+		}},
 	}}
 }
 
 func (s *Server) resetStats(call *command.Call) error {
 	s.stats = stats{}
+	s.observer.resetStats()
 	s.limiter.resetStats()
 	s.defragger.resetStats()
 	s.persister.ResetStats()
 	s.keyspace.Stats = keyspace.Stats{Changes: s.keyspace.Stats.Changes}
 	call.Reply.OK()
 	return nil
+}
+
+func listModules(call *command.Call) error {
+	call.Reply.Array(0)
+	return nil
+}
+
+func refuseModule(*command.Call) error {
+	return command.Error("ERR Redglass is written in Go, and cannot run Redis's C modules")
 }
 
 func (s *Server) time(call *command.Call) error {

@@ -38,6 +38,7 @@ type client struct {
 
 	transaction   transaction
 	waiter        *waiter // nil unless it is blocked
+	wait          wait
 	subscriptions subscriptions
 	caching       caching
 	heldPushes    resp.Writer // until the reply that is being written is whole
@@ -156,6 +157,7 @@ func (c *client) pushes() *resp.Writer {
 // Received takes in more of the client's requests.
 func (c *client) Received(data []byte) {
 	c.server.stats.inputBytes += int64(len(data))
+	c.server.stats.reads++
 	if c.state < closing {
 		c.joinTurn()
 		c.heard = true
@@ -207,6 +209,7 @@ func (c *client) endTurn() {
 		c.dropForOutput()
 	}
 	s.stats.outputBytes += int64(c.reply.Len())
+	s.stats.writes += int64(min(c.reply.Len(), 1))
 	c.conn.Send(c.reply.Swap(nil))
 	c.conn.Pause(false)
 	c.recount()
@@ -216,7 +219,7 @@ func (c *client) endTurn() {
 	case c.overInputLimit():
 		s.stats.inputLimitDisconnections++
 		c.drop("its unread input passed client-query-buffer-limit")
-	case c.overOutputLimit():
+	case c.overOutputLimit() || c.lagsAsMonitor():
 		c.dropForOutput()
 	case c.floods():
 		c.evict()
@@ -236,6 +239,9 @@ func (c *client) endTurn() {
 // goOn lets a client's requests run again, if it is still in the state that held them up. It must be
 // in this turn.
 func (c *client) goOn(from clientState) {
+	if from == blocked {
+		c.server.observer.waitEnded(c)
+	}
 	switch {
 	case c.state != from:
 	case c.reader.Buffered() == 0:

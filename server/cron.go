@@ -9,13 +9,14 @@ type cron struct {
 	server *Server
 	ticks  int
 
-	noActiveExpiry      bool // by DEBUG SET-ACTIVE-EXPIRE
-	expiring, shrinking bool // a further slice of that is on its way
+	noActiveExpiry, paused bool // by DEBUG
+	expiring, shrinking    bool // a further slice of that is on its way
 
 	alarm int64 // Unix milliseconds: the deadline that a timer has been set for, or 0
 
 	commandsAtLastSecond int64
 	heap                 heapWatch
+	buffers              [8]bufferSizes // the largest of any client at each of the last seconds
 }
 
 const (
@@ -39,7 +40,10 @@ func (s *Server) after(d time.Duration, work func()) {
 	s.loop.After(d, func() {
 		if !s.stopping {
 			s.readClock()
-			work()
+			began, evicted := s.observer.watch.Read(), s.keyspace.Stats.Evicted
+			if work(); s.keyspace.Stats.Evicted > evicted {
+				s.observer.latency.note(evictionEvent, s.observer.watch.Read()-began)
+			}
 		}
 	})
 }
@@ -55,13 +59,17 @@ func (c *cron) tick() {
 	s.after(time.Second/time.Duration(s.config.Hz), c.tick)
 	s.notePeak()
 	c.timeOut()
-	s.observer.tick()
+	if c.paused {
+		return
+	}
+	s.stats.meter.sample(s.observer.watch.Read(), &s.stats)
 	s.tracking.trim(maxUntrackedPerTick)
 	c.keepAt(&c.expiring, c.expire)
 	s.persister.Tick()
+	s.observer.latency.noteFork()
 	c.keepAt(&c.shrinking, c.rehash)
 	s.limiter.tick()
-	s.defragger.tick()
+	s.observer.timed(defragEvent, s.defragger.tick)
 	s.mem.Trim(timeLeft())
 	c.ticks++
 	if c.ticks >= s.config.Hz {
@@ -107,7 +115,14 @@ func (c *cron) keepAt(busy *bool, job func() (more bool)) {
 
 func (c *cron) expire() (more bool) {
 	s := c.server
-	return !s.pause.on && !c.noActiveExpiry && s.keyspace.ExpireSome(s.config.ActiveExpireEffort, timeLeft())
+	if s.pause.on || c.noActiveExpiry || c.paused {
+		return false
+	}
+	s.stats.expiring += s.observer.timed(expiryEvent, func() { more = s.keyspace.ExpireSome(s.config.ActiveExpireEffort, timeLeft()) })
+	if more {
+		s.stats.expiryCutShort++
+	}
+	return more
 }
 
 // rehash asks for more only to shrink a table, which is then most of the memory that is left.
@@ -118,15 +133,17 @@ func (c *cron) rehash() (more bool) {
 
 func (c *cron) everySecond() {
 	s := c.server
+	copy(c.buffers[1:], c.buffers[:])
+	c.buffers[0] = s.largestBuffers()
 	for _, client := range s.clients {
 		client.checkUp()
 	}
 	s.clientMemory.check()
-	s.stats.commandsPerSecond = max(s.stats.commands-c.commandsAtLastSecond, 0)
+	commands := s.stats.commands - c.commandsAtLastSecond
 	c.commandsAtLastSecond = s.stats.commands
 	s.dispatcher.dropBuffers()
 	heapSlack := s.limiter.limit / 64
-	if s.stats.commandsPerSecond < idleCommandsPerSecond {
+	if commands < idleCommandsPerSecond {
 		heapSlack = 0
 		s.loop.DropBuffers()
 		s.keyspace.Effects.DropBuffer()

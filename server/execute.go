@@ -45,14 +45,20 @@ const (
 // answer runs a request and gives its reply.
 func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from origin) outcome {
 	s, mark, edits := d.server, c.reply.Len(), d.server.keyspace.Edits()
-	d.current = c
+	if d.current = c; from == fromWait {
+		s.observer.restart()
+	}
 	err := d.check(c, spec, args)
 	switch {
 	case err != nil:
 		err = c.refused(spec, err)
+		s.observer.refused(c, spec, args, err)
 	case c.transaction.open && spec.Flags&command.NotQueued == 0:
+		queued := c.transaction.bytes
 		c.transaction.add(spec, args, d.flags)
-		c.reply.Status("QUEUED")
+		if c.reply.Status("QUEUED"); c.transaction.bytes-queued > streakBytes {
+			s.observer.restart()
+		}
 	default:
 		call := d.call
 		call.Spec, call.Args, call.Reply, call.DB, call.MayWait = spec, args, &c.reply, c.db, true
@@ -78,6 +84,7 @@ func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from o
 		c.replyError(err)
 	}
 	if c.reply.Len() >= c.output.checkAt || c.reply.Overflowed() {
+		s.observer.restart()
 		c.checkOutput(mark)
 	}
 	if result == answered && (c.replies != replyOn || c.caching.said) {
@@ -85,6 +92,7 @@ func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from o
 	}
 	if c.heldPushes.Len() > 0 {
 		c.reply.Raw(c.heldPushes.Swap(nil))
+		s.observer.restart()
 	}
 	return result
 }
@@ -134,7 +142,11 @@ func (d *dispatcher) check(c *client, spec *command.Spec, args [][]byte) error {
 	case s.pause.on && s.pause.holds(flags):
 		return errPaused
 	}
+	used := s.mem.Used()
 	d.noRoom = s.limiter.admit(flags&command.DenyOOM != 0 || flags&(command.MayReplicate|command.PubSub) == command.MayReplicate)
+	if used-s.mem.Used() > streakBytes {
+		s.observer.madeRoom()
+	}
 	switch {
 	case d.noRoom != nil && (flags&command.DenyOOM != 0 || d.noRoom == errNotYet): //nolint:errorlint // it is never wrapped
 		return d.noRoom
@@ -180,7 +192,9 @@ func (d *dispatcher) invoke(call *command.Call, from origin) error {
 	s.keyspace.NoTouch = c.noTouch && call.Spec.Name != "touch"
 	began := s.observer.begin(c, call, from)
 	err := call.Run()
-	s.observer.end(c, call, from, began, err)
+	if err != nil || !s.observer.goesOn(c.reply.Len(), s.mem.Used()) {
+		s.observer.end(c, call, from, began, err)
+	}
 	if c.caching.on && call.Spec.Flags&command.ReadOnly != 0 {
 		s.tracking.remember(c, call)
 	}

@@ -5,27 +5,13 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/redglass/redglass/command"
 )
-
-// stats are the server's counters, which CONFIG RESETSTAT clears.
-type stats struct {
-	connections, rejectedConnections int64
-	commands, commandsPerSecond      int64
-	errorReplies                     int64
-	inputBytes, outputBytes          int64
-
-	inputLimitDisconnections, outputLimitDisconnections int64
-
-	evictedClients int64
-	overLimit      time.Duration // in the spells above maxmemory that have ended
-	defrag         defragStats
-}
 
 // A report is the text of INFO.
 type report struct{ strings.Builder }
@@ -37,6 +23,21 @@ func (r *report) text(name, value string) {
 
 func (r *report) number(name string, n int64) { r.text(name, strconv.FormatInt(n, 10)) }
 func (r *report) count(name string, n int)    { r.number(name, int64(n)) }
+
+func (r *report) flag(name string, set bool) {
+	if set {
+		r.count(name, 1)
+	} else {
+		r.count(name, 0)
+	}
+}
+
+// zeros reports counts of things that this server does not have, such as replicas.
+func (r *report) zeros(names ...string) {
+	for _, name := range names {
+		r.count(name, 0)
+	}
+}
 
 // size reports bytes twice: for programs, and for people.
 func (r *report) size(name string, bytes int) {
@@ -56,17 +57,29 @@ func (s *Server) info(call *command.Call) error {
 	asked := func(name string) bool {
 		return slices.ContainsFunc(call.Args[1:], func(arg []byte) bool { return command.Is(arg, name) })
 	}
-	all := len(call.Args) == 1 || asked("default") || asked("all") || asked("everything")
+	const usual, onRequest = true, false
+	all, usuals := asked("all") || asked("everything"), len(call.Args) == 1 || asked("default")
 	var r report
 	for _, section := range []struct {
 		title string
+		usual bool
 		write func(*report)
 	}{
-		{"Server", s.reportServer}, {"Clients", s.reportClients}, {"Memory", s.reportMemory},
-		{"Persistence", s.reportPersistence}, {"Stats", s.reportStats}, {"Replication", reportReplication},
-		{"CPU", reportCPU}, {"Modules", func(*report) {}}, {"Cluster", reportCluster}, {"Keyspace", s.reportKeyspace},
+		{"Server", usual, s.reportServer},
+		{"Clients", usual, s.reportClients},
+		{"Memory", usual, s.reportMemory},
+		{"Persistence", usual, s.reportPersistence},
+		{"Stats", usual, s.reportStats},
+		{"Replication", usual, s.reportReplication},
+		{"CPU", usual, reportCPU},
+		{"Modules", usual, func(*report) {}},
+		{"Commandstats", onRequest, s.observer.reportCommands},
+		{"Errorstats", usual, s.observer.reportErrors},
+		{"Latencystats", onRequest, s.observer.reportPercentiles},
+		{"Cluster", usual, reportCluster},
+		{"Keyspace", usual, s.reportKeyspace},
 	} {
-		if all || asked(strings.ToLower(section.title)) {
+		if all || usuals && section.usual || asked(strings.ToLower(section.title)) {
 			if r.Len() > 0 {
 				r.WriteString("\r\n")
 			}
@@ -79,25 +92,22 @@ func (s *Server) info(call *command.Call) error {
 }
 
 func (s *Server) reportServer(r *report) {
-	port := 0
-	for _, address := range s.addresses {
-		if tcp, isTCP := address.(*net.TCPAddr); isTCP {
-			port = tcp.Port
-		}
-	}
 	now := s.Now()
 	uptime := int(now.Sub(s.started).Seconds())
 	executable, _ := os.Executable() // empty if the system cannot say
 	r.text("redis_version", RedisVersion)
 	r.text("redglass_version", Version)
+	reportBuild(r)
 	r.text("redis_mode", "standalone")
-	r.text("os", runtime.GOOS+" "+runtime.GOARCH)
+	r.text("os", systemName())
 	r.count("arch_bits", strconv.IntSize)
+	r.text("monotonic_clock", s.observer.watch.Source())
 	r.text("multiplexing_api", s.loop.Transport())
 	r.text("go_version", runtime.Version())
 	r.count("process_id", os.Getpid())
+	r.text("process_supervised", s.supervisor())
 	r.text("run_id", s.runID)
-	r.count("tcp_port", port)
+	r.count("tcp_port", s.port())
 	r.number("server_time_usec", now.UnixMicro())
 	r.count("uptime_in_seconds", uptime)
 	r.count("uptime_in_days", uptime/(24*60*60))
@@ -106,46 +116,123 @@ func (s *Server) reportServer(r *report) {
 	r.count("lru_clock", s.keyspace.Evictor.LRUClock())
 	r.text("executable", executable)
 	r.text("config_file", s.config.File)
+	r.flag("io_threads_active", s.config.IOThreads > 1)
+	s.reportListeners(r)
+}
+
+// reportBuild says which commit this is. As in Redis, zeros mean that the build does not know.
+func reportBuild(r *report) {
+	settings := map[string]string{"vcs.revision": "00000000"}
+	if build, known := debug.ReadBuildInfo(); known {
+		for _, setting := range build.Settings {
+			settings[setting.Key] = setting.Value
+		}
+	}
+	r.text("redis_git_sha1", fmt.Sprintf("%.8s", settings["vcs.revision"]))
+	r.flag("redis_git_dirty", settings["vcs.modified"] == "true")
+}
+
+func (s *Server) supervisor() string {
+	if setting := s.config.Supervised; (setting == "systemd" || setting == "auto") && os.Getenv("NOTIFY_SOCKET") != "" {
+		return "systemd"
+	}
+	return "no"
+}
+
+// port is the first that is listened on, or 0.
+func (s *Server) port() int {
+	for _, address := range s.addresses {
+		if tcp, isTCP := address.(*net.TCPAddr); isTCP {
+			return tcp.Port
+		}
+	}
+	return 0
+}
+
+// reportListeners gives a line for each port, and one for the Unix socket.
+func (s *Server) reportListeners(r *report) {
+	type listener struct{ name, port string }
+	var listeners []listener
+	binds := map[listener]string{}
+	for _, address := range s.addresses {
+		l, bind := listener{name: "unix"}, address.String()
+		if tcp, isTCP := address.(*net.TCPAddr); isTCP {
+			l, bind = listener{"tcp", ",port=" + strconv.Itoa(tcp.Port)}, tcp.IP.String()
+		}
+		if binds[l] == "" {
+			listeners = append(listeners, l)
+		}
+		binds[l] += ",bind=" + bind
+	}
+	for i, l := range listeners {
+		r.text("listener"+strconv.Itoa(i), "name="+l.name+binds[l]+l.port)
+	}
+}
+
+// bufferSizes are in bytes.
+type bufferSizes struct{ input, output int }
+
+func (s *Server) largestBuffers() (largest bufferSizes) {
+	for _, c := range s.clients {
+		largest = bufferSizes{max(largest.input, c.reader.Capacity()), max(largest.output, c.conn.Unsent())}
+	}
+	return largest
 }
 
 func (s *Server) reportClients(r *report) {
+	largest := s.largestBuffers()
+	for _, earlier := range s.cron.buffers {
+		largest = bufferSizes{max(largest.input, earlier.input), max(largest.output, earlier.output)}
+	}
+	var subscribed, watching int
+	wantRemoval := map[dbKey]bool{}
+	for _, c := range s.clients {
+		subscribed, watching = subscribed+min(c.subscriptions.total, 1), watching+min(len(c.transaction.watched), 1)
+		if c.waiter != nil && c.waiter.OnRemoval {
+			for _, key := range c.waiter.keys {
+				wantRemoval[key] = true
+			}
+		}
+	}
 	r.count("connected_clients", len(s.clients))
+	r.zeros("cluster_connections")
 	r.count("maxclients", s.config.MaxClients)
+	r.count("client_recent_max_input_buffer", largest.input)
+	r.count("client_recent_max_output_buffer", largest.output)
 	r.count("blocked_clients", s.blocking.clients+len(s.pause.held))
+	r.count("tracking_clients", s.tracking.clients)
+	r.count("pubsub_clients", subscribed)
+	r.count("watching_clients", watching)
+	r.count("clients_in_timeout_table", s.blocking.timeouts.Len())
+	r.count("total_watched_keys", len(s.watchers))
+	r.count("total_blocking_keys", len(s.blocking.waiting))
+	r.count("total_blocking_keys_on_nokey", len(wantRemoval))
 }
 
-func (s *Server) reportPersistence(r *report) { s.persister.ReportPersistence(r.text) }
-
-func (s *Server) reportStats(r *report) {
-	r.number("total_connections_received", s.stats.connections)
-	r.number("total_commands_processed", s.stats.commands)
-	r.number("instantaneous_ops_per_sec", s.stats.commandsPerSecond)
-	r.number("total_net_input_bytes", s.stats.inputBytes)
-	r.number("total_net_output_bytes", s.stats.outputBytes)
-	r.number("rejected_connections", s.stats.rejectedConnections)
-	r.number("expired_keys", s.keyspace.Stats.Expired)
-	r.number("evicted_keys", s.keyspace.Stats.Evicted)
-	r.number("evicted_clients", s.stats.evictedClients)
-	s.limiter.reportStats(r)
-	r.number("keyspace_hits", s.keyspace.Stats.Hits)
-	r.number("keyspace_misses", s.keyspace.Stats.Misses)
-	s.persister.ReportStats(r.text)
-	s.defragger.reportStats(r)
-	r.number("total_error_replies", s.stats.errorReplies)
-	r.number("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
-	r.number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)
+func (s *Server) reportPersistence(r *report) {
+	s.persister.ReportPersistence(r.text)
+	r.zeros("module_fork_in_progress", "module_fork_last_cow_size")
 }
 
-func reportReplication(r *report) {
+func (s *Server) reportReplication(r *report) {
 	r.text("role", "master")
-	r.count("connected_slaves", 0)
-	r.count("master_repl_offset", 0)
+	r.zeros("connected_slaves")
+	r.text("master_failover_state", "no-failover")
+	r.text("master_replid", s.runID) // with no replication, the data's history begins with the process
+	r.text("master_replid2", strings.Repeat("0", len(s.runID)))
+	r.zeros("master_repl_offset")
+	r.count("second_repl_offset", -1)
+	r.zeros("repl_backlog_active")
+	r.text("repl_backlog_size", s.config.Get("repl-backlog-size")[0].Value)
+	r.zeros("repl_backlog_first_byte_offset", "repl_backlog_histlen")
 }
 
 func reportCPU(r *report) {
-	system, user := cpuTime()
-	r.text("used_cpu_sys", fmt.Sprintf("%.6f", system.Seconds()))
-	r.text("used_cpu_user", fmt.Sprintf("%.6f", user.Seconds()))
+	for i, times := range cpuTimes() {
+		suffix := [...]string{"", "_children"}[i]
+		r.text("used_cpu_sys"+suffix, fmt.Sprintf("%.6f", times.system.Seconds()))
+		r.text("used_cpu_user"+suffix, fmt.Sprintf("%.6f", times.user.Seconds()))
+	}
 }
 
 func reportCluster(r *report) { r.count("cluster_enabled", 0) }

@@ -103,6 +103,7 @@ func (s *Server) reportMemory(r *report) {
 	r.count("allocator_allocated", f.used)
 	r.count("allocator_active", f.paged)
 	r.count("allocator_resident", f.resident)
+	r.zeros("allocator_muzzy")
 	r.size("total_system_memory", systemMemory())
 	r.size("maxmemory", int(s.config.MaxMemory))
 	r.text("maxmemory_policy", s.config.Eviction.Policy.String())
@@ -111,7 +112,9 @@ func (s *Server) reportMemory(r *report) {
 	excess("rss_overhead", f.rss, f.resident)
 	excess("mem_fragmentation", f.rss, f.used)
 	r.count("mem_not_counted_for_evict", 0) // all that is in used_memory counts
+	r.zeros("mem_replication_backlog", "mem_total_replication_buffers", "mem_clients_slaves")
 	r.count("mem_clients_normal", f.clients)
+	r.zeros("mem_cluster_links")
 	r.count("mem_aof_buffer", s.persister.Buffered())
 	r.count("mem_eviction_sketch", s.keyspace.Evictor.SketchSize())
 	r.text("mem_allocator", "arena")

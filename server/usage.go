@@ -29,13 +29,7 @@ func systemMemory() int {
 	return int(memory.Total)
 }
 
-func cpuTime() (system, user time.Duration) {
-	times, err := self().Times()
-	if err != nil {
-		return 0, 0
-	}
-	return time.Duration(times.System * float64(time.Second)), time.Duration(times.User * float64(time.Second))
-}
+type cpuTime struct{ system, user time.Duration }
 
 // descriptorLimit is how many files the process may have open. Go has already
 // raised it as far as it goes.

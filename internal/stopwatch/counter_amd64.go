@@ -1,0 +1,6 @@
+package stopwatch
+
+// counterName is Linux's.
+const counterName = "tsc"
+
+func counter() uint64

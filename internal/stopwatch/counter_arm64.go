@@ -1,0 +1,6 @@
+package stopwatch
+
+// counterName is Linux's.
+const counterName = "arch_sys_counter"
+
+func counter() uint64

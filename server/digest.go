@@ -1,0 +1,99 @@
+package server
+
+import (
+	"crypto/sha1"
+	"crypto/subtle"
+	"encoding/binary"
+	"encoding/hex"
+
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/value"
+)
+
+// A digest is a hash of data that does not depend on how the data is stored. It has the same digits
+// as Redis 7.4's, so the data of two servers can be compared whatever their kind.
+//
+// It takes in things in two ways. The order of those that are *added* does not matter, which suits
+// a set. That of those that are *mixed* in does, which suits a list. A deadline counts, but not its time.
+type digest [sha1.Size]byte
+
+func (d *digest) add(data []byte) {
+	sum := sha1.Sum(data)
+	subtle.XORBytes(d[:], d[:], sum[:])
+}
+
+func (d *digest) mix(data []byte) {
+	d.add(data)
+	*d = sha1.Sum(d[:])
+}
+
+func (d *digest) mixNumber(n int)         { d.mix(binary.BigEndian.AppendUint32(nil, uint32(n))) }
+func (d *digest) mixValue(v scalar.Value) { d.mix(v.Bytes(new(scalar.Digits))) }
+
+func debugDigest(call *command.Call) error {
+	var all digest
+	for _, db := range call.Keyspace.DBs() {
+		if db.Len() == 0 {
+			continue
+		}
+		all.mixNumber(db.ID())
+		db.Snapshot(func(k keyspace.Key) bool {
+			var one digest
+			one.mix(k.Name())
+			one.mixKey(call.Values, k)
+			all.add(one[:])
+			return true
+		})
+	}
+	call.Reply.Status(hex.EncodeToString(all[:]))
+	return nil
+}
+
+func debugDigestValues(call *command.Call) error {
+	call.Reply.Array(len(call.Args[2:]))
+	for _, name := range call.Args[2:] {
+		var d digest
+		if k, found := call.DB.Peek(name); found {
+			d.mixKey(call.Values, k)
+		}
+		call.Reply.Status(hex.EncodeToString(d[:]))
+	}
+	return nil
+}
+
+// mixKey takes in all of a key but its name.
+func (d *digest) mixKey(values *value.Store, k keyspace.Key) {
+	o := k.Object()
+	d.mixNumber(int(o.Type())) // the first five have Redis's numbers
+	switch o.Type() {
+	case value.TypeString:
+		d.mixValue(values.String(o).Value())
+	case value.TypeList:
+		for element := range values.List(o).Elements {
+			d.mixValue(element)
+		}
+	case value.TypeSet:
+		for member := range values.Collection(o).All() {
+			d.add(member.Bytes(new(scalar.Digits)))
+		}
+	case value.TypeZSet:
+		for member, score := range values.Collection(o).All() {
+			var pair digest
+			pair.mixValue(member)
+			pair.mix(scalar.AppendShortest(nil, value.Score(score)))
+			d.add(pair[:])
+		}
+	case value.TypeHash:
+		for field, v := range values.Collection(o).All() {
+			var pair digest
+			pair.mixValue(field)
+			pair.mixValue(v)
+			d.add(pair[:])
+		}
+	}
+	if k.Deadline() != keyspace.NoDeadline {
+		d.add([]byte("!!expire!!"))
+	}
+}

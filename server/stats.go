@@ -1,0 +1,91 @@
+package server
+
+import (
+	"fmt"
+	"time"
+)
+
+// stats are the server's counters, which CONFIG RESETSTAT clears.
+type stats struct {
+	connections, rejectedConnections int64
+	commands, errorReplies           int64
+	inputBytes, outputBytes          int64
+	reads, writes                    int64
+	meter                            meter
+
+	inputLimitDisconnections, outputLimitDisconnections int64
+
+	expiring       time.Duration // in the cron
+	expiryCutShort int64         // slices of that which ran out of time
+
+	evictedClients int64
+	overLimit      time.Duration // in the spells above maxmemory that have ended
+	defrag         defragStats
+}
+
+// A meter gives the rates of the last 16 ticks of the cron, or of the last 1.5 seconds if that is longer.
+type meter []reading
+
+type reading struct {
+	at                      time.Duration
+	commands, input, output int64
+}
+
+func (m *meter) sample(now time.Duration, s *stats) {
+	const kept, minInterval = 16, 95 * time.Millisecond
+	if all := *m; len(all) == 0 || now-all[len(all)-1].at >= minInterval {
+		*m = append(all[max(len(all)+1-kept, 0):], reading{now, s.commands, s.inputBytes, s.outputBytes})
+	}
+}
+
+// rates are for a second.
+func (m meter) rates() (commands, input, output float64) {
+	if len(m) < 2 {
+		return 0, 0, 0
+	}
+	first, last := m[0], m[len(m)-1]
+	seconds := (last.at - first.at).Seconds()
+	return float64(last.commands-first.commands) / seconds, float64(last.input-first.input) / seconds, float64(last.output-first.output) / seconds
+}
+
+func (s *Server) reportStats(r *report) {
+	commands, input, output := s.stats.meter.rates()
+	kbps := func(name string, bytes float64) {
+		r.text("instantaneous_"+name+"_kbps", fmt.Sprintf("%.2f", bytes/1024))
+	}
+	r.number("total_connections_received", s.stats.connections)
+	r.number("total_commands_processed", s.stats.commands)
+	r.number("instantaneous_ops_per_sec", int64(commands))
+	r.number("total_net_input_bytes", s.stats.inputBytes)
+	r.number("total_net_output_bytes", s.stats.outputBytes)
+	r.zeros("total_net_repl_input_bytes", "total_net_repl_output_bytes")
+	kbps("input", input)
+	kbps("output", output)
+	kbps("input_repl", 0)
+	kbps("output_repl", 0)
+	r.number("rejected_connections", s.stats.rejectedConnections)
+	r.zeros("sync_full", "sync_partial_ok", "sync_partial_err")
+	r.number("expired_keys", s.keyspace.Stats.Expired)
+	r.number("expired_time_cap_reached_count", s.stats.expiryCutShort)
+	r.number("expire_cycle_cpu_milliseconds", s.stats.expiring.Milliseconds())
+	r.number("evicted_keys", s.keyspace.Stats.Evicted)
+	r.number("evicted_clients", s.stats.evictedClients)
+	s.limiter.reportStats(r)
+	r.number("keyspace_hits", s.keyspace.Stats.Hits)
+	r.number("keyspace_misses", s.keyspace.Stats.Misses)
+	r.count("pubsub_channels", len(s.pubsub.subscribers[toChannel]))
+	r.count("pubsub_patterns", len(s.pubsub.subscribers[toPattern]))
+	r.count("pubsubshard_channels", len(s.pubsub.subscribers[toShardChannel]))
+	s.persister.ReportStats(r.text)
+	r.zeros("migrate_cached_sockets", "slave_expires_tracked_keys")
+	s.defragger.reportStats(r)
+	r.count("tracking_total_keys", len(s.tracking.readers))
+	r.count("tracking_total_items", s.tracking.items)
+	r.count("tracking_total_prefixes", len(s.tracking.prefixes))
+	r.zeros("unexpected_error_replies") // to a primary or a replica
+	r.number("total_error_replies", s.stats.errorReplies)
+	r.number("total_reads_processed", s.stats.reads)
+	r.number("total_writes_processed", s.stats.writes)
+	r.number("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
+	r.number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)
+}
