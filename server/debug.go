@@ -122,7 +122,7 @@ func debugProtocol(call *command.Call) error {
 		{"set", "*" + elements, "~" + elements},
 		{"map", "*6\r\n:0\r\n:0\r\n:1\r\n:1\r\n:2\r\n:0\r\n", "%3\r\n:0\r\n#f\r\n:1\r\n#t\r\n:2\r\n#f\r\n"},
 		{"attrib", afterAttribute, "|1\r\n" + bulk("key-popularity") + "*2\r\n" + bulk("key:123") + ":90\r\n" + afterAttribute},
-		{"push", "", ">2\r\n" + bulk("server-cpu-usage") + ":42\r\n" + bulk("Some real reply following the push reply")},
+		{"push", "", bulk("Some real reply following the push reply") + ">2\r\n" + bulk("server-cpu-usage") + ":42\r\n"},
 		{"verbatim", bulk(verbatim), "=" + bulk("txt:" + verbatim)[1:]},
 		{"true", ":1\r\n", "#t\r\n"},
 		{"false", ":0\r\n", "#f\r\n"},

@@ -111,6 +111,14 @@ func describeTables(shape dict.Shape, chains [2][]int) string {
 	return text.String()
 }
 
+// replyLines is for text that redis-cli would quote if it were one string.
+func replyLines(call *command.Call, text string) {
+	call.Reply.Array(strings.Count(text, "\n"))
+	for line := range strings.Lines(text) {
+		call.Reply.Status(strings.TrimSuffix(line, "\n"))
+	}
+}
+
 // debugZiplist and debugQuicklist reply with their text. Redis prints it on the server's output.
 func debugZiplist(call *command.Call) error {
 	k, err := inspected(call)
@@ -120,7 +128,7 @@ func debugZiplist(call *command.Call) error {
 	if k.Object().Encoding() != value.Ziplist {
 		return command.Error("ERR Not a ziplist encoded object.")
 	}
-	call.Reply.Verbatim(ziplist.Ziplist(call.Values.Collection(k.Object()).Packed()).Layout())
+	replyLines(call, ziplist.Ziplist(call.Values.Collection(k.Object()).Packed()).Layout())
 	return nil
 }
 
@@ -142,6 +150,6 @@ func debugQuicklist(call *command.Call) error {
 		}
 		i++
 	}
-	call.Reply.Verbatim(text.String())
+	replyLines(call, text.String())
 	return nil
 }

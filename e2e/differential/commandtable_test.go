@@ -16,7 +16,8 @@ import (
 type description struct {
 	Name, Arity             string
 	FirstKey, LastKey, Step string
-	Flags, Categories       []string
+	Flags, Categories, Tips []string
+	KeySpecs, DocFlags      []string
 }
 
 func describe(t *testing.T, c *servertest.Client, name string) description {
@@ -25,11 +26,25 @@ func describe(t *testing.T, c *servertest.Client, name string) description {
 	require.Len(t, infos, 1)
 	info := infos[0].Elems
 	require.Len(t, info, 10, "COMMAND INFO %s", name)
+	var keySpecs []string
+	for _, spec := range info[8].Elems {
+		keySpecs = append(keySpecs, field(spec, "flags").String()+field(spec, "begin_search").String()+field(spec, "find_keys").String())
+	}
 	return description{
+		Tips: items(info[7], 1), KeySpecs: keySpecs, DocFlags: field(c.Do("COMMAND", "DOCS", name).Elems[1], "doc_flags").Texts(),
 		Name: info[0].String(), Arity: info[1].String(),
 		FirstKey: info[3].String(), LastKey: info[4].String(), Step: info[5].String(),
 		Flags: items(info[2], 1), Categories: items(info[6], 1),
 	}
+}
+
+func field(pairs servertest.Reply, name string) servertest.Reply {
+	for i := 0; i < len(pairs.Elems); i += 2 {
+		if pairs.Elems[i].Text == name {
+			return pairs.Elems[i+1]
+		}
+	}
+	return servertest.Reply{}
 }
 
 func commandNames(t *testing.T, c *servertest.Client) []string {
@@ -58,7 +73,8 @@ func TestEveryDataCommandHasAGenerator(t *testing.T) {
 		touchesData := slices.ContainsFunc(describe(t, ours, name).Categories, func(category string) bool {
 			return category == "[+@read]" || category == "[+@write]" || category == "[+@keyspace]"
 		})
-		ownTest := name == "dump" || name == "restore" || name == "memory|usage" // no two servers give the same answer
+		ownTest := name == "dump" || name == "restore" || name == "memory|usage" || name == "lolwut" // no two servers give the same answer
+		ownTest = ownTest || strings.HasPrefix(name, "function|")                                    // libraries are no keys
 		if touchesData && !ownTest && !slices.ContainsFunc(generators, func(g generator) bool { return g.covers(name) }) {
 			missing = append(missing, name)
 		}

@@ -1,0 +1,163 @@
+package operating
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/internal/servertest"
+)
+
+func TestSectionsAreRedis(t *testing.T) {
+	p, heading := newPair(t), regexp.MustCompile(`(?m)^# \w+`)
+	for _, sections := range []string{"", "default", "all", "everything", "CPU commandstats cpu", "default latencystats", "none"} {
+		request := "INFO " + sections
+		assert.Equal(t, heading.FindAllString(send(p.redis, request).Text, -1), heading.FindAllString(send(p.ours, request).Text, -1), request)
+	}
+}
+
+// These have no true value here. docs/operating.md lists them.
+const lacking = `atomicvar_api gcc_version redis_build_id
+	current_cow_peak current_cow_size_age rdb_last_load_keys_expired
+	expired_stale_perc dump_payload_sanitizations io_threaded_reads_processed io_threaded_writes_processed
+	reply_buffer_shrinks reply_buffer_expands
+	eventloop_cycles eventloop_duration_sum eventloop_duration_cmd_sum
+	instantaneous_eventloop_cycles_per_sec instantaneous_eventloop_duration_usec
+	used_cpu_sys_main_thread used_cpu_user_main_thread
+	used_memory_vm_eval used_memory_scripts used_memory_vm_functions number_of_libraries used_memory_lua_human evicted_scripts
+	used_memory_vm_total used_memory_vm_total_human used_memory_scripts_eval number_of_functions number_of_cached_scripts
+	used_memory_functions used_memory_scripts_human used_memory_lua
+	expired_subkeys
+	acl_access_denied_key acl_access_denied_auth acl_access_denied_cmd acl_access_denied_channel`
+
+func TestFieldsAreRedis(t *testing.T) {
+	p := newPair(t)
+	ours, theirs := p.ours.Info(), p.redis.Info()
+	number := regexp.MustCompile(`^-?\d+(\.\d+)?$`)
+	var missing []string
+	for name, value := range theirs {
+		if _, found := ours[name]; !found {
+			missing = append(missing, name)
+		} else if number.MatchString(value) && name != "redis_git_sha1" {
+			assert.Regexp(t, number, ours[name], name)
+		}
+	}
+	assert.ElementsMatch(t, strings.Fields(lacking), missing)
+}
+
+// counts are those of commandstats and errorstats, without the times and without INFO's own.
+func counts(c *servertest.Client) map[string]string {
+	fields := c.Info("commandstats", "errorstats")
+	for name, value := range fields {
+		fields[name] = regexp.MustCompile(`usec\w*=[\d.]+,`).ReplaceAllString(value, "")
+	}
+	delete(fields, "cmdstat_info")
+	return fields
+}
+
+func TestCallsAndErrorsAreCountedAsInRedis(t *testing.T) {
+	p := newPair(t)
+	for _, requests := range []string{
+		strings.Repeat("SET a 1;", 100) + strings.Repeat("GET a;GET a;GET a;INCR a;INCR a;", 40),
+		"RPUSH l x;" + strings.Repeat("GET a;GET a;GET l;GET a;GET;GET a;NOPE;", 20),
+		"CLIENT;CLIENT NOPE;CLIENT ID 1;CLIENT ID;AUTH x",
+		"MULTI;SET a 1;INCR l;INCR a;EXEC;EXEC;MULTI;SET a 2;DISCARD",
+		"MULTI;SET a;SET a 1;EXEC;MULTI;SAVE;EXEC;MULTI;EXEC now",
+		"WATCH a;SET a 3;MULTI;GET a;EXEC",
+		"CONFIG SET maxmemory 1;SET a 1;SET a 1;GET a;CONFIG SET maxmemory 0",
+		"BLPOP none 0.001;BLPOP l 0;BLPOP a 0;BLPOP l never",
+	} {
+		send(p.ours, "CONFIG RESETSTAT;"+requests)
+		send(p.redis, "CONFIG RESETSTAT;"+requests)
+		assert.Equal(t, counts(p.redis), counts(p.ours), requests)
+		assert.Equal(t, p.redis.InfoInt("total_commands_processed"), p.ours.InfoInt("total_commands_processed"), requests)
+		assert.Equal(t, p.redis.InfoInt("total_error_replies"), p.ours.InfoInt("total_error_replies"), requests)
+	}
+}
+
+// A client's share of a turn ends in the middle of these pipelines, and of streaks.
+func TestCountsAreExactWhenClientsYield(t *testing.T) {
+	const clients, rounds = 3, 3000
+	s := start(t)
+	c := s.Dial(t)
+	c.Check("+OK", "SET", "k", strings.Repeat("x", 300))
+	var all []*servertest.Client
+	for range clients {
+		all = append(all, s.Dial(t))
+	}
+	for _, each := range all {
+		each.Write(strings.Repeat("GET k\r\n", rounds) + strings.Repeat("STRLEN k\r\n", rounds))
+	}
+	for _, each := range all {
+		for range 2 * rounds {
+			each.Read()
+		}
+	}
+	for _, name := range []string{"get", "strlen"} {
+		assert.Regexp(t, "^calls=9000,", c.Info("commandstats")["cmdstat_"+name])
+		assert.Equal(t, "9000", c.Do("LATENCY", "HISTOGRAM", name).Elems[1].Elems[1].Text)
+	}
+}
+
+func TestABlockedCommandCountsWhenItIsAnswered(t *testing.T) {
+	onBoth(t, func(t *testing.T, dial dialer) {
+		c, waiter := dial(), dial()
+		id := waiter.Do("CLIENT", "ID").Text
+		for i, release := range []string{"RPUSH l x", "CLIENT UNBLOCK " + id, "CLIENT UNBLOCK " + id + " ERROR"} {
+			waiter.Write("BLPOP l 0\r\n")
+			awaitBlocked(t, c, 1)
+			assert.NotContains(t, counts(c)["cmdstat_blpop"], "calls="+strconv.Itoa(i+1)+",r")
+			send(c, release)
+			waiter.Read()
+		}
+		assert.Subset(t, counts(c), map[string]string{"cmdstat_blpop": "calls=3,rejected_calls=0,failed_calls=1", "errorstat_UNBLOCKED": "count=1"})
+	})
+}
+
+func TestKindsOfErrorAreBounded(t *testing.T) {
+	c := start(t).Dial(t)
+	for i := range 128 {
+		c.Do("DEBUG", "ERROR", "A:"+strconv.Itoa(i)+" failed")
+	}
+	require.Len(t, c.Info("errorstats"), 128)
+	assert.Equal(t, "count=1", c.Info("errorstats")["errorstat_A_7"])
+	send(c, `DEBUG ERROR "B failed";DEBUG ERROR "C failed"`)
+	assert.Equal(t, map[string]string{"errorstat_ERRORSTATS_DISABLED": "count=1"}, c.Info("errorstats"))
+	assert.Equal(t, 130, c.InfoInt("total_error_replies"))
+	send(c, "CONFIG RESETSTAT;DEBUG ERROR oneword")
+	assert.Equal(t, []string{"errorstat_ERR"}, slices.Collect(maps.Keys(c.Info("errorstats"))))
+}
+
+func TestWhatClientsAreDoing(t *testing.T) {
+	onBoth(t, func(t *testing.T, dial dialer) {
+		c := dial()
+		send(dial(), "SUBSCRIBE a;PSUBSCRIBE b*;SSUBSCRIBE c")
+		send(dial(), "WATCH a b;CLIENT TRACKING ON;MGET x y")
+		send(dial(), "CLIENT TRACKING ON BCAST PREFIX p")
+		dial().Write("BLPOP l m n 100\r\n")
+		dial().Write("BLPOP l 0\r\n")
+		awaitBlocked(t, c, 2)
+		assert.Subset(t, c.Info(), map[string]string{
+			"connected_clients": "6", "pubsub_clients": "1", "pubsub_channels": "1", "pubsub_patterns": "1", "pubsubshard_channels": "1",
+			"watching_clients": "1", "total_watched_keys": "2", "clients_in_timeout_table": "1", "total_blocking_keys": "3",
+			"tracking_clients": "2", "tracking_total_keys": "2", "tracking_total_items": "2", "tracking_total_prefixes": "1",
+		})
+	})
+}
+
+func TestRatesFollowTheLoad(t *testing.T) {
+	c := start(t).Dial(t)
+	servertest.Await(t, "there is a rate", func() bool { return c.InfoInt("instantaneous_ops_per_sec") > 0 })
+	assert.NotEqual(t, "0.00", c.Info()["instantaneous_output_kbps"])
+}
+
+func TestClientInfoHasRedisFields(t *testing.T) {
+	p, field := newPair(t), regexp.MustCompile(`[a-z-]+=`)
+	assert.Equal(t, field.FindAllString(send(p.redis, "CLIENT INFO").Text, -1), field.FindAllString(send(p.ours, "CLIENT INFO").Text, -1))
+}
