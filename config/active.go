@@ -3,14 +3,32 @@ package config
 // active lists the settings that do their job, each tied to its field of c.
 func (c *Config) active() []setting {
 	return []setting{
-		{"port", integer(&c.Port, 0, 65535), "6379", fixed, "The TCP port. 0 turns TCP off"},
-		{"bind", addresses(&c.Bind), "127.0.0.1 -::1", fixed, "Where to listen. `*` is every IPv4 address and `::*` every IPv6 one; a leading `-` lets an address be missing"},
+		{"port", integer(&c.Port, 0, 65535), "6379", mutable, "The TCP port. 0 turns TCP off"},
+		{"bind", addresses(&c.Bind), "127.0.0.1 -::1", mutable, "Where to listen. `*` is every IPv4 address and `::*` every IPv6 one; a leading `-` lets an address be missing"},
 		{"unixsocket", text(&c.UnixSocket), "", fixed, "The path of a Unix socket to listen on as well"},
 		{"unixsocketperm", permissions(&c.UnixSocketPerm), "0", fixed, "That socket's permissions. 0 leaves them to the umask"},
 		{"io-threads", integer(&c.IOThreads, 1, 128), "1", fixed, "Above 1, goroutines read and write the sockets and the loop only runs commands"},
 
-		{"protected-mode", yesNo(&c.ProtectedMode), "yes", mutable, "While there is no password, turn away clients from other machines"},
-		{"requirepass", text(&c.RequirePass), "", mutable, "The password that clients must give to AUTH"},
+		{"protected-mode", yesNo(&c.ProtectedMode), "yes", mutable, "While the default user needs no password, turn away clients from other machines"},
+		{"requirepass", text(&c.RequirePass), "", mutable, "The password of the default [user](security.md)"},
+		{"aclfile", text(&c.ACLFile), "", fixed, "The file of users, for start-up, ACL LOAD and ACL SAVE"},
+		{"acl-pubsub-default", oneOf(&c.ACLPubSubDefault, "allchannels resetchannels"), "resetchannels", mutable, "Whether a new user may use all channels or none"},
+		{"acllog-max-len", integer(&c.ACLLogMaxLen, 0, maxInt64), "128", mutable, "How many entries ACL LOG keeps"},
+		{"enable-debug-command", oneOf(&c.EnableDebugCommand, "no yes local"), "no", fixed, "Who may use DEBUG: nobody, anybody, or clients on this machine"},
+		{"enable-module-command", oneOf(&c.EnableModuleCommand, "no yes local"), "no", fixed, "The same for MODULE LOAD, LOADEX and UNLOAD, which then say that there are no modules"},
+		{"enable-protected-configs", oneOf(&c.EnableProtectedConfigs, "no yes local"), "no", fixed, "The same for changing `dir` and `dbfilename`"},
+
+		{"tls-port", integer(&c.TLSPort, 0, 65535), "0", mutable, "The port for [TLS](security.md#tls). 0 turns TLS off"},
+		{"tls-cert-file", text(&c.TLS.CertFile), "", mutable, "The server's certificate and any intermediate ones, in PEM"},
+		{"tls-key-file", text(&c.TLS.KeyFile), "", mutable, "Its private key, in PEM"},
+		{"tls-key-file-pass", text(&c.TLS.KeyFilePass), "", mutable, "The passphrase of that key, if it is encrypted"},
+		{"tls-ca-cert-file", text(&c.TLS.CACertFile), "", mutable, "The authorities that clients' certificates must come from"},
+		{"tls-ca-cert-dir", text(&c.TLS.CACertDir), "", mutable, "A directory of more, named as `openssl rehash` names them"},
+		{"tls-auth-clients", oneOf(&c.TLS.AuthClients, "no yes optional"), "yes", mutable, "Whether a client needs a certificate. With `optional`, one that is given must be good"},
+		{"tls-protocols", text(&c.TLS.Protocols), "", mutable, "Versions, such as `\"TLSv1.2 TLSv1.3\"`, which is what empty means"},
+		{"tls-ciphers", text(&c.TLS.Ciphers), "", mutable, "The ciphers for TLS 1.2 and earlier, as OpenSSL lists them"},
+		{"tls-ciphersuites", text(&c.TLS.CipherSuites), "", mutable, "Those for TLS 1.3. A list that leaves out any of the usual three is refused"},
+		{"tls-session-caching", yesNo(&c.TLS.SessionCaching), "yes", mutable, "Let clients resume sessions"},
 
 		{"maxclients", integer(&c.MaxClients, 1, maxUint32), "10000", mutable, "How many clients may be connected at once"},
 		{"timeout", integer(&c.Timeout, 0, maxInt32), "0", mutable, "Seconds after which an idle client is closed. 0 means never"},
@@ -19,7 +37,7 @@ func (c *Config) active() []setting {
 		{"client-query-buffer-limit", size(&c.ClientQueryBufferLimit, 1<<20), "1gb", mutable, "How much unprocessed input one client may have"},
 		{"client-output-buffer-limit", bufferLimits(&c.OutputBufferLimits), "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60", mutable, "Close a client whose unsent replies reach the hard size, or stay at the soft size for that many seconds. A size of 0 means no limit"},
 
-		{"dir", directory(&c.Dir), ".", protected, "The working directory, where relative paths start"},
+		{"dir", directory(&c.Dir), ".", protected, "Where the data is kept, and where relative paths start"},
 		{"logfile", text(&c.LogFile), "", fixed, "The file to append the log to. Empty means standard output"},
 		{"loglevel", oneOf(&c.LogLevel, "debug verbose notice warning nothing"), "notice", mutable, "How much to log. `debug` and `verbose` are the same"},
 		{"pidfile", text(&c.PidFile), "", fixed, "A file that holds the process id while the server runs"},
@@ -93,6 +111,5 @@ func (c *Config) active() []setting {
 		{"latency-monitor-threshold", integer(&c.LatencyMonitorThreshold, 0, maxInt64), "0", mutable, "Milliseconds from which a delay is recorded for LATENCY. 0 means none is"},
 		{"latency-tracking", yesNo(&c.LatencyTracking), "yes", mutable, "Keep a histogram of each command's times"},
 		{"latency-tracking-info-percentiles", percentiles(&c.LatencyPercentiles), "50 99 99.9", mutable, "The percentiles of those that INFO gives"},
-		{"enable-debug-command", oneOf(&c.EnableDebugCommand, "no yes local"), "no", fixed, "Who may use DEBUG: nobody, anybody, or clients on this machine"},
 	}
 }

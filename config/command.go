@@ -42,29 +42,37 @@ func (c *Config) Get(patterns ...string) []Pair {
 
 // With answers CONFIG SET: it returns a copy of c with every change made, or
 // the error that Redis would give, less its "ERR ".
-func (c *Config) With(pairs ...Pair) (*Config, error) {
+func (c *Config) With(pairs ...Pair) (*Config, error) { return c.with(pairs, fixed|protected) }
+
+// WithProtected is With for a client that may change protected settings too.
+func (c *Config) WithProtected(pairs ...Pair) (*Config, error) { return c.with(pairs, fixed) }
+
+func (c *Config) with(pairs []Pair, barred flags) (*Config, error) {
 	next := *c
 	next.Inert = map[string]string{}
 	maps.Copy(next.Inert, c.Inert)
 	index := next.byName()
 
 	// Redis reports a bad name before a bad value, wherever each stands.
-	if err := checkNames(index, pairs); err != nil {
+	if err := checkNames(index, pairs, barred); err != nil {
 		return nil, err
 	}
 	for _, p := range pairs {
 		name := strings.ToLower(p.Name)
 		if err := index[name].set(p.Value); err != nil {
-			return nil, setFailed(name, err)
+			return nil, SetFailed(name, err)
 		}
 		if _, err := next.refusal(); err != nil {
-			return nil, setFailed(name, err)
+			return nil, SetFailed(name, err)
 		}
+	}
+	if err := next.checkFileNames(); err != nil {
+		return nil, SetFailed("dbfilename", err)
 	}
 	return &next, nil
 }
 
-func checkNames(index map[string]setting, pairs []Pair) error {
+func checkNames(index map[string]setting, pairs []Pair, barred flags) error {
 	seen := map[string]bool{}
 	for _, p := range pairs {
 		name := strings.ToLower(p.Name)
@@ -72,17 +80,18 @@ func checkNames(index map[string]setting, pairs []Pair) error {
 		case !known:
 			return problem("Unknown option or number of arguments for CONFIG SET - '" + p.Name + "'")
 		case s.flags&fixed != 0:
-			return setFailed(p.Name, problem("can't set immutable config"))
-		case s.flags&protected != 0:
-			return setFailed(p.Name, problem("can't set protected config"))
+			return SetFailed(p.Name, problem("can't set immutable config"))
+		case s.flags&barred != 0:
+			return SetFailed(p.Name, problem("can't set protected config"))
 		case seen[name]:
-			return setFailed(p.Name, problem("duplicate parameter"))
+			return SetFailed(p.Name, problem("duplicate parameter"))
 		}
 		seen[name] = true
 	}
 	return nil
 }
 
-func setFailed(name string, cause error) error {
+// SetFailed is the error of CONFIG SET for a setting that cannot be changed as was asked.
+func SetFailed(name string, cause error) error {
 	return fmt.Errorf("CONFIG SET failed (possibly related to argument '%s') - %w", name, cause)
 }

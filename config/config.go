@@ -13,6 +13,7 @@
 //     give. To ignore one would mislead, so only its default is accepted.
 //
 // A directive is one line of a file, or one --name with its arguments.
+// CONFIG REWRITE puts the values back into the file (rewrite.go).
 //
 // No error repeats a value: behind a mistyped name it may be a password.
 package config
@@ -27,7 +28,8 @@ import (
 // A Config is the value of every setting. It does not change once it is in
 // use: [Config.With] makes a new one. active.go says what each field means.
 type Config struct {
-	File string // absolute path of the file loaded, or ""
+	File     string // absolute path of the file loaded, or ""
+	StartDir string // the working directory when it was loaded
 
 	Port           int      // 0 means no TCP
 	Bind           []string // "*" is all of IPv4, "::*" all of IPv6; a leading "-" makes one optional
@@ -38,6 +40,17 @@ type Config struct {
 	ProtectedMode   bool
 	RequirePass     string
 	RenamedCommands []Rename // in the order given
+
+	Users            []User // as they were at start-up
+	ACLFile          string
+	ACLPubSubDefault string
+	ACLLogMaxLen     int
+
+	// Each is "no", "yes" or "local".
+	EnableDebugCommand, EnableModuleCommand, EnableProtectedConfigs string
+
+	TLSPort int // 0 means no TLS
+	TLS     TLS
 
 	MaxClients             int
 	Timeout                int // seconds; 0 means never
@@ -106,7 +119,6 @@ type Config struct {
 	LatencyMonitorThreshold int // milliseconds
 	LatencyTracking         bool
 	LatencyPercentiles      []float64
-	EnableDebugCommand      string // "no", "yes" or "local"
 
 	// Inert holds the settings that have no field and are not at their default.
 	Inert map[string]string
@@ -114,6 +126,22 @@ type Config struct {
 
 // A Rename gives a command another name. An empty To removes the command.
 type Rename struct{ From, To string }
+
+// A User is a line that defines one. Package acl knows what its rules mean.
+type User struct {
+	Origin string // such as "/etc/redis.conf:12"
+	Name   string
+	Rules  []string
+}
+
+// TLS is the settings that start with "tls-", but for the port.
+type TLS struct {
+	CertFile, KeyFile, KeyFilePass   string
+	CACertFile, CACertDir            string
+	AuthClients                      string // "no", "yes" or "optional"
+	Protocols, Ciphers, CipherSuites string
+	SessionCaching                   bool
+}
 
 // A SaveRule asks for a save once Seconds have passed, and Changes were made,
 // since the last one. Seconds may be too large for a time.Duration.
@@ -143,6 +171,9 @@ func Default() *Config {
 	}
 	return c
 }
+
+// Path makes the value of a setting that names a file absolute.
+func (c *Config) Path(path string) string { return resolve(c.Dir, path) }
 
 // SlogLevel is the lowest level that LogLevel lets into the log.
 func (c *Config) SlogLevel() slog.Level {

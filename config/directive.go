@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/redglass/redglass/resp"
@@ -11,6 +12,8 @@ import (
 // A directive is a name and its arguments.
 type directive struct {
 	origin string // such as "/etc/redis.conf:12"
+	file   string // of those two, or "" on the command line
+	line   int    // from 1
 	name   string // in lower case
 	args   []string
 }
@@ -47,12 +50,9 @@ func parseFile(source string, r io.Reader) ([]directive, error) {
 	if len(content) > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than %d MiB", source, maxFileSize>>20)
 	}
-	text := strings.TrimPrefix(string(content), "\ufeff")
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-
 	var directives []directive
-	for i, line := range strings.Split(text, "\n") {
-		line = strings.Trim(line, " \t\v\f")
+	for i, line := range splitLines(strings.TrimPrefix(string(content), byteOrderMark)) {
+		line = strings.Trim(line, " \t\v\f\r\n")
 		if line == "" || line[0] == '#' {
 			continue
 		}
@@ -60,9 +60,17 @@ func parseFile(source string, r io.Reader) ([]directive, error) {
 		if err != nil {
 			return nil, err
 		}
+		d.file, d.line = source, i+1
 		directives = append(directives, d)
 	}
 	return directives, nil
+}
+
+const byteOrderMark = "\ufeff"
+
+// splitLines leaves each line its end, which may be that of any system.
+func splitLines(text string) []string {
+	return regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n)|[^\r\n]+`).FindAllString(text, -1)
 }
 
 type commandLine struct {

@@ -70,28 +70,16 @@ func inertNodes() []setting {
 
 func inertSecurity() []setting {
 	return []setting{
-		{"acl-pubsub-default", choice("allchannels resetchannels"), "resetchannels", mutable, ""},
-		{"acllog-max-len", number(0, maxInt64), "128", mutable, ""},
-		{"enable-module-command", choice("no yes local"), "no", fixed, ""},
-		{"enable-protected-configs", choice("no yes local"), "no", fixed, ""},
 		{"max-new-tls-connections-per-cycle", number(1, 1000), "1", mutable, ""},
-		{"tls-auth-clients", choice("no yes optional"), "yes", mutable, ""},
-		{"tls-ca-cert-dir", anyText(), "", mutable, ""},
-		{"tls-ca-cert-file", anyText(), "", mutable, ""},
-		{"tls-cert-file", anyText(), "", mutable, ""},
-		{"tls-ciphers", anyText(), "", mutable, ""},
-		{"tls-ciphersuites", anyText(), "", mutable, ""},
 		{"tls-client-cert-file", anyText(), "", mutable, ""},
 		{"tls-client-key-file", anyText(), "", mutable, ""},
 		{"tls-client-key-file-pass", anyText(), "", mutable, ""},
+		{"tls-cluster", toggle(), "no", mutable, ""},
 		{"tls-dh-params-file", anyText(), "", mutable, ""},
-		{"tls-key-file", anyText(), "", mutable, ""},
-		{"tls-key-file-pass", anyText(), "", mutable, ""},
 		{"tls-prefer-server-ciphers", toggle(), "no", mutable, ""},
-		{"tls-protocols", anyText(), "", mutable, ""},
+		{"tls-replication", toggle(), "no", mutable, ""},
 		{"tls-session-cache-size", number(0, maxInt32), "20480", mutable, ""},
 		{"tls-session-cache-timeout", number(0, maxInt32), "300", mutable, ""},
-		{"tls-session-caching", toggle(), "yes", mutable, ""},
 	}
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,11 +29,12 @@ func Load(args []string, stdin io.Reader) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := Default()
-	if c.Dir, err = os.Getwd(); err != nil {
+	dir, err := os.Getwd()
+	if err != nil {
 		return nil, err
 	}
-	l := loader{config: c, index: c.byName(), origins: map[string]string{}}
+	l := newLoader(dir)
+	c := l.config
 	if line.file != "" {
 		c.File = resolve(c.Dir, line.file)
 		if err := l.include(line.file); err != nil {
@@ -49,21 +51,42 @@ func Load(args []string, stdin io.Reader) (*Config, error) {
 	}
 	// Only the last word counts: --tls-port 0 makes up for a file's "tls-port 1".
 	if name, why := c.refusal(); why != nil {
-		return nil, fmt.Errorf("%s: %s: %w", l.origins[name], name, why)
+		return nil, fmt.Errorf("%s: %s: %w", l.last(name).origin, name, why)
 	}
-	if strings.EqualFold(c.DBFilename, c.AppendFilename) { // some file systems ignore case
-		return nil, problem("dbfilename and appendfilename must differ, or each file would overwrite the other")
+	if err := c.checkFileNames(); err != nil {
+		return nil, err
 	}
 	return c, nil
+}
+
+func (c *Config) checkFileNames() error {
+	if strings.EqualFold(c.DBFilename, c.AppendFilename) { // some file systems ignore case
+		return problem("dbfilename and appendfilename must differ, or each file would overwrite the other")
+	}
+	return nil
 }
 
 // A loader applies directives to a Config.
 type loader struct {
 	config  *Config
 	index   map[string]setting
-	origins map[string]string // where each setting was last set
-	depth   int               // of includes
-	rules   []SaveRule        // from the save directives so far
+	applied map[string][]directive // in order, by the first name of their setting
+	depth   int                    // of includes
+	rules   []SaveRule             // from the save directives so far
+}
+
+func newLoader(dir string) *loader {
+	c := Default()
+	c.Dir, c.StartDir = dir, dir
+	return &loader{config: c, index: c.byName(), applied: map[string][]directive{}}
+}
+
+// last returns the latest directive of a name, or a zero one.
+func (l *loader) last(name string) (d directive) {
+	if all := l.applied[name]; len(all) > 0 {
+		d = all[len(all)-1]
+	}
+	return d
 }
 
 // include reads a file, or all that match a pattern, which may be none.
@@ -129,16 +152,19 @@ func (l *loader) applyAll(directives []directive) error {
 func (l *loader) apply(d directive) (err error) {
 	s, isSetting := l.index[d.name]
 	why, isRefused := refusedDirectives[d.name]
+	name := cmp.Or(s.name(), d.name)
+	l.applied[name] = append(l.applied[name], d)
 	switch {
 	case d.name == "save":
 		err = l.addSaveRules(d.args)
 	case isSetting && (s.list || len(d.args) == 1):
-		l.origins[s.name()] = d.origin
 		err = s.set(strings.Join(d.args, " "))
 	case d.name == "include" && len(d.args) == 1:
 		err = l.include(d.args[0])
 	case d.name == "rename-command" && len(d.args) == 2:
 		l.config.RenamedCommands = append(l.config.RenamedCommands, Rename{d.args[0], d.args[1]})
+	case d.name == "user" && len(d.args) > 0:
+		l.config.Users = append(l.config.Users, User{d.origin, d.args[0], d.args[1:]})
 	case isRefused:
 		err = why
 	case slices.Contains(l.names(), d.name):
@@ -174,7 +200,7 @@ func (l *loader) addSaveRules(args []string) error {
 func (l *loader) names() []string {
 	names := slices.Sorted(maps.Keys(l.index))
 	names = append(names, slices.Sorted(maps.Keys(refusedDirectives))...)
-	return append(names, "include", "rename-command")
+	return append(names, "include", "rename-command", "user")
 }
 
 // unknown explains a name that is no directive's. It takes care not to repeat a

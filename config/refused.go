@@ -1,18 +1,10 @@
 package config
 
-const (
-	noACL         = "Redglass has no ACL users, so their rules would not be enforced; use requirepass"
-	noTLS         = "Redglass has no TLS, so traffic would not be encrypted"
-	noReplication = "Redglass has no replication, so no second copy of the data would exist"
-)
+const noReplication = "Redglass has no replication, so no second copy of the data would exist"
 
 // refused lists the settings that may have only their default.
 func refused() []setting {
 	return []setting{
-		{"aclfile", anyText(), "", fixed, noACL},
-		{"tls-port", number(0, 65535), "0", mutable, noTLS},
-		{"tls-cluster", toggle(), "no", mutable, noTLS},
-		{"tls-replication", toggle(), "no", mutable, noTLS},
 		{"replicaof slaveof", master(), "", fixed, noReplication},
 		{"min-replicas-to-write min-slaves-to-write", number(0, maxInt32), "0", mutable, noReplication},
 		{"cluster-enabled", toggle(), "no", fixed, "Redglass has no cluster mode"},
@@ -24,7 +16,6 @@ func refused() []setting {
 
 // refusedDirectives are not settings, and have no harmless form.
 var refusedDirectives = map[string]problem{
-	"user":       noACL,
 	"loadmodule": "Redglass cannot load modules",
 	"sentinel":   "Redglass has no Sentinel mode",
 }

@@ -18,7 +18,7 @@ type flags uint8
 
 const (
 	fixed     flags = 1 << iota // CONFIG SET calls it immutable
-	protected                   // CONFIG SET calls it protected: it chooses where files are written
+	protected                   // CONFIG SET needs enable-protected-configs: it chooses where files are written
 	hidden                      // CONFIG GET finds it by its exact name only
 
 	mutable flags = 0

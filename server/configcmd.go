@@ -1,8 +1,17 @@
 package server
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/persist/disk"
+	"github.com/redglass/redglass/server/secure"
 )
 
 func (s *Server) configCommands() command.Family {
@@ -13,6 +22,8 @@ func (s *Server) configCommands() command.Family {
 				Syntax: "pattern...", Summary: "Get the settings whose names match."},
 			{Name: "set", Arity: -4, Flags: admin, Run: s.configSet,
 				Syntax: "<name value>...", Summary: "Change settings: all of them, or none."},
+			{Name: "rewrite", Arity: 2, Flags: admin, Run: s.configRewrite,
+				Summary: "Write the settings and the users to the configuration file."},
 			{Name: "resetstat", Arity: 2, Flags: admin, Run: s.resetStats,
 				Summary: "Set INFO's counters to zero."},
 		}},
@@ -20,11 +31,7 @@ func (s *Server) configCommands() command.Family {
 }
 
 func (s *Server) configGet(call *command.Call) error {
-	var patterns []string
-	for _, arg := range call.Args[2:] {
-		patterns = append(patterns, string(arg))
-	}
-	pairs := s.config.Get(patterns...)
+	pairs := s.config.Get(argStrings(call.Args[2:])...)
 	call.Reply.Map(len(pairs))
 	for _, p := range pairs {
 		call.Reply.BulkString(p.Name)
@@ -38,24 +45,124 @@ func (s *Server) configSet(call *command.Call) error {
 		return command.ErrSyntax
 	}
 	var pairs []config.Pair
-	for i := 2; i < len(call.Args); i += 2 {
-		pairs = append(pairs, config.Pair{Name: string(call.Args[i]), Value: string(call.Args[i+1])})
+	for pair := range slices.Chunk(argStrings(call.Args[2:]), 2) {
+		pairs = append(pairs, config.Pair{Name: pair[0], Value: pair[1]})
 	}
-	changed, err := s.config.With(pairs...)
+	with := s.config.With
+	if s.dispatcher.current.isAmong(s.config.EnableProtectedConfigs) {
+		with = s.config.WithProtected
+	}
+	cfg, err := with(pairs...)
 	if err != nil {
 		return command.Errorf("%v", err)
 	}
-	if changed.MaxClients != s.config.MaxClients && changed.MaxClients > s.clientsThatFit() {
-		return command.Errorf("CONFIG SET failed (possibly related to argument 'maxclients') - The operating system is "+
-			"not able to handle the specified number of clients, try with %d", s.clientsThatFit())
+	if err := s.reconfigure(cfg, pairs); err != nil {
+		return err
 	}
-	if changed.AppendOnly != s.config.AppendOnly && s.persister.Loading() {
-		return errLoading
-	}
-	if err := s.persister.Configure(changed); err != nil {
-		return command.Errorf("CONFIG SET failed (possibly related to argument 'appendonly') - %v", err)
-	}
-	s.configure(changed)
 	call.Reply.OK()
 	return nil
+}
+
+func setFailed(name, why string) error {
+	return command.Errorf("%v", config.SetFailed(name, errors.New(why)))
+}
+
+// reconfigure puts all the new settings into effect, or none. The steps that can be undone come
+// first, then the one that cannot, and then those that cannot fail.
+func (s *Server) reconfigure(cfg *config.Config, named []config.Pair) error {
+	old, oldTLS := s.config, s.listening.tls.Load()
+	switch {
+	case cfg.MaxClients != old.MaxClients && cfg.MaxClients > s.clientsThatFit():
+		return setFailed("maxclients", fmt.Sprint("The operating system is not able to handle the specified number of clients, try with ", s.clientsThatFit()))
+	case s.persister.Loading() && (cfg.AppendOnly != old.AppendOnly || cfg.Dir != old.Dir || cfg.DBFilename != old.DBFilename):
+		return errLoading
+	}
+	if err := s.reloadTLS(cfg, named); err != nil {
+		return err
+	}
+	undo, err := s.listening.change(old, cfg)
+	if err == nil {
+		if err = s.reconfigurePersister(cfg); err != nil {
+			undo()
+		}
+	}
+	if err != nil {
+		if oldTLS != nil {
+			s.listening.tls.Store(oldTLS)
+		}
+		return err
+	}
+	s.access.reconfigure(old, cfg)
+	s.configure(cfg)
+	return nil
+}
+
+// reloadTLS reads the files again if any setting of TLS is named, even with the value that it had.
+// That is how a renewed certificate is put to use.
+func (s *Server) reloadTLS(cfg *config.Config, named []config.Pair) error {
+	at := slices.IndexFunc(named, func(p config.Pair) bool { return strings.HasPrefix(strings.ToLower(p.Name), "tls-") })
+	if at < 0 || cfg.TLSPort == 0 {
+		return nil
+	}
+	loaded, err := secure.Load(cfg, readSmallFile)
+	if err != nil {
+		s.Log.Warn("Cannot set up TLS as CONFIG SET asks", "error", err)
+		return setFailed(strings.ToLower(named[at].Name), "Unable to update TLS configuration. Check server logs.")
+	}
+	s.listening.tls.Store(loaded)
+	return nil
+}
+
+func (s *Server) reconfigurePersister(cfg *config.Config) error {
+	if cfg.Dir != s.config.Dir || cfg.DBFilename != s.config.DBFilename {
+		if err := s.persister.Move(cfg); err != nil {
+			return setFailed("dir", describeFault(err))
+		}
+	} else if err := s.persister.Configure(cfg); err != nil {
+		return setFailed("appendonly", err.Error())
+	}
+	return nil
+}
+
+// describeFault words the failure of a system call as C's strerror does.
+func describeFault(err error) string {
+	if fault, isPlain := err.(*fs.PathError); isPlain { //nolint:errorlint // one that is wrapped has been explained
+		text := fault.Err.Error()
+		return strings.ToUpper(text[:1]) + text[1:]
+	}
+	return err.Error()
+}
+
+func (s *Server) configRewrite(call *command.Call) error {
+	if s.config.File == "" {
+		return command.Error("ERR The server is running without a config file")
+	}
+	if err := s.rewriteConfigFile(); err != nil {
+		s.Log.Warn("CONFIG REWRITE failed", "error", err)
+		return command.Error("ERR Rewriting config file: " + describeFault(err))
+	}
+	s.Log.Info("The configuration file has been rewritten", "file", s.config.File)
+	call.Reply.OK()
+	return nil
+}
+
+// rewriteConfigFile makes the file anew if it has gone.
+func (s *Server) rewriteConfigFile() error {
+	cfg, users, perm := s.config, s.access.users, disk.Private
+	old, err := readSmallFile(cfg.File)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if info, err := os.Stat(cfg.File); err == nil {
+		perm = info.Mode().Perm()
+	}
+	var definitions []config.User
+	if cfg.ACLFile == "" {
+		definitions = users.Definitions(cfg.RequirePass)
+	}
+	text, err := cfg.Rewrite(string(old), definitions, users.Matches)
+	if err != nil {
+		return err
+	}
+	return replaceFile(cfg.File, text, perm)
 }

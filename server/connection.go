@@ -2,11 +2,10 @@ package server
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"crypto/subtle"
 
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/server/acl"
 )
 
 // onClient makes a handler of a method of the client whose command is running.
@@ -26,7 +25,7 @@ func (s *Server) connectionCommands() command.Family {
 		{Name: "echo", Arity: 2, Flags: always | command.Fast, Run: echo,
 			Syntax: "message", Summary: "Get a string back."},
 		{Name: "auth", Arity: -2, Flags: handshake, Run: s.onClient((*client).auth),
-			Syntax: "[username] password", Summary: "Give the password."},
+			Syntax: "[username] password", Summary: "Log in, as the default user or another."},
 		{Name: "hello", Arity: -1, Flags: handshake, Run: s.onClient((*client).hello),
 			Syntax: "[protover [AUTH username password] [SETNAME name]]", Summary: "Choose RESP2 or RESP3, and learn about the server."},
 		{Name: "reset", Arity: 1, Flags: handshake | leaves, Run: s.onClient((*client).resetCommand),
@@ -58,35 +57,21 @@ func echo(call *command.Call) error {
 }
 
 func (c *client) auth(call *command.Call) error {
-	user, password := []byte(defaultUser), call.Args[len(call.Args)-1]
+	user, password := []byte(acl.DefaultName), call.Args[len(call.Args)-1]
 	switch {
 	case len(call.Args) > 3:
 		return command.ErrSyntax
 	case len(call.Args) == 3:
 		user = call.Args[1]
-	case c.server.config.RequirePass == "":
+	case !c.server.hasPassword():
 		return command.Error("ERR AUTH <password> called without any password configured for the default user. " +
 			"Are you sure your configuration is correct?")
 	}
-	err := c.authenticate(user, password)
+	err := c.authenticate(call, user, password)
 	if err == nil {
 		call.Reply.OK()
 	}
 	return err
-}
-
-// defaultUser is the only user. Its password is requirepass.
-const defaultUser = "default"
-
-func (c *client) authenticate(user, password []byte) error {
-	// Comparing digests takes the same time however much of a guess is right.
-	required := c.server.config.RequirePass
-	given, wanted := sha256.Sum256(password), sha256.Sum256([]byte(required))
-	if string(user) != defaultUser || required != "" && subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
-		return command.Error("WRONGPASS invalid username-password pair or user is disabled.")
-	}
-	c.login.authenticated = true
-	return nil
 }
 
 // A greeting is the arguments of HELLO. Those that were not given are zero.
@@ -123,7 +108,7 @@ func parseGreeting(opts command.Options) (g greeting, err error) {
 func (c *client) hello(call *command.Call) error {
 	g, err := parseGreeting(call.Args[1:])
 	if err == nil && g.user != nil {
-		err = c.authenticate(g.user, g.password)
+		err = c.authenticate(call, g.user, g.password)
 	}
 	if err != nil {
 		return err

@@ -13,35 +13,43 @@ import (
 	"github.com/redglass/redglass/config"
 )
 
-// Listen opens the TCP addresses and the Unix socket that the settings name.
-func Listen(cfg *config.Config) (listeners []net.Listener, err error) {
-	defer func() {
-		if err != nil {
-			closeAll(listeners)
-		}
-	}()
-	for i, bind := range cfg.Bind {
-		if cfg.Port == 0 || slices.Contains(cfg.Bind[:i], bind) {
-			continue
-		}
-		host, optional := strings.CutPrefix(bind, "-")
-		l, err := listenTCP(host, cfg.Port)
-		switch {
-		case err == nil:
-			listeners = append(listeners, l)
-		case !optional || !isUnavailable(err):
-			return listeners, err
-		}
+// Listen opens the plain TCP addresses and the Unix socket that the settings name. The Server
+// opens those for TLS itself.
+func Listen(cfg *config.Config) ([]net.Listener, error) {
+	listeners, err := listenOnPort(cfg.Bind, cfg.Port)
+	if err != nil {
+		return nil, err
 	}
 	if cfg.UnixSocket != "" {
 		l, err := listenUnix(cfg.UnixSocket, cfg.UnixSocketPerm)
 		if err != nil {
-			return listeners, err
+			closeAll(listeners)
+			return nil, err
 		}
 		listeners = append(listeners, l)
 	}
-	if len(listeners) == 0 {
-		return nil, errors.New("there is nothing to listen on: set port and bind, or unixsocket")
+	if len(listeners) == 0 && cfg.TLSPort == 0 {
+		return nil, errNoListener
+	}
+	return listeners, nil
+}
+
+var errNoListener = errors.New("there is nothing to listen on: set bind and port or tls-port, or unixsocket")
+
+func listenOnPort(binds []string, port int) (listeners []net.Listener, _ error) {
+	for i, bind := range binds {
+		if port == 0 || slices.Contains(binds[:i], bind) {
+			continue
+		}
+		host, optional := strings.CutPrefix(bind, "-")
+		l, err := listenTCP(host, port)
+		switch {
+		case err == nil:
+			listeners = append(listeners, l)
+		case !optional || !isUnavailable(err):
+			closeAll(listeners)
+			return nil, err
+		}
 	}
 	return listeners, nil
 }

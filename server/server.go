@@ -54,7 +54,8 @@ type Server struct {
 	Options
 	config    *config.Config
 	loop      *eventloop.Loop
-	addresses []net.Addr
+	listening listening
+	addresses []net.Addr // of the listeners; plain TCP comes first
 
 	maxDescriptors int
 
@@ -166,14 +167,10 @@ func (s *Server) openLoop(listeners []net.Listener) (err error) {
 	if s.loop, err = eventloop.New(&s.dispatcher, s.config.IOThreads > 1, s.Log); err != nil {
 		return err
 	}
-	for _, l := range listeners {
-		if err := s.loop.Listen(l); err != nil {
-			s.loop.Close()
-			return err
-		}
-		s.addresses = append(s.addresses, l.Addr())
+	if err = s.listening.start(s, listeners); err != nil {
+		s.loop.Close()
 	}
-	return nil
+	return err
 }
 
 func newRunID() string {

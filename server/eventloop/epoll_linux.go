@@ -22,7 +22,7 @@ type epoll struct {
 	wakeFD int // an eventfd, which other goroutines make readable
 
 	watchers  []func(events uint32) // by descriptor
-	listeners []func()              // each closes one
+	listeners map[net.Listener]int  // their descriptors
 
 	events  [maxEventsPerTurn]unix.EpollEvent
 	pending []unix.EpollEvent // those that have not been handled yet
@@ -42,7 +42,7 @@ func newNativeTransport(l *Loop) (transport, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("epoll_create1", err)
 	}
-	e := &epoll{loop: l, fd: fd, input: make([]byte, 0, inputSize)}
+	e := &epoll{loop: l, fd: fd, listeners: map[net.Listener]int{}, input: make([]byte, 0, inputSize)}
 	if e.wakeFD, err = unix.Eventfd(0, unix.EFD_NONBLOCK|unix.EFD_CLOEXEC); err != nil {
 		return nil, errors.Join(os.NewSyscallError("eventfd", err), unix.Close(fd))
 	}
@@ -68,9 +68,13 @@ func (e *epoll) control(op, fd int, events uint32) error {
 // forget closes a descriptor. Closing alone would leave it in the kernel's set for
 // as long as a forked child had a copy.
 func (e *epoll) forget(fd int) {
+	e.unwatch(fd)
+	unix.Close(fd)
+}
+
+func (e *epoll) unwatch(fd int) {
 	_ = e.control(unix.EPOLL_CTL_DEL, fd, 0) // fails only if it was never added
 	e.watchers[fd] = nil
-	unix.Close(fd)
 }
 
 func (e *epoll) poll(timeout time.Duration) error {
@@ -108,8 +112,8 @@ func (e *epoll) wake() {
 }
 
 func (e *epoll) close() {
-	for _, closeListener := range e.listeners {
-		closeListener()
+	for listener := range e.listeners {
+		listener.Close()
 	}
 	unix.Close(e.wakeFD)
 	unix.Close(e.fd)
@@ -118,17 +122,33 @@ func (e *epoll) close() {
 // listen accepts from the listener's descriptor behind its back. The net package
 // has made it non-blocking, and never accepts from it unless it is asked to.
 func (e *epoll) listen(listener net.Listener) error {
-	e.listeners = append(e.listeners, func() { listener.Close() })
 	fd, err := descriptorOf(listener)
 	if err != nil {
+		listener.Close()
 		return fmt.Errorf("listening on %v: %w", listener.Addr(), err)
 	}
-	return e.watch(fd, func(uint32) { e.accept(fd) })
+	e.listeners[listener] = fd
+	return e.watch(fd, func(uint32) { e.accept(listener, fd) })
 }
 
-func (e *epoll) accept(listener int) {
+func (e *epoll) unlisten(listener net.Listener) {
+	if fd, found := e.listeners[listener]; found {
+		e.unwatch(fd)
+		delete(e.listeners, listener)
+		listener.Close()
+	}
+}
+
+// heed changes what a listener is watched for, unless it has been closed since.
+func (e *epoll) heed(listener net.Listener, events uint32) {
+	if fd, found := e.listeners[listener]; found {
+		_ = e.control(unix.EPOLL_CTL_MOD, fd, events) // cannot fail for a watched descriptor
+	}
+}
+
+func (e *epoll) accept(listener net.Listener, listenerFD int) {
 	for range maxAcceptsPerTurn {
-		fd, peer, err := unix.Accept4(listener, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+		fd, peer, err := unix.Accept4(listenerFD, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
 		if err == nil {
 			err = e.open(fd, peer)
 		}
@@ -138,9 +158,8 @@ func (e *epoll) accept(listener int) {
 			return
 		default:
 			e.loop.acceptFailed(err)
-			// Changing what a watched descriptor is watched for cannot fail.
-			_ = e.control(unix.EPOLL_CTL_MOD, listener, 0)
-			e.loop.After(acceptPause, func() { _ = e.control(unix.EPOLL_CTL_MOD, listener, unix.EPOLLIN) })
+			e.heed(listener, 0)
+			e.loop.After(acceptPause, func() { e.heed(listener, unix.EPOLLIN) })
 			return
 		}
 	}

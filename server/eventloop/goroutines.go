@@ -1,11 +1,13 @@
 package eventloop
 
 import (
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -20,6 +22,10 @@ type goroutines struct {
 	woken     chan struct{}
 	timeout   *time.Timer
 	lenders   []*goSocket // those whose read buffers this turn is using
+
+	host      transport   // that the loop sleeps in, if it is not this one
+	hostWoken atomic.Bool // since the loop last looked at the events
+	lingering int         // connections that wait for a handshake only to be told to go
 
 	done    chan struct{}
 	running sync.WaitGroup
@@ -39,19 +45,15 @@ func newGoroutines(l *Loop) *goroutines {
 func (g *goroutines) report(event func()) {
 	select {
 	case g.events <- event:
+		if g.host != nil && !g.hostWoken.Swap(true) {
+			g.host.wake()
+		}
 	case <-g.done:
 	}
 }
 
 func (g *goroutines) poll(timeout time.Duration) error {
-	g.lenders = slices.DeleteFunc(g.lenders, func(s *goSocket) bool {
-		if !s.mayRead() && !s.broken {
-			return false
-		}
-		s.returned <- struct{}{}
-		return true
-	})
-
+	g.returnBuffers()
 	if len(g.events) == 0 {
 		g.timeout.Reset(timeout)
 		select {
@@ -61,10 +63,35 @@ func (g *goroutines) poll(timeout time.Duration) error {
 		case <-g.timeout.C:
 		}
 	}
+	g.runEvents()
+	return nil
+}
+
+// pollWithHost is poll for both transports.
+func (g *goroutines) pollWithHost(timeout time.Duration) error {
+	g.returnBuffers()
+	if g.hostWoken.Store(false); len(g.events) > 0 {
+		timeout = 0
+	}
+	err := g.host.poll(timeout)
+	g.runEvents()
+	return err
+}
+
+func (g *goroutines) returnBuffers() {
+	g.lenders = slices.DeleteFunc(g.lenders, func(s *goSocket) bool {
+		if !s.mayRead() && !s.broken {
+			return false
+		}
+		s.returned <- struct{}{}
+		return true
+	})
+}
+
+func (g *goroutines) runEvents() {
 	for n := len(g.events); n > 0 && len(g.events) > 0; n-- { // an event may take a Turn of its own
 		(<-g.events)()
 	}
-	return nil
 }
 
 func (g *goroutines) wake() {
@@ -101,10 +128,19 @@ func (g *goroutines) listen(listener net.Listener) error {
 	return nil
 }
 
+func (g *goroutines) unlisten(listener net.Listener) {
+	if i := slices.Index(g.listeners, listener); i >= 0 {
+		g.listeners = slices.Delete(g.listeners, i, i+1)
+		listener.Close()
+	}
+}
+
 type goSocket struct {
 	*Conn
 	g        *goroutines
 	conn     net.Conn
+	bare     net.Conn      // conn, or what is under its TLS
+	secure   *secureSocket // nil without TLS
 	returned chan struct{} // the loop has finished with the read buffer
 	writing  bool
 }
@@ -112,10 +148,17 @@ type goSocket struct {
 // serve is a connection's goroutine. It lends its buffer to the loop, and reads
 // again when that comes back; so no client has more than one read in a turn.
 func (g *goroutines) serve(conn net.Conn) {
-	s := &goSocket{g: g, conn: conn, returned: make(chan struct{}, 1)}
+	s := &goSocket{g: g, conn: conn, bare: conn, returned: make(chan struct{}, 1)}
 	s.Conn = &Conn{LocalAddr: conn.LocalAddr(), RemoteAddr: conn.RemoteAddr(), socket: s}
+	if secure, isTLS := conn.(*tls.Conn); isTLS {
+		s.bare, s.secure = secure.NetConn(), &secureSocket{conn: secure, g: g}
+	}
 	if !s.lend(func() { g.loop.accept(s.Conn) }) {
 		conn.Close()
+		return
+	}
+	if s.secure != nil && !s.secure.shakeHands() {
+		g.report(s.fail)
 		return
 	}
 	var (
@@ -159,6 +202,10 @@ func (s *goSocket) write() {
 	if s.writing || s.unsent == 0 {
 		return
 	}
+	if s.secure != nil && s.closeWhenSent && !s.secure.mayLinger() {
+		s.fail()
+		return
+	}
 	s.writing = true
 	const maxPiece = 256 << 10 // bytes; the loop hears of no progress until a piece is written
 	buf := s.front()
@@ -178,7 +225,7 @@ func (s *goSocket) write() {
 }
 
 func (s *goSocket) inKernel() (bytes int) {
-	if conn, ok := s.conn.(syscall.Conn); ok {
+	if conn, ok := s.bare.(syscall.Conn); ok {
 		if raw, err := conn.SyscallConn(); err == nil {
 			_ = raw.Control(func(fd uintptr) { bytes = queuedInKernel(int(fd)) }) // fails only if it is closed
 		}
@@ -187,10 +234,16 @@ func (s *goSocket) inKernel() (bytes int) {
 }
 
 func (s *goSocket) keepAlive(idle time.Duration) {
-	if tcp, ok := s.conn.(*net.TCPConn); ok {
+	if tcp, ok := s.bare.(*net.TCPConn); ok {
 		// If the system refuses, the connection still works.
 		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: idle / keepAliveProbes, Count: keepAliveProbes})
 	}
 }
 
-func (s *goSocket) close() { s.conn.Close() }
+func (s *goSocket) close() {
+	if s.secure != nil {
+		s.secure.close()
+	} else {
+		s.conn.Close()
+	}
+}

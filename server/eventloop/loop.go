@@ -21,12 +21,16 @@
 // loop's goroutine does all that itself (epoll_linux.go). The other transport
 // gives each connection goroutines of its own, and leaves the loop only to
 // execute, like the I/O threads of Redis 6 (goroutines.go).
+//
+// TLS needs goroutines, since crypto/tls blocks. They then work beside epoll, and
+// wake it when they have something, so plain connections are no slower for it.
 package eventloop
 
 import (
 	"log/slog"
 	"net"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -55,6 +59,8 @@ type Client interface {
 type transport interface {
 	// listen takes over a listener.
 	listen(net.Listener) error
+	// unlisten closes a listener, if it is one of its own.
+	unlisten(net.Listener)
 	// poll waits for events no longer than timeout, and delivers them. The data
 	// that it delivers is its own again at the next call.
 	poll(timeout time.Duration) error
@@ -72,6 +78,7 @@ const (
 type Loop struct {
 	handler   Handler
 	transport transport
+	beside    *goroutines // for the listeners that epoll cannot serve; nil until there is one
 	log       *slog.Logger
 
 	conns    map[*Conn]struct{}
@@ -107,7 +114,32 @@ func (l *Loop) Transport() string {
 }
 
 // Listen accepts connections from a listener, which the Loop closes in the end.
-func (l *Loop) Listen(listener net.Listener) error { return l.transport.listen(listener) }
+func (l *Loop) Listen(listener net.Listener) error {
+	_, threaded := l.transport.(*goroutines)
+	if _, isBare := listener.(syscall.Conn); isBare || threaded {
+		return l.transport.listen(listener)
+	}
+	if l.beside == nil {
+		l.beside = newGoroutines(l)
+		l.beside.host = l.transport
+	}
+	return l.beside.listen(listener)
+}
+
+// Unlisten closes a listener. The connections that came from it stay.
+func (l *Loop) Unlisten(listener net.Listener) {
+	l.transport.unlisten(listener)
+	if l.beside != nil {
+		l.beside.unlisten(listener)
+	}
+}
+
+func (l *Loop) poll(timeout time.Duration) error {
+	if l.beside != nil {
+		return l.beside.pollWithHost(timeout)
+	}
+	return l.transport.poll(timeout)
+}
 
 // Run takes turns until Stop, and then closes the Loop.
 func (l *Loop) Run() error {
@@ -137,7 +169,7 @@ func (l *Loop) Turn() error {
 }
 
 func (l *Loop) serve(timeout time.Duration) error {
-	err := l.transport.poll(timeout)
+	err := l.poll(timeout)
 	l.handler.BeforeWrite()
 	l.write()
 	return err
@@ -151,7 +183,7 @@ func (l *Loop) finishWriting() error {
 	start := time.Now()
 	for c := range l.conns {
 		for c.unsent > 0 && time.Since(start) < patience {
-			if err := l.transport.poll(time.Millisecond); err != nil {
+			if err := l.poll(time.Millisecond); err != nil {
 				return err
 			}
 		}
@@ -218,6 +250,9 @@ func (l *Loop) Close() {
 	l.mailbox.Unlock()
 	for c := range l.conns {
 		c.Close()
+	}
+	if l.beside != nil {
+		l.beside.close()
 	}
 	l.transport.close()
 }
