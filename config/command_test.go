@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -57,13 +58,24 @@ func TestWithLeavesTheOriginalAlone(t *testing.T) {
 
 func TestWithRefuses(t *testing.T) {
 	for pair, why := range map[Pair]string{
-		{"port", "1"}:     "can't set immutable config",
-		{"dir", "."}:      "can't set protected config",
-		{"tls-port", "1"}: noTLS,
+		{"aclfile", "a"}:               "can't set immutable config",
+		{"dir", "."}:                   "can't set protected config",
+		{"min-replicas-to-write", "1"}: noReplication,
 	} {
 		_, err := Default().With(Pair{"hz", "1"}, pair)
 		assert.EqualError(t, err, "CONFIG SET failed (possibly related to argument '"+pair.Name+"') - "+why)
 	}
+}
+
+func TestWithProtected(t *testing.T) {
+	c, err := mustLoad(t, "dir a").WithProtected(Pair{"dir", "b"}, Pair{"dbfilename", "c"})
+	require.NoError(t, err)
+	assert.Equal(t, filepath.Join(c.StartDir, "a", "b", "c"), c.Path(c.DBFilename))
+
+	_, err = c.WithProtected(Pair{"dbfilename", "appendonly.aof"})
+	require.ErrorContains(t, err, "must differ")
+	_, err = c.WithProtected(Pair{"enable-protected-configs", "yes"})
+	require.ErrorContains(t, err, "immutable")
 }
 
 func connect(t *testing.T, release peer.Release) *redis.Client {
@@ -128,8 +140,8 @@ func TestSetAnswersAsRedisDoes(t *testing.T) {
 		}
 	}
 
-	// These are fixed or refused here, or Redis's answer depends on applying them.
-	skip := strings.Fields(`port bind maxclients activedefrag oom-score-adj oom-score-adj-values
+	// These are refused here, or Redis's answer depends on applying them.
+	skip := strings.Fields(`port tls-port tls-cluster tls-replication bind maxclients activedefrag oom-score-adj oom-score-adj-values
 		jemalloc-bg-thread repl-backlog-size`)
 	for _, s := range refused() {
 		skip = append(skip, s.name())

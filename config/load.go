@@ -49,7 +49,7 @@ func Load(args []string, stdin io.Reader) (*Config, error) {
 	if err := l.applyAll(line.options); err != nil {
 		return nil, err
 	}
-	// Only the last word counts: --tls-port 0 makes up for a file's "tls-port 1".
+	// Only the last word counts: --cluster-enabled no makes up for a file's "yes".
 	if name, why := c.refusal(); why != nil {
 		return nil, fmt.Errorf("%s: %s: %w", l.last(name).origin, name, why)
 	}

@@ -156,8 +156,8 @@ func TestCommandLine(t *testing.T) {
 }
 
 func TestLaterSourcesWin(t *testing.T) {
-	dir := inFolderWith(t, map[string]string{"a.conf": "port 1\nhz 1\ntimeout 1\ntls-port 1"})
-	args := []string{"a.conf", "--timeout", "3", "--tls-port", "0", "-"}
+	dir := inFolderWith(t, map[string]string{"a.conf": "port 1\nhz 1\ntimeout 1\nrdma-port 1"})
+	args := []string{"a.conf", "--timeout", "3", "--rdma-port", "0", "-"}
 	c, err := Load(args, strings.NewReader("hz 2\ntimeout 2"))
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 2, 3}, []int{c.Port, c.Hz, c.Timeout})
@@ -205,11 +205,9 @@ func TestBadDirectives(t *testing.T) {
 		"dbfilename ''":           "dbfilename: dbfilename can't be empty",
 		`appendfilename a\b`:      "appendfilename: appendfilename can't be a path, just a filename",
 		"appenddirname ..":        "appenddirname: appenddirname can't be a path, just a dirname",
-		"aclfile users.acl":       "aclfile: " + noACL,
-		"user ann on":             "user: " + noACL,
 		"slaveof 127.0.0.1 1":     "replicaof: " + noReplication,
 		"min-slaves-to-write 1":   "min-replicas-to-write: " + noReplication,
-		"tls-port 1":              "tls-port: " + noTLS,
+		"user":                    "user: wrong number of arguments",
 		"cluster-enabled yes":     "cluster-enabled: Redglass has no cluster mode",
 		"loadmodule a.so":         "loadmodule: Redglass cannot load modules",
 	} {
@@ -228,7 +226,7 @@ func TestBadDirectives(t *testing.T) {
 func TestErrorsKeepPasswordsSecret(t *testing.T) {
 	for _, line := range []string{
 		"requirepas hunter2", "requirepass hunter2 hunter2", `requirepass "hunter2`, "requirepass=hunter2",
-		"requirepas:hunter2", `"requirepass hunter2"`, "hunter2", "user ann on >hunter2", "rename-command a hunter2 b",
+		"requirepas:hunter2", `"requirepass hunter2"`, "hunter2", `user ann on ">hunter2`, "rename-command a hunter2 b",
 	} {
 		_, inFile := load(line)
 		_, inOption := Load([]string{"--" + line}, nil)

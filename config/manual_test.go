@@ -47,8 +47,10 @@ func activeTable() string {
 	table.WriteString("| Setting | Values | Default | `CONFIG SET` | Meaning |\n|---|---|---|---|---|\n")
 	for _, s := range Default().active() {
 		settable := "yes"
-		if s.flags&(fixed|protected) != 0 {
+		if s.flags&fixed != 0 {
 			settable = "no"
+		} else if s.flags&protected != 0 {
+			settable = "if enabled"
 		}
 		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s |\n", quoted(s.names), s.accepts, defaultOf(s), settable, s.note)
 	}

@@ -93,7 +93,7 @@ func (r *rewriter) set(s setting) {
 func (s setting) arguments() [][]string {
 	words := strings.Fields(s.get())
 	switch {
-	case !s.list || len(words) == 0:
+	case !s.list || len(words) == 0 || strings.Join(words, " ") != s.get():
 		return [][]string{{s.get()}}
 	case s.name() == "save":
 		return slices.Collect(slices.Chunk(words, 2))
