@@ -140,9 +140,9 @@ func TestFailureToStartIsExplained(t *testing.T) {
 		`argument 1: unknown setting "maxmemroy"; the nearest is "maxmemory"`: {"--maxmemroy", "1gb"},
 
 		"tls-port needs tls-cert-file": {"--tls-port", "1"},
-		"missing.conf: no such file":    {"missing.conf"},
-		"redglass: dir: ":               {"--dir", "missing"},
-		"redglass: logfile: ":           {"--logfile", "missing/log"},
+		"missing.conf: no such file":   {"missing.conf"},
+		"redglass: dir: ":              {"--dir", "missing"},
+		"redglass: logfile: ":          {"--logfile", "missing/log"},
 	} {
 		assert.Contains(t, failure(t, redglass(t, append(args, "--port", freePort(t))...)), want)
 	}

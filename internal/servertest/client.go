@@ -28,6 +28,11 @@ func Dial(t testing.TB, network, addr string) *Client {
 	t.Helper()
 	conn, err := net.Dial(network, addr)
 	require.NoError(t, err)
+	return NewClient(t, conn)
+}
+
+// NewClient takes over a connection, until the test ends.
+func NewClient(t testing.TB, conn net.Conn) *Client {
 	t.Cleanup(func() { conn.Close() })
 	return &Client{Conn: conn, t: t, in: bufio.NewReader(conn)}
 }

@@ -24,6 +24,7 @@ import (
 
 // A Setup says how to start a server. Every field is optional.
 type Setup struct {
+	File     string       // of settings, which those below override
 	Settings []string     // as on the command line: "--timeout", "10"
 	Clock    *Clock       // instead of the real time
 	Listener net.Listener // instead of a free port on 127.0.0.1
@@ -50,6 +51,9 @@ func (tr Transport) StartWith(t testing.TB, setup Setup) *Server {
 	settings := tr.settings()
 	if setup.Dir == nil {
 		settings = append(settings, "--dir", t.TempDir())
+	}
+	if setup.File != "" {
+		settings = append([]string{setup.File}, settings...)
 	}
 	cfg, err := config.Load(slices.Concat(settings, setup.Settings), nil)
 	require.NoError(t, err)

@@ -216,8 +216,8 @@ func (s Selector) Channels() (rules []string) {
 // rules returns all the rules, which mean the same whatever acl-pubsub-default is.
 func (s Selector) rules() []string {
 	rules := s.Keys()
-	if at := slices.Index(rules, "~*"); 0 <= at && at < len(rules)-1 {
-		rules[at] = "%RW~*" // no pattern may follow the short form
+	if at := slices.Index(rules, "~*"); at >= 0 && len(rules) > 1 {
+		rules[at] = "%RW~*" // the short form drops the patterns before it, and none may follow it
 	}
 	if !s.allChannels {
 		rules = append(rules, "resetchannels")
