@@ -66,7 +66,7 @@ func incrbyfloat(c *Call) error {
 		}
 		text, err := c.replySum(x, increment)
 		if err == nil {
-			c.setEffect(text, keyspace.KeepDeadline) // a long double is not the same on every machine
+			c.setEffect(c.Args[1], text, keyspace.KeepDeadline) // a long double is not the same on every machine
 		}
 		return scalar.Text(text), err
 	})

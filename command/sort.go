@@ -1,3 +1,357 @@
 package command
 
-func sortCommands() Family { return Family{} }
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/quicklist"
+	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/value"
+)
+
+// SORT copies the elements of a list, set or sorted set, gives each a *weight*, sorts them, and
+// gives back a *row* for each of those within its LIMIT. Both the weight and the row are the element
+// itself, unless a pattern finds them in other keys: BY for the weight, and a GET for each column.
+func sortCommands() Family {
+	const options = "key [BY pattern] [LIMIT offset count] [GET pattern]... [ASC|DESC] [ALPHA]"
+	patterns := KeySpec{Use: reads, Step: 1, Find: func([][]byte) (int, int) { return 1, 0 }} // only the data tells
+	return Family{Group: "generic", Categories: catSet | catSortedSet | catList | CatDangerous, Specs: []*Spec{
+		{Name: "sort", Arity: -2, Flags: Grows, Run: sortKey,
+			Keys:   []KeySpec{keyAt(1, reads), patterns, {Use: overwrites, Step: 1, Find: findSortDestination}},
+			Syntax: options + " [STORE destination]", Summary: "Sort the elements of a list, a set or a sorted set."},
+		{Name: "sort_ro", Arity: -2, Flags: ReadOnly, Keys: []KeySpec{keyAt(1, reads), patterns}, Run: sortKey,
+			Syntax: options, Summary: "SORT that cannot store."},
+	}}
+}
+
+func findSortDestination(args [][]byte) (first, last int) {
+	first = 1
+	for i := 2; i+1 < len(args); i++ {
+		switch {
+		case Is(args[i], "store"):
+			first, last = i+1, i+1
+			i++
+		case Is(args[i], "by"), Is(args[i], "get"):
+			i++
+		}
+	}
+	return first, last
+}
+
+// A sortQuery is a SORT as a request gives it.
+type sortQuery struct {
+	by                *sortPattern
+	columns           []sortPattern
+	offset, count     int // a negative count is all
+	descending, alpha bool
+	unsorted          bool // by a pattern with no *, such as BY nosort
+	stores            bool
+	destination       []byte
+}
+
+func (q *sortQuery) parse(c *Call) (err error) {
+	q.count = -1
+	deny := func(option string) error {
+		if c.MayReadKeys == nil || c.MayReadKeys() {
+			return nil
+		}
+		return Errorf("%s option of SORT denied due to insufficient ACL permissions.", option)
+	}
+	for opts := Options(c.Args[2:]); opts.More() && err == nil; {
+		switch {
+		case opts.Take("asc", 0):
+			q.descending = false
+		case opts.Take("desc", 0):
+			q.descending = true
+		case opts.Take("alpha", 0):
+			q.alpha = true
+		case opts.Take("limit", 2):
+			q.offset, q.count, err = parseTwoInts(opts.Next(), opts.Next())
+		case c.Spec.Flags&Write != 0 && opts.Take("store", 1):
+			q.stores, q.destination = true, opts.Next()
+		case opts.Take("by", 1):
+			if q.by = new(parseSortPattern(opts.Next())); q.by.hasStar {
+				err = deny("BY")
+			} else {
+				q.unsorted = true
+			}
+		case opts.Take("get", 1):
+			q.columns, err = append(q.columns, parseSortPattern(opts.Next())), deny("GET")
+		default:
+			err = ErrSyntax
+		}
+	}
+	return err
+}
+
+// limit returns the range of the sorted elements that is wanted.
+func (q *sortQuery) limit(length int) (start, end int) {
+	if start = min(max(q.offset, 0), length); q.count < 0 {
+		return start, length
+	}
+	return start, start + min(q.count, length-start)
+}
+
+// A sortPattern names a key after an element, which takes the place of its first *. "user:*" is a
+// string, and "user:*->age" a field of a hash. "#" is the element itself.
+type sortPattern struct {
+	itself, hasStar       bool
+	prefix, suffix, field []byte
+}
+
+func parseSortPattern(text []byte) (p sortPattern) {
+	signs := Quote(text) // Redis looks for them only as far as a zero byte
+	star := bytes.IndexByte(signs, '*')
+	if star < 0 {
+		return sortPattern{itself: string(signs) == "#"}
+	}
+	p.hasStar, p.prefix, p.suffix = true, text[:star], text[star+1:]
+	if before, after, _ := bytes.Cut(signs[star+1:], []byte("->")); len(after) > 0 {
+		p.suffix, p.field = before, p.suffix[len(before)+len("->"):]
+	}
+	return p
+}
+
+// follow returns what a pattern finds for an element.
+func (c *Call) follow(p *sortPattern, element []byte) (v scalar.Value, found bool) {
+	if !p.hasStar {
+		return scalar.Text(element), p.itself
+	}
+	name := append(append(append(c.scratch[:0], p.prefix...), element...), p.suffix...)
+	if p.field != nil {
+		hash, _ := c.collection(name, keyspace.ToRead, value.TypeHash)
+		return hash.Get(scalar.Text(p.field))
+	}
+	k, found, _ := c.find(name, keyspace.ToRead, value.TypeString)
+	if found {
+		v = c.stringOf(k)
+	}
+	return v, found
+}
+
+type sortItem struct {
+	element []byte
+	text    []byte  // its weight with ALPHA, or nil if it has none
+	number  float64 // its weight otherwise
+	serial  int
+}
+
+// A copier makes many small copies with few allocations.
+type copier []byte
+
+func (room *copier) copy(v scalar.Value) []byte {
+	text := v.Bytes(new(scalar.Digits))
+	if len(text) >= cap(*room)-len(*room) {
+		*room = make([]byte, 0, len(text)+min(max(2*cap(*room), 256), 64<<10))
+	}
+	start := len(*room)
+	*room = append(*room, text...)
+	return (*room)[start:]
+}
+
+// copyElements returns those from start up to but not including end, in the order in which they are kept.
+func (c *Call) copyElements(o value.Object, start, end int) []sortItem {
+	var room copier
+	items := make([]sortItem, 0, end-start)
+	add := func(element scalar.Value) bool {
+		items = append(items, sortItem{element: room.copy(element)})
+		return len(items) < end-start
+	}
+	switch {
+	case start == end:
+	case o.Type() == value.TypeList:
+		c.Values.List(o).Forward(start)(add)
+	case o.Type() == value.TypeZSet:
+		c.Values.ZSet(o).Range(start, end, false)(func(member, _ scalar.Value) bool { return add(member) })
+	default:
+		c.Values.Collection(o).All()(func(member, _ scalar.Value) bool {
+			if start > 0 {
+				start, end = start-1, end-1
+				return true
+			}
+			return add(member)
+		})
+	}
+	return items
+}
+
+func sortKey(c *Call) error {
+	var q sortQuery
+	if err := q.parse(c); err != nil {
+		return err
+	}
+	o := c.Values.Empty(value.TypeList)
+	if k, found := c.DB.Find(c.Args[1], keyspace.ToRead); found {
+		o = k.Object()
+	}
+	items, err := c.sorted(&q, o)
+	if err != nil {
+		return err
+	}
+	usesPatterns := q.by != nil || len(q.columns) > 0
+	if len(q.columns) == 0 {
+		q.columns = []sortPattern{{itself: true}}
+	}
+	if q.stores {
+		c.storeRows(&q, items, usesPatterns)
+		return nil
+	}
+	c.Reply.Array(len(items) * len(q.columns))
+	for i := 0; i < len(items) && !c.Reply.Overflowed(); i++ {
+		for column := range q.columns {
+			if v, found := c.follow(&q.columns[column], items[i].element); found {
+				c.Reply.Value(v)
+			} else {
+				c.Reply.Null()
+			}
+		}
+	}
+	return nil
+}
+
+// sorted returns the elements within the limit, in order.
+func (c *Call) sorted(q *sortQuery, o value.Object) ([]sortItem, error) {
+	var length int
+	switch o.Type() {
+	case value.TypeList:
+		length = c.Values.List(o).Len()
+	case value.TypeSet, value.TypeZSet:
+		length = c.Values.Collection(o).Len()
+	default:
+		return nil, errWrongType
+	}
+	start, end := q.limit(length)
+	isSet := o.Type() == value.TypeSet
+	switch {
+	case !q.unsorted:
+	case isSet && (q.stores || !c.MayWait): // what is stored, or what a script sees, must not depend on chance
+		q.by, q.alpha = nil, true
+	case q.descending && !isSet:
+		items := c.copyElements(o, length-end, length-start)
+		slices.Reverse(items)
+		return items, nil
+	default:
+		return c.copyElements(o, start, end), nil
+	}
+
+	items := c.copyElements(o, 0, length)
+	if isSet && q.alpha && q.by != nil && !c.Values.Collection(o).Compact() { // or chance would settle ties
+		slices.SortFunc(items, func(a, b sortItem) int { return bytes.Compare(a.element, b.element) })
+	}
+	if err := c.weigh(q, items); err != nil {
+		return nil, err
+	}
+	first, last := 0, length
+	if q.by != nil {
+		first, last = start, end
+	}
+	sortLikeRedis(items, first, last, q.compare, func(item sortItem) int { return item.serial })
+	return items[start:end], nil
+}
+
+func (c *Call) weigh(q *sortQuery, items []sortItem) (err error) {
+	var room copier
+	for i := range items {
+		item := &items[i]
+		weight, found := scalar.Text(item.element), true
+		if item.serial = i; q.by != nil {
+			weight, found = c.follow(q.by, item.element)
+		}
+		switch {
+		case !found:
+		case !q.alpha:
+			var ok bool
+			if item.number, ok = parseWeight(weight); !ok {
+				err = Error("ERR One or more scores can't be converted into double")
+			}
+		case q.by != nil:
+			item.text = room.copy(weight)
+		default:
+			item.text = item.element
+		}
+		if !q.stores { // Redis then compares them as C strings
+			item.text = Quote(item.text)
+		}
+	}
+	return err
+}
+
+// parseWeight is as lax as the bound of a range, but refuses a number too large or too small for
+// a double to hold in full.
+func parseWeight(v scalar.Value) (float64, bool) {
+	if !v.IsText() {
+		return v.Float()
+	}
+	const smallestNormal = 0x1p-1022
+	f, ok := scalar.ParseBound(v.Text())
+	if ok && (math.IsInf(f, 0) || math.Abs(f) < smallestNormal) {
+		text := bytes.TrimSpace(Quote(v.Text()))
+		_, ok = scalar.ParseFloat(text)
+		ok = len(text) == 0 || ok && (f == 0 || math.IsInf(f, 0))
+	}
+	return f, ok
+}
+
+// compare settles a tie between numbers by the elements. It leaves one between texts, of which a
+// missing one is the lowest.
+func (q *sortQuery) compare(a, b sortItem) int {
+	if q.descending {
+		a, b = b, a
+	}
+	switch {
+	case a.number != b.number:
+		return cmp.Compare(a.number, b.number)
+	case !q.alpha:
+		return bytes.Compare(a.element, b.element)
+	case a.text == nil && b.text != nil:
+		return -1
+	case a.text != nil && b.text == nil:
+		return 1
+	}
+	return bytes.Compare(a.text, b.text)
+}
+
+// storeRows stores a list, with an empty string for each column that is missing.
+func (c *Call) storeRows(q *sortQuery, items []sortItem, usesPatterns bool) {
+	if len(items) == 0 {
+		c.storeNothing(q.destination)
+		return
+	}
+	result := c.Values.NewEmpty(value.TypeList).Detach()
+	list := c.Values.List(result)
+	for _, item := range items {
+		for column := range q.columns {
+			v, found := c.follow(&q.columns[column], item.element)
+			if !found {
+				v = scalar.Text(nil)
+			}
+			list.Insert(list.Len(), v)
+		}
+	}
+	c.DB.Set(q.destination, result, keyspace.NoDeadline)
+	c.DB.Changed(q.destination, "sortstore")
+	c.Reply.Int(list.Len())
+	if usesPatterns && c.Keyspace.Effects.Wanted {
+		c.listEffect(q.destination, list)
+	}
+}
+
+// listEffect spells out a whole list, since another server might settle SORT's ties otherwise.
+func (c *Call) listEffect(name []byte, list quicklist.List) {
+	const perCommand = 1024
+	c.Keyspace.Effects.BeginGroup()
+	c.Effect("DEL", name)
+	var effect keyspace.Effect
+	done := 0
+	for element := range list.Forward(0) {
+		if done%perCommand == 0 {
+			effect = c.longEffect("RPUSH", name, min(perCommand, list.Len()-done))
+		}
+		effect.Add(element)
+		done++
+	}
+	c.Keyspace.Effects.EndGroup()
+}

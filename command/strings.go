@@ -1,6 +1,8 @@
 package command
 
 import (
+	"math"
+
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
@@ -9,11 +11,12 @@ import (
 func stringCommands() Family {
 	pairs := func(use KeyUse) []KeySpec { return []KeySpec{{Use: use, First: 1, Last: -1, Step: 2}} }
 	const expiry = "EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds"
+	const comparisons = "IFEQ value|IFNE value|IFDEQ digest|IFDNE digest"
 	return Family{Group: "string", Categories: catString, Specs: []*Spec{
 		{Name: "get", Arity: 2, Flags: ReadOnly | Fast, Keys: key(reads), Run: get,
 			Syntax: "key", Summary: "Get a string."},
 		{Name: "set", Arity: -3, Flags: Grows, Keys: key(modifies | useVariable), Run: set,
-			Syntax: "key value [NX|XX] [GET] [" + expiry + "|KEEPTTL]", Summary: "Make a key hold a string, whatever it held."},
+			Syntax: "key value [NX|XX|" + comparisons + "] [GET] [" + expiry + "|KEEPTTL]", Summary: "Make a key hold a string, whatever it held."},
 		{Name: "setnx", Arity: 3, Flags: Grows | Fast, Keys: key(creates), Run: msetnx,
 			Syntax: "key value", Summary: "Set a key that does not exist."},
 		{Name: "setex", Arity: 4, Flags: Grows, Keys: key(overwrites), Run: with(setex, inSeconds),
@@ -32,6 +35,12 @@ func stringCommands() Family {
 			Syntax: "<key value>...", Summary: "Set several keys at once."},
 		{Name: "msetnx", Arity: -3, Flags: Grows, Keys: pairs(creates), Run: msetnx,
 			Syntax: "<key value>...", Summary: "Set several keys, if none of them exists."},
+		{Name: "msetex", Arity: -4, Flags: Grows, Keys: []KeySpec{{Use: overwrites, First: 1, Step: 2, Counted: true}}, Run: msetex,
+			Syntax: "numkeys <key value>... [NX|XX] [" + expiry + "|KEEPTTL]", Summary: "Set several keys at once, with one deadline."},
+		{Name: "delex", Arity: -2, Flags: Write | Fast, Keys: key(deletes | useVariable), Run: delex,
+			Syntax: "key [" + comparisons + "]", Summary: "Remove a key, if its string is what was expected."},
+		{Name: "digest", Arity: 2, Flags: ReadOnly | Fast, Keys: key(reads), Run: digestString,
+			Syntax: "key", Summary: "Get a hash of a string, for IFDEQ and IFDNE."},
 
 		{Name: "strlen", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: strlen,
 			Syntax: "key", Summary: "Get the length of a string."},
@@ -85,17 +94,17 @@ func (c *Call) wasSet(name []byte, deadline int64) {
 // setKey is setString for the command's one key. Its effect is a SET with no condition.
 func (c *Call) setKey(text []byte, deadline int64) {
 	c.setString(c.Args[1], text, deadline)
-	c.setEffect(text, deadline)
+	c.setEffect(c.Args[1], text, deadline)
 }
 
-func (c *Call) setEffect(text []byte, deadline int64) {
+func (c *Call) setEffect(name, text []byte, deadline int64) {
 	switch deadline {
 	case keyspace.NoDeadline:
-		c.Effect("SET", c.Args[1], scalar.Text(text))
+		c.Effect("SET", name, scalar.Text(text))
 	case keyspace.KeepDeadline:
-		c.Effect("SET", c.Args[1], scalar.Text(text), Word("KEEPTTL"))
+		c.Effect("SET", name, scalar.Text(text), Word("KEEPTTL"))
 	default:
-		c.Effect("SET", c.Args[1], scalar.Text(text), Word("PXAT"), scalar.Int(deadline))
+		c.Effect("SET", name, scalar.Text(text), Word("PXAT"), scalar.Int(deadline))
 	}
 }
 
@@ -104,115 +113,89 @@ func get(c *Call) error {
 	return err
 }
 
-// An expiryOption is the one of EX, PX, EXAT, PXAT and KEEPTTL or PERSIST that
-// SET or GETEX was given.
-type expiryOption struct {
-	keyword string // "" if none was
-	form    timeForm
-	time    []byte // nil for KEEPTTL and PERSIST
-}
-
-// take takes the next option, which must be about expiry and not clash with an
-// earlier one. bare is the keyword that has no time after it.
-func (e *expiryOption) take(opts *Options, bare string) error {
-	keyword, form := "", inSeconds
-	switch {
-	case opts.Take("ex", 1):
-		keyword = "ex"
-	case opts.Take("px", 1):
-		keyword, form = "px", inMilliseconds
-	case opts.Take("exat", 1):
-		keyword, form = "exat", atSecond
-	case opts.Take("pxat", 1):
-		keyword, form = "pxat", atMillisecond
-	case opts.Take(bare, 0):
-		keyword = bare
-	}
-	if keyword == "" || e.keyword != "" && e.keyword != keyword {
-		return ErrSyntax
-	}
-	e.keyword, e.form = keyword, form
-	if keyword != bare {
-		e.time = opts.Next()
-	}
-	return nil
-}
-
-// parseExpiry is parseDeadline for SET and its kin, which take only a positive
-// time.
-func (c *Call) parseExpiry(arg []byte, form timeForm) (int64, error) {
-	deadline, err := c.parseDeadline(arg, form)
-	if _, origin := form.scale(c.Keyspace.Now()); err == nil && deadline <= origin {
-		err = c.Spec.expireTimeError()
-	}
-	return deadline, err
-}
-
+// setOptions are those of SET and of MSETEX.
 type setOptions struct {
 	ifMissing, ifPresent, get bool
+	comparison                comparison
+	operand                   int // the comparison's, among the arguments
 	deadline                  int64
 }
 
-func (c *Call) parseSetOptions() (o setOptions, err error) {
+// parseSetOptions reads the arguments from first on. GET and comparisons are for one key only.
+func (c *Call) parseSetOptions(o *setOptions, first int, oneKey bool) (err error) {
 	var expiry expiryOption
-	for opts := Options(c.Args[3:]); opts.More(); {
+	for opts := Options(c.Args[first:]); opts.More(); {
 		switch {
 		case !o.ifPresent && opts.Take("nx", 0):
 			o.ifMissing = true
 		case !o.ifMissing && opts.Take("xx", 0):
 			o.ifPresent = true
-		case opts.Take("get", 0):
+		case oneKey && opts.Take("get", 0):
 			o.get = true
+		case expiry.take(&opts, "keepttl"):
 		default:
-			if err := expiry.take(&opts, "keepttl"); err != nil {
-				return o, err
+			how := parseComparison(opts[0])
+			if !oneKey || how == 0 || len(opts) < 2 || o.ifMissing || o.ifPresent || o.comparison != 0 && o.comparison != how {
+				return ErrSyntax
 			}
+			o.comparison, o.operand, opts = how, len(c.Args)-len(opts)+1, opts[2:]
 		}
 	}
-	switch {
-	case expiry.keyword == "":
-		o.deadline = keyspace.NoDeadline
-	case expiry.time == nil:
-		o.deadline = keyspace.KeepDeadline
-	default:
-		o.deadline, err = c.parseExpiry(expiry.time, expiry.form)
-	}
-	return o, err
+	o.deadline, err = expiry.deadline(c)
+	return err
 }
 
+// refuses reports whether NX or XX stands in the way.
+func (o *setOptions) refuses(found bool) bool { return o.ifMissing && found || o.ifPresent && !found }
+
 func set(c *Call) error {
-	o, err := c.parseSetOptions()
-	if err != nil {
-		return err
-	}
-	var (
-		k     keyspace.Key
-		found bool
-	)
-	if o.get {
-		if _, found, err = c.replyString(); err != nil {
+	o := setOptions{deadline: keyspace.NoDeadline}
+	if len(c.Args) > 3 {
+		if err := c.parseSetOptions(&o, 3, true); err != nil {
 			return err
 		}
-	} else if o.ifMissing || o.ifPresent {
-		k, found = c.DB.Find(c.Args[1], keyspace.ToWrite)
+		if o.get || o.ifMissing || o.ifPresent || o.comparison != 0 {
+			return c.setAfterLooking(&o)
+		}
 	}
+	c.setKey(c.Args[2], o.deadline)
+	c.Reply.OK()
+	return nil
+}
 
-	refused := o.ifMissing && found || o.ifPresent && !found
+// setAfterLooking is a SET that needs to know what the key holds.
+func (c *Call) setAfterLooking(o *setOptions) (err error) {
+	purpose := keyspace.ToWrite
+	if o.get {
+		purpose = keyspace.ToRead
+	}
+	k, found := c.DB.Find(c.Args[1], purpose)
+	if found && (o.get || o.comparison != 0) && k.Object().Type() != value.TypeString {
+		return errWrongType
+	}
+	holds := !o.comparison.wantsEqual()
+	if found && o.comparison != 0 {
+		if holds, err = o.comparison.holds(c.stringOf(k), c.Args[o.operand]); err != nil {
+			return err
+		}
+	}
+	refused := o.refuses(found) || !holds
+	switch {
+	case o.get && found:
+		c.Reply.Value(c.stringOf(k))
+	case o.get || refused:
+		c.Reply.Null()
+	default:
+		c.Reply.OK()
+	}
 	switch {
 	case refused:
 	case found && !o.get: // setKey would count a second use
 		c.DB.Replace(k, c.Values.NewString(scalar.Compact(c.Args[2])), o.deadline)
 		c.wasSet(c.Args[1], o.deadline)
-		c.setEffect(c.Args[2], o.deadline)
+		c.setEffect(c.Args[1], c.Args[2], o.deadline)
 	default:
 		c.setKey(c.Args[2], o.deadline)
-	}
-	switch {
-	case o.get:
-	case refused:
-		c.Reply.Null()
-	default:
-		c.Reply.OK()
 	}
 	return nil
 }
@@ -247,8 +230,8 @@ func getdel(c *Call) error {
 func getex(c *Call) error {
 	var expiry expiryOption
 	for opts := Options(c.Args[2:]); opts.More(); {
-		if err := expiry.take(&opts, "persist"); err != nil {
-			return err
+		if !expiry.take(&opts, "persist") {
+			return ErrSyntax
 		}
 	}
 	k, found, err := c.find(c.Args[1], keyspace.ToRead, value.TypeString)
@@ -309,94 +292,38 @@ func msetnx(c *Call) error {
 	return nil
 }
 
+// msetex sets all its keys or none. Its effect is a SET for each, as one transaction.
+func msetex(c *Call) error {
+	count, err := ParseInt(c.Args[1])
+	if err != nil || count < 1 || count > math.MaxInt32 {
+		return Error("ERR invalid numkeys value")
+	}
+	end := 2 + 2*count
+	if end > len(c.Args) {
+		return Error("ERR wrong number of key-value pairs")
+	}
+	var o setOptions
+	if err := c.parseSetOptions(&o, end, false); err != nil {
+		return err
+	}
+	for i := 2; i < end && (o.ifMissing || o.ifPresent); i += 2 {
+		if o.refuses(exists(c.DB, c.Args[i])) {
+			c.Reply.Int(0)
+			return nil
+		}
+	}
+	c.Keyspace.Effects.BeginGroup()
+	for i := 2; i < end; i += 2 {
+		c.setString(c.Args[i], c.Args[i+1], o.deadline)
+		c.setEffect(c.Args[i], c.Args[i+1], o.deadline)
+	}
+	c.Keyspace.Effects.EndGroup()
+	c.Reply.Int(1)
+	return nil
+}
+
 func (c *Call) setStrings() {
 	for i := 1; i < len(c.Args); i += 2 {
 		c.setString(c.Args[i], c.Args[i+1], keyspace.NoDeadline)
 	}
-}
-
-func strlen(c *Call) error {
-	s, err := c.readString(c.Args[1])
-	if err == nil {
-		c.Reply.Int(s.Len())
-	}
-	return err
-}
-
-func getrange(c *Call) error {
-	first, last, err := parseTwoInts(c.Args[2], c.Args[3])
-	if err != nil {
-		return err
-	}
-	s, err := c.readString(c.Args[1])
-	if err != nil {
-		return err
-	}
-	text := s.Bytes(new(scalar.Digits))
-	if first >= 0 || first <= last {
-		last = max(last, -len(text)) // unlike LRANGE, an end before the start means the first byte
-	}
-	start, end := span(first, last, len(text))
-	c.Reply.Bulk(text[start:end])
-	return nil
-}
-
-const errStringTooLong Error = "ERR string exceeds maximum allowed size (proto-max-bulk-len)"
-
-func setrange(c *Call) error {
-	name, text := c.Args[1], c.Args[3]
-	offset, err := ParseInt(c.Args[2])
-	if err != nil {
-		return err
-	}
-	if offset < 0 {
-		return Error("ERR offset is out of range")
-	}
-	k, found, err := c.find(name, keyspace.ToWrite, value.TypeString)
-	switch {
-	case err != nil:
-		return err
-	case len(text) == 0 && found:
-		c.Reply.Int(c.stringOf(k).Len())
-		return nil
-	case len(text) == 0:
-		c.Reply.Int(0)
-		return nil
-	case offset > c.MaxBulkLen-len(text):
-		return errStringTooLong
-	case !found:
-		k = c.DB.Set(name, c.Values.NewRawString(nil), keyspace.NoDeadline)
-	}
-	c.Reply.Int(c.rawString(k).WriteAt(offset, text))
-	c.DB.Changed(name, "setrange")
-	return nil
-}
-
-func appendString(c *Call) error {
-	name, text := c.Args[1], c.Args[2]
-	k, found, err := c.find(name, keyspace.ToWrite, value.TypeString)
-	switch {
-	case err != nil:
-		return err
-	case !found:
-		c.DB.Set(name, c.Values.NewString(scalar.Compact(text)), keyspace.NoDeadline)
-		c.Reply.Int(len(text))
-	default:
-		length := c.stringOf(k).Len()
-		if length > c.MaxBulkLen-len(text) {
-			return errStringTooLong
-		}
-		c.Reply.Int(c.rawString(k).WriteAt(length, text))
-	}
-	c.DB.Changed(name, "append")
-	return nil
-}
-
-// rawString converts a key's string to the one encoding that can grow in place.
-func (c *Call) rawString(k keyspace.Key) value.String {
-	if k.Object().Encoding() != value.Raw {
-		raw := c.Values.NewRawString(c.stringOf(k).Bytes(new(scalar.Digits)))
-		k = c.DB.Replace(k, raw, keyspace.KeepDeadline)
-	}
-	return c.Values.String(k.Object())
 }

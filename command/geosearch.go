@@ -1,0 +1,191 @@
+package command
+
+import (
+	"slices"
+
+	"github.com/redglass/redglass/geohash"
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/skiplist"
+	"github.com/redglass/redglass/value"
+)
+
+// geoResults are what a search has found. They are kept from one to the next, to spare allocations.
+type geoResults struct {
+	places []geoPlace // in the order in which they were found
+	ranked []geoRank  // one for each
+}
+
+type geoPlace struct {
+	member scalar.Value
+	score  float64
+}
+
+// A geoRank stands for a place while they are sorted.
+type geoRank struct {
+	metres float64
+	place  int
+}
+
+const maxKeptPlaces = 4096
+
+func (r *geoResults) reset() {
+	if r.places, r.ranked = r.places[:0], r.ranked[:0]; cap(r.places) > maxKeptPlaces {
+		*r = geoResults{}
+	}
+}
+
+func (form geoSearch) run(c *Call) error {
+	z, err := c.zset(c.Args[form.source], keyspace.ToRead)
+	if err != nil {
+		return err
+	}
+	var q geoQuery
+	if err := q.parse(form, c.Args, z, c.Spec.Flags&Write != 0); err != nil {
+		return err
+	}
+	found := form.found
+	if z.Len() > 0 {
+		found.search(z, &q)
+		found.sort(&q)
+	}
+	if q.destination != 0 {
+		c.storePlaces(found, &q)
+	} else {
+		c.replyFound(found, &q)
+	}
+	found.reset()
+	return nil
+}
+
+// search reads each of the area's cells. Most of a cell lies outside the area's window, so after
+// some members in a row from there, it skips to where the cell next comes into the window.
+func (r *geoResults) search(z value.ZSet, q *geoQuery) {
+	const patience = 8 // members; a skip costs a search
+	area, enough := q.area(), -1
+	window := area.Window()
+	if q.any {
+		enough = q.count
+	}
+	for _, cell := range area.Cells(make([]geohash.Cell, 0, geohash.MaxCells)) {
+		start, end := cell.Range()
+		from, more := window.Next(start)
+		for more && from < end && len(r.places) != enough {
+			more = false
+			strays, limit := 0, float64(end)
+			z.WalkFrom(float64(from), func(member scalar.Value, score float64) bool {
+				if score >= limit {
+					return false
+				}
+				hash := geohash.Hash(int64(score))
+				if window.Contains(hash) {
+					if metres, inside := area.Locate(hash.Point()); inside {
+						r.ranked = append(r.ranked, geoRank{metres, len(r.places)})
+						r.places = append(r.places, geoPlace{member, score})
+					}
+					strays = 0
+				} else if strays++; strays == patience && !z.Compact() && score < 1<<53 { // past that, a hash may round down
+					from, more = window.Next(hash)
+					return false
+				}
+				return len(r.places) != enough
+			})
+		}
+	}
+}
+
+// sort puts the places in order, and keeps as many as were asked for.
+func (r *geoResults) sort(q *geoQuery) {
+	keep := len(r.ranked)
+	if q.count > 0 {
+		keep = min(keep, q.count)
+	}
+	if q.order != 0 {
+		order := q.order
+		sortLikeRedis(r.ranked, 0, keep, func(a, b geoRank) int {
+			switch {
+			case a.metres < b.metres:
+				return -order
+			case a.metres > b.metres:
+				return order
+			}
+			return 0
+		}, func(r geoRank) int { return r.place })
+	}
+	r.ranked = r.ranked[:keep]
+}
+
+func (c *Call) replyFound(found *geoResults, q *geoQuery) {
+	details := q.details()
+	c.Reply.Array(len(found.ranked))
+	for _, rank := range found.ranked {
+		place := &found.places[rank.place]
+		if details > 0 {
+			c.Reply.Array(1 + details)
+		}
+		c.Reply.Value(place.member)
+		if q.withDist {
+			c.replyDistance(rank.metres / q.unit)
+		}
+		if q.withHash {
+			c.Reply.Int64(int64(place.score))
+		}
+		if q.withCoord {
+			c.replyPoint(geohash.FromScore(place.score).Point())
+		}
+	}
+}
+
+func (c *Call) storePlaces(found *geoResults, q *geoQuery) {
+	name := c.Args[q.destination]
+	if len(found.ranked) == 0 {
+		c.storeNothing(name)
+		return
+	}
+	result := c.Values.NewEmpty(value.TypeZSet).Detach()
+	for _, rank := range found.ranked {
+		place := found.places[rank.place]
+		if q.storeDist {
+			place.score = rank.metres / q.unit
+		}
+		c.Values.ZSet(result).Insert(place.member.Bytes(new(scalar.Digits)), place.score)
+	}
+	c.DB.Set(name, result, keyspace.NoDeadline)
+	if q.destination == 1 {
+		c.DB.Changed(name, "geosearchstore")
+	} else {
+		c.DB.Changed(name, "georadiusstore")
+	}
+	c.Reply.Int(len(found.ranked))
+}
+
+// hint names the first members that the search will read in each cell. If the centre is a member,
+// the cells are not known yet, but the way to that member is most of the way to them.
+func (form geoSearch) hint() Hint {
+	const (
+		likelyLen = 8
+		cachedLen = 4096 // a smaller set is not worth working out the cells twice
+	)
+	return hintZSet(func(p *value.Prefetcher, z value.ZSet, args [][]byte) {
+		var q geoQuery
+		before := 1 // the argument before a member's name
+		if form.fixed != 3 {
+			before = slices.IndexFunc(args[:len(args)-1], func(arg []byte) bool { return Is(arg, "frommember") })
+		}
+		if before >= 0 {
+			p.Path(z, args[before+1])
+			return
+		}
+		if z.Len() < cachedLen || q.parse(form, args, z, false) != nil {
+			return
+		}
+		area := q.area()
+		window := area.Window()
+		for _, cell := range area.Cells(make([]geohash.Cell, 0, geohash.MaxCells)) {
+			start, end := cell.Range()
+			if from, more := window.Next(start); more && from < end {
+				p.Bound(z, skiplist.Bound{By: skiplist.ByScore, Score: float64(from)}, likelyLen)
+			}
+		}
+	})
+}
