@@ -16,6 +16,15 @@ func (c *Call) collection(name []byte, purpose keyspace.Purpose, t value.Type) (
 	return c.Values.Collection(o), err
 }
 
+// named opens the command's collection, of which the other arguments name members.
+func (c *Call) named(purpose keyspace.Purpose, t value.Type) (value.Collection, error) {
+	o, err := c.open(c.Args[1], purpose, t)
+	if o.Timed() {
+		o = c.withoutExpired(o, c.Args[2:], 1)
+	}
+	return c.Values.Collection(o), err
+}
+
 // replyValue writes the second half of a pair: a hash's value, or a score.
 func (c *Call) replyValue(t value.Type, v scalar.Value) {
 	if t == value.TypeZSet {
@@ -25,11 +34,11 @@ func (c *Call) replyValue(t value.Type, v scalar.Value) {
 	}
 }
 
-// cardinality is HLEN, SCARD and ZCARD.
+// cardinality is HLEN, SCARD and ZCARD. Like DBSIZE, it counts what has expired unnoticed.
 func cardinality(c *Call, t value.Type) error {
 	from, err := c.collection(c.Args[1], keyspace.ToRead, t)
 	if err == nil {
-		c.Reply.Int(from.Len())
+		c.Reply.Int(from.Stored())
 	}
 	return err
 }
@@ -51,7 +60,7 @@ func answerValue(c *Call, from value.Collection, member []byte) {
 
 // askOne is HGET, HEXISTS, SISMEMBER, ZSCORE and the like.
 func askOne(c *Call, t value.Type, answer answer) error {
-	from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+	from, err := c.named(keyspace.ToRead, t)
 	if err == nil {
 		answer(c, from, c.Args[2])
 	}
@@ -60,7 +69,7 @@ func askOne(c *Call, t value.Type, answer answer) error {
 
 // askMany is HMGET, SMISMEMBER and ZMSCORE.
 func askMany(c *Call, t value.Type, answer answer) error {
-	from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+	from, err := c.named(keyspace.ToRead, t)
 	if err != nil {
 		return err
 	}
@@ -73,7 +82,7 @@ func askMany(c *Call, t value.Type, answer answer) error {
 
 // removeMembers is HDEL, SREM and ZREM.
 func removeMembers(c *Call, t value.Type) error {
-	from, err := c.collection(c.Args[1], keyspace.ToWrite, t)
+	from, err := c.named(keyspace.ToWrite, t)
 	if err != nil {
 		return err
 	}
@@ -84,7 +93,8 @@ func removeMembers(c *Call, t value.Type) error {
 		}
 	}
 	if removed > 0 {
-		c.shrunk(c.Args[1], keyspace.Event(c.Spec.Name), from.Len())
+		c.reschedule(from)
+		c.shrunk(c.Args[1], keyspace.Event(c.Spec.Name), from.Stored())
 	}
 	c.Reply.Int(removed)
 	return nil
@@ -98,6 +108,11 @@ func randomMembers(c *Call, t value.Type, withWord string) error {
 		return err
 	}
 	from, err := c.collection(c.Args[1], keyspace.ToRead, t)
+	// A draw is quick only if nothing is hidden. But a flood of expired fields is for the cron.
+	const fewFields = 1024
+	if from.Timed() && !c.DB.ExpireSoonestFields(c.Args[1], fewFields) {
+		from = c.Values.Collection(c.Values.Empty(t))
+	}
 	switch {
 	case err != nil:
 		return err

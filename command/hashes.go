@@ -46,8 +46,12 @@ func hashCommands() Family {
 	}}
 }
 
-func (c *Call) createHash() (value.Hash, error) {
+// createHash is create for a command that is given fields and their values.
+func (c *Call) createHash(pairs [][]byte) (value.Hash, error) {
 	o, err := c.create(c.Args[1], value.TypeHash)
+	if o.Timed() && c.Values.Hash(o).AnyExpired() && !c.DB.ExpireFields(c.Args[1], pairs, 2) {
+		return c.createHash(pairs)
+	}
 	return c.Values.Hash(o), err
 }
 
@@ -55,7 +59,7 @@ func (c *Call) setFields() (added int, err error) {
 	if len(c.Args)%2 != 0 {
 		return 0, c.Spec.ArityError()
 	}
-	h, err := c.createHash()
+	h, err := c.createHash(c.Args[2:])
 	if err != nil {
 		return 0, err
 	}
@@ -64,6 +68,7 @@ func (c *Call) setFields() (added int, err error) {
 			added++
 		}
 	}
+	c.reschedule(h.Collection)
 	c.DB.Changed(c.Args[1], "hset")
 	return added, nil
 }
@@ -85,7 +90,7 @@ func hmset(c *Call) error {
 }
 
 func hsetnx(c *Call) error {
-	h, err := c.createHash()
+	h, err := c.createHash(c.Args[2:])
 	if err != nil {
 		return err
 	}
@@ -103,7 +108,7 @@ func hincrby(c *Call) error {
 	if err != nil {
 		return err
 	}
-	return c.changeField(func(old scalar.Value) ([]byte, error) {
+	return c.changeField(func(_ value.Hash, old scalar.Value) ([]byte, error) {
 		n, isInt := old.Int()
 		if !isInt {
 			return nil, Error("ERR hash value is not an integer")
@@ -124,23 +129,23 @@ func hincrbyfloat(c *Call) error {
 	if increment.IsInf() {
 		return Error("ERR value is NaN or Infinity")
 	}
-	return c.changeField(func(old scalar.Value) ([]byte, error) {
+	return c.changeField(func(h value.Hash, old scalar.Value) ([]byte, error) {
 		x, ok := scalar.ParseLongDouble(old.Bytes(new(scalar.Digits)))
 		if !ok {
 			return nil, Error("ERR hash value is not a float")
 		}
 		text, err := c.replySum(x, increment)
 		if err == nil {
-			c.Effect("HSET", c.Args[1], scalar.Text(c.Args[2]), scalar.Text(text))
+			c.hsetEffect(h, [][]byte{c.Args[2], text}, value.KeepDeadline)
 		}
 		return text, err
 	})
 }
 
 // changeField replaces the value of the command's field with what change makes of
-// it. A missing field is 0, and change must not fail on that.
-func (c *Call) changeField(change func(old scalar.Value) ([]byte, error)) error {
-	h, err := c.createHash()
+// it, and keeps its deadline. A missing field is 0, and change must not fail on that.
+func (c *Call) changeField(change func(h value.Hash, old scalar.Value) ([]byte, error)) error {
+	h, err := c.createHash(c.Args[2:])
 	if err != nil {
 		return err
 	}
@@ -148,9 +153,9 @@ func (c *Call) changeField(change func(old scalar.Value) ([]byte, error)) error 
 	if !found {
 		old = scalar.Int(0)
 	}
-	text, err := change(old)
+	text, err := change(h, old)
 	if err == nil {
-		h.Set(c.Args[2], text)
+		h.Put(c.Args[2], text, value.KeepDeadline)
 		c.DB.Changed(c.Args[1], keyspace.Event(c.Spec.Name))
 	}
 	return err

@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"strconv"
+	"strings"
 
 	"github.com/redglass/redglass/glob"
 	"github.com/redglass/redglass/keyspace"
@@ -86,7 +87,7 @@ func scanKeys(c *Call) (err error) {
 		return err
 	}
 	visit := func(k keyspace.Key) {
-		if s.match.matches(k.Name()) && (s.typeName == nil || Is(s.typeName, k.Object().Type().String())) {
+		if s.match.matches(k.Name()) && (s.typeName == nil || Is(s.typeName, strings.ToLower(k.Object().Type().String()))) {
 			s.found = append(s.found, scalar.Text(k.Name()))
 		}
 	}

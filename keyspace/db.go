@@ -6,6 +6,7 @@ import (
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
 	"github.com/redglass/redglass/evict"
+	"github.com/redglass/redglass/minheap"
 	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
 )
@@ -26,8 +27,9 @@ type contents struct {
 	keysRef  arena.Ref
 	keys     dict.Dict
 	volatile index
-	samples  samples // for eviction
-	avgTTL   int64   // milliseconds; an estimate, from sampling
+	timed    minheap.Header // of the hashes whose fields have deadlines
+	samples  samples        // for eviction
+	avgTTL   int64          // milliseconds; an estimate, from sampling
 }
 
 func (ks *Keyspace) newContents() contents {
@@ -38,6 +40,7 @@ func (ks *Keyspace) newContents() contents {
 func (ks *Keyspace) freeContents(c *contents) {
 	ks.Values.Dicts.Free(c.keysRef, func(e dict.Entry) { ks.Values.Free(Key{e}.Object()) })
 	c.volatile.free()
+	minheap.At(ks.Values.Mem, &c.timed, nil).Free()
 }
 
 // ID is the database's number.
@@ -51,9 +54,9 @@ func (db *DB) Len() int { return db.keys.Len() }
 func (db *DB) Volatile() (count int, avgTTL int64) { return db.volatile.len, db.avgTTL }
 
 // Overhead is the bytes that the database takes apart from its keys: for its dict, and for
-// the index of those with a deadline.
+// the indexes of those with deadlines.
 func (db *DB) Overhead() (main, volatile int) {
-	return db.keys.Overhead(), len(db.volatile.blocks) * blockSize
+	return db.keys.Overhead(), len(db.volatile.blocks)*blockSize + db.timedHashes().Size()
 }
 
 // Shape is the shape of the database's dict.
@@ -65,6 +68,9 @@ func (db *DB) Size(k Key, samples int) int {
 	bytes := k.entry.Size() + refSize + db.ks.Values.Size(k.Object(), samples)
 	if k.volatile() {
 		bytes += refSize
+	}
+	if k.timed() {
+		bytes += arena.SizeOf[minheap.Item]()
 	}
 	return bytes
 }
@@ -187,6 +193,9 @@ func (db *DB) Replace(k Key, draft value.Object, deadline int64) Key {
 		deadline = k.Deadline()
 	}
 	access := k.access()
+	if k.timed() {
+		db.unschedule(k)
+	}
 	db.ks.free(k.Object(), db.ks.Lazy.ServerDel)
 	k, place := db.refit(k, entrySize(draft, deadline), deadline)
 	return db.fill(k, draft, access, deadline, place)
@@ -237,6 +246,9 @@ func (db *DB) fill(k Key, draft value.Object, access evict.Access, deadline int6
 // schedule writes the deadline into an entry that has the right size for it.
 func (db *DB) schedule(k Key, deadline int64, place int) {
 	value.Object(k.entry.Value()).SetVolatile(deadline != NoDeadline)
+	if k.timed() { // it is new, or its entry may have moved
+		db.reschedule(k)
+	}
 	if deadline == NoDeadline {
 		return
 	}
@@ -249,6 +261,9 @@ func (db *DB) schedule(k Key, deadline int64, place int) {
 
 // Remove removes a key and frees its value. See Lazy.
 func (db *DB) Remove(k Key, lazily bool) {
+	if k.timed() {
+		db.unschedule(k)
+	}
 	db.ks.free(k.Object(), lazily)
 	db.removeEntry(k)
 }
@@ -272,6 +287,9 @@ func (db *DB) removeEntry(k Key) {
 // Move hands a key's value, deadline and access field to another key, of any database, and
 // removes the first.
 func (db *DB) Move(k Key, to *DB, name []byte) {
+	if k.timed() {
+		db.unschedule(k)
+	}
 	to.Set(name, k.Object(), k.Deadline()).setAccess(k.access())
 	db.removeEntry(k)
 }

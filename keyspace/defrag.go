@@ -46,6 +46,7 @@ func (ks *Keyspace) NewDefrag(leastGain int) *Defrag {
 	for _, db := range ks.dbs {
 		d.parts = append(d.parts,
 			func(cursor int) int { return db.volatile.defrag(m, cursor) },
+			func(int) int { db.timedHashes().Defrag(m); return 0 },
 			func(cursor int) int { return d.keys(db, cursor) })
 	}
 	return d
@@ -108,6 +109,9 @@ func (d *Defrag) keys(db *DB, cursor int) (next int) {
 		k, movedBefore := Key{e}, d.Moved
 		if moved && k.volatile() {
 			*db.volatile.slot(k.place()) = e.Ref()
+		}
+		if moved && k.timed() {
+			db.timedHashes().Items()[*values.Hash(k.Object()).Place()].Owner = uint32(e.Ref())
 		}
 		for at := 0; ; {
 			if d.Shown >= lastShown || d.MovedBytes >= lastByte {

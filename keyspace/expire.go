@@ -37,7 +37,8 @@ const (
 // Checking every volatile key would take too long, so it checks a random sample
 // of each database. If more than a tenth of the sample had expired, many more
 // are likely to have, and it samples again. So the work follows the need, and
-// about a tenth of the volatile keys at most are dead weight.
+// about a tenth of the volatile keys at most are dead weight. Fields that have expired go
+// by turns with them.
 //
 // It reports whether it had to stop because timeLeft returned false. The next
 // call then starts with the next database, so that none is starved.
@@ -47,14 +48,16 @@ func (ks *Keyspace) ExpireSome(effort int, timeLeft func() bool) (more bool) {
 	for range ks.dbs {
 		ks.nextToSample = (ks.nextToSample + 1) % len(ks.dbs)
 		db := ks.dbs[ks.nextToSample]
-		for db.volatile.len > 0 {
-			sampled, expired := db.expireSample(size)
+		for again := db.volatile.len > 0; again || db.fieldsAreDue(); {
+			if again {
+				sampled, expired := db.expireSample(size)
+				again = expired*100 > sampled*tolerated
+			}
+			db.expireSomeFields()
 			if !timeLeft() {
 				return true
 			}
-			if expired*100 <= sampled*tolerated {
-				break
-			}
+			again = again && db.volatile.len > 0
 		}
 		if db.volatile.len == 0 {
 			db.avgTTL = 0

@@ -24,9 +24,9 @@ const (
 	expirySize = 12
 
 	// NoDeadline is the deadline of a key that does not expire.
-	NoDeadline int64 = -1
+	NoDeadline = value.NoDeadline
 	// KeepDeadline tells Set to leave a key's deadline as it is.
-	KeepDeadline int64 = -2
+	KeepDeadline = value.KeepDeadline
 )
 
 // Name returns the key's name.
@@ -42,6 +42,8 @@ func (k Key) Object() value.Object {
 }
 
 func (k Key) volatile() bool { return value.Object(k.entry.Value()).Volatile() }
+
+func (k Key) timed() bool { return value.Object(k.entry.Value()).Timed() }
 
 func (k Key) expiry() []byte {
 	v := k.entry.Value()

@@ -10,7 +10,7 @@
 //
 // No timer fires when a deadline passes. A key is removed when a command next
 // looks for it, or when the cron comes across it in a random sample. Either way
-// no command ever sees it. See expire.go.
+// no command ever sees it. See expire.go, and for the fields of hashes, fields.go.
 //
 // # Memory
 //
@@ -50,7 +50,8 @@ type Keyspace struct {
 	// must be as it was when they were recorded, and they say when it went.
 	Replaying bool
 
-	// KeepExpired is set while nothing may change. A key that has expired is then hidden, but stays.
+	// KeepExpired is set while nothing may change. A key or field that has expired is then hidden,
+	// but stays.
 	KeepExpired bool
 	// NoTouch is set for a client whose commands do not count as uses of keys.
 	NoTouch bool
@@ -83,15 +84,17 @@ type Keyspace struct {
 
 	nextToSample int // index in dbs
 	doomed       dict.Prefetcher
+	hashPlaced   func(entry uint32, place int)
 }
 
 // Stats are the keyspace's counters in INFO.
 type Stats struct {
-	Hits, Misses int64 // lookups for reading
-	Expired      int64
-	Evicted      int64
-	LazilyFreed  int64
-	Changes      int64
+	Hits, Misses  int64 // lookups for reading
+	Expired       int64
+	ExpiredFields int64
+	Evicted       int64
+	LazilyFreed   int64
+	Changes       int64
 }
 
 // An Event says what happened to a key, by the name that Redis's keyspace
@@ -105,12 +108,13 @@ const Quietly Event = ""
 func New(values *value.Store, count int) *Keyspace {
 	ks := &Keyspace{Values: values, Evictor: evict.New(values.Mem, values.Random), count: count}
 	ks.evictable.ks = ks
+	ks.hashPlaced = func(entry uint32, place int) { *values.Hash(keyOf(values, entry).Object()).Place() = int32(place) }
 	return ks
 }
 
 // SetNow sets the time, in Unix milliseconds.
 func (ks *Keyspace) SetNow(now int64) {
-	ks.now = now
+	ks.now, ks.Values.Clock = now, ks
 	ks.Evictor.SetNow(now)
 }
 

@@ -2,6 +2,7 @@ package value
 
 import (
 	"iter"
+	"math"
 
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
@@ -26,7 +27,7 @@ func (s *Store) Collection(o Object) Collection { return Collection{s, o.root()}
 // Type says which of them it is.
 func (c Collection) Type() Type { return c.tag.kind() }
 
-// Compact reports whether it is a ziplist or an intset. If not, it has a dict.
+// Compact reports whether it is a ziplist or an intset. If not, it has a dict or is Timed.
 func (c Collection) Compact() bool { return c.tag.encoding() <= Intset }
 
 func (c Collection) ziplist() ziplist.Stored { return ziplist.At(c.store.Mem, &c.ref) }
@@ -46,6 +47,8 @@ func (c Collection) Len() int {
 		return c.ziplist().View().Len() / 2
 	case Intset:
 		return c.intset().View().Len()
+	case TimedZiplist, TimedHashtable:
+		return c.Stored() - Hash{c}.CountExpired(math.MaxInt)
 	default:
 		return c.dict().Len()
 	}
@@ -77,6 +80,10 @@ func (c Collection) Get(member scalar.Value) (v scalar.Value, found bool) {
 			_, found = c.intset().View().Search(n)
 			return scalar.Int(1), found
 		}
+	case TimedZiplist, TimedHashtable:
+		if h := (Hash{c}); !h.Expired(member.Bytes(new(scalar.Digits))) {
+			return h.plain().Get(member)
+		}
 	default:
 		if e, found := c.dict().Find(member.Bytes(new(scalar.Digits))); found {
 			return c.valueOf(e), true
@@ -103,6 +110,8 @@ func (c Collection) Remove(member []byte) bool {
 	case Intset:
 		n, isInt := scalar.ParseInt(member)
 		return isInt && c.intset().Remove(n)
+	case TimedZiplist, TimedHashtable:
+		return Hash{c}.removeTimed(member)
 	}
 	e, found := c.dict().Unlink(member)
 	if !found {
@@ -123,7 +132,7 @@ func (c Collection) All() iter.Seq2[scalar.Value, scalar.Value] {
 }
 
 func (c Collection) each(yield func(member, v scalar.Value) bool) {
-	switch c.tag.encoding() {
+	switch c = c.untimed(); c.tag.encoding() {
 	case Ziplist:
 		z := c.ziplist().View()
 		for p := ziplist.First; p != z.End(); {
@@ -137,6 +146,12 @@ func (c Collection) each(yield func(member, v scalar.Value) bool) {
 		set := c.intset().View()
 		for i := range set.Len() {
 			if !yield(scalar.Int(set.At(i)), scalar.Int(1)) {
+				return
+			}
+		}
+	case TimedZiplist, TimedHashtable:
+		for f := range (Hash{c}).Fields {
+			if !(Hash{c}).past(f.Deadline) && !yield(f.Name, f.Value) {
 				return
 			}
 		}
@@ -162,11 +177,18 @@ const wholeScanLen = 128
 // Scan is dict.ScanSome for any encoding. A compact collection has no buckets for a
 // cursor to count, and is small, so it is visited whole.
 func (c Collection) Scan(cursor uint32, count int, visit func(member, v scalar.Value)) uint32 {
-	if c.Compact() || c.Type() == TypeSet && c.Len() <= wholeScanLen {
+	if c = c.untimed(); c.Compact() || c.tag.encoding() == TimedZiplist || c.Type() == TypeSet && c.Len() <= wholeScanLen {
 		for member, v := range c.All() {
 			visit(member, v)
 		}
 		return 0
+	}
+	if h := (Hash{c}); c.Timed() {
+		return h.plain().dict().ScanSome(cursor, count, func(e dict.Entry) {
+			if !h.past(deadlineAt(h.deadlines().Items(), fieldPlace(e))) {
+				visit(scalar.Text(e.Key()), c.valueOf(e))
+			}
+		})
 	}
 	return c.dict().ScanSome(cursor, count, func(e dict.Entry) { visit(scalar.Text(e.Key()), c.valueOf(e)) })
 }
@@ -178,7 +200,7 @@ func (c Collection) toHashtable(more int) arena.Ref {
 	d := c.store.Dicts.At(ref)
 	for member, v := range c.All() {
 		if key := member.Bytes(new(scalar.Digits)); c.Type() == TypeHash {
-			c.store.setField(d, key, v.Bytes(new(scalar.Digits)))
+			c.store.setField(d, key, v.Bytes(new(scalar.Digits)), false)
 		} else {
 			d.Add(key, 0)
 		}

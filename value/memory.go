@@ -21,6 +21,11 @@ func (s *Store) Size(o Object, samples int) int {
 		return s.List(o).Size(samples)
 	case Blocks:
 		return s.streamSize(o, samples)
+	case Layers:
+		return s.Bloom(o).Size()
+	case TimedZiplist, TimedHashtable:
+		h := s.Hash(o)
+		return len(s.Mem.Bytes(h.ref)) + h.deadlines().Size() + s.Size(h.plainObject(), samples)
 	}
 	d, measured, bytes := s.Collection(o).dict(), 0, 0
 	for e := range d.All() {
@@ -44,8 +49,8 @@ func (s *Store) SlowToFree(o Object) bool {
 	switch o.Encoding() {
 	case Quicklist:
 		return s.List(o).HasMoreNodesThan(few)
-	case Hashtable, Skiplist:
-		return s.Collection(o).Len() > few
+	case Hashtable, Skiplist, TimedHashtable:
+		return s.Collection(o).Stored() > few
 	case Blocks:
 		return s.streamIsSlowToFree(o)
 	}
@@ -66,6 +71,8 @@ func (s *Store) FreeSome(o Object, cursor int) (next int) {
 		next = s.Collection(o).dict().DeleteSome(cursor, nil)
 	case Blocks:
 		next = s.freeSomeOfStream(o, cursor)
+	case TimedHashtable:
+		next = s.Hash(o).plain().dict().DeleteSome(cursor, s.freeFieldValue)
 	}
 	if next == 0 {
 		s.Free(o)
@@ -84,11 +91,11 @@ func (s *Store) Defrag(o Object, m *arena.Mover, cursor int) (next int) {
 	case Blocks:
 		return s.defragStream(o, m, cursor)
 	case Hashtable:
-		return s.Dicts.Defrag(&o.root().ref, m, cursor, func(e dict.Entry, _ bool) {
-			if blob := fieldBlob(e); blob != nil {
-				m.Move(blob)
-			}
-		})
+		return s.Dicts.Defrag(&o.root().ref, m, cursor, func(e dict.Entry, _ bool) { defragField(e, m) })
+	case Layers:
+		return s.Bloom(o).Defrag(m, cursor)
+	case TimedZiplist, TimedHashtable:
+		return s.Hash(o).defragTimed(m, cursor)
 	case Skiplist:
 		z := s.ZSet(o)
 		if cursor == 0 {
@@ -102,6 +109,12 @@ func (s *Store) Defrag(o Object, m *arena.Mover, cursor int) (next int) {
 		})
 	}
 	return 0
+}
+
+func defragField(e dict.Entry, m *arena.Mover) {
+	if blob := fieldBlob(e); blob != nil {
+		m.Move(blob)
+	}
 }
 
 // DefragOwn shows a Mover what the Store itself holds.

@@ -18,10 +18,11 @@ const (
 	TypeZSet
 	TypeHash
 	TypeStream
+	TypeBloom
 )
 
 func (t Type) String() string {
-	return [...]string{"string", "list", "set", "zset", "hash", "stream"}[t]
+	return [...]string{"string", "list", "set", "zset", "hash", "stream", "MBbloom--"}[t]
 }
 
 // An Encoding is what OBJECT ENCODING answers.
@@ -38,10 +39,15 @@ const (
 	Hashtable
 	Skiplist
 	Blocks // a stream's
+	Layers // a Bloom filter's
+	TimedZiplist
+	TimedHashtable
 )
 
 func (e Encoding) String() string {
-	return [...]string{"int", "embstr", "raw", "ziplist", "intset", "quicklist", "hashtable", "skiplist", "stream"}[e]
+	return [...]string{
+		"int", "embstr", "raw", "ziplist", "intset", "quicklist", "hashtable", "skiplist", "stream", "raw", "ziplistex", "hashtable",
+	}[e]
 }
 
 // An Object is Redis's redisObject. It has no allocation of its own: its bytes
@@ -90,8 +96,10 @@ func (t tag) encoding() Encoding    { return Encoding(t & encodingMask) }
 // convert makes r refer to the same value in another encoding.
 func (r *root) convert(mem *arena.Arena, e Encoding, ref arena.Ref) {
 	mem.Free(r.ref)
-	r.tag, r.ref = r.tag&^encodingMask|tag(e), ref
+	r.become(e, ref)
 }
+
+func (r *root) become(e Encoding, ref arena.Ref) { r.tag, r.ref = r.tag&^encodingMask|tag(e), ref }
 
 func (o Object) root() *root { return arena.View[root](o) }
 

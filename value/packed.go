@@ -125,7 +125,7 @@ const PrefetchSteps = 3
 func (s *Store) PrefetchWhole(o Object, step int) (more bool) {
 	switch e := o.Encoding(); {
 	case e <= Embstr: // it came with its key
-	case e == Blocks:
+	case e >= Blocks:
 	case e == Quicklist && step == 0:
 		s.List(o).PrefetchEnds()
 		return true

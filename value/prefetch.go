@@ -27,6 +27,7 @@ type Prefetcher struct {
 	store    *Store
 	lists    []quicklist.List
 	zsets    []ZSet
+	timed    []Hash
 	anyLarge bool
 	members  dict.Prefetcher
 	wanted   []wantedMember
@@ -57,7 +58,7 @@ func (s *Store) NewPrefetcher() *Prefetcher { return &Prefetcher{store: s} }
 func (p *Prefetcher) Add(o Object) {
 	switch o.Encoding() {
 	case Int, Embstr: // it came with its key
-	case Raw, Ziplist, Intset:
+	case Raw, Ziplist, Intset, Layers:
 		p.putOff = append(p.putOff, o.root().ref)
 	case Quicklist:
 		p.store.List(o).PrefetchEnds()
@@ -70,6 +71,9 @@ func (p *Prefetcher) Add(o Object) {
 		p.anyLarge = true
 	case Blocks:
 		p.addStream(o)
+	case TimedZiplist, TimedHashtable: // one link more than a plain hash
+		p.store.Mem.Prefetch(o.root().ref)
+		p.timed = append(p.timed, p.store.Hash(o))
 	}
 }
 
@@ -77,6 +81,10 @@ func (p *Prefetcher) Add(o Object) {
 // which parts of a large collection it will read, so if there are any of those Run
 // calls hints, which may call All, Member, Path, Bound and Ranks.
 func (p *Prefetcher) Run(commands int, hints func()) {
+	for _, h := range p.timed {
+		h.deadlines().Prefetch()
+		p.Add(h.plainObject())
+	}
 	for _, l := range p.lists {
 		p.putOff = l.AppendEndZiplists(p.putOff)
 	}
@@ -88,7 +96,7 @@ func (p *Prefetcher) Run(commands int, hints func()) {
 		hints()
 		p.runHinted()
 	}
-	p.lists, p.zsets, p.anyLarge = p.lists[:0], p.zsets[:0], false
+	p.lists, p.zsets, p.timed, p.anyLarge = p.lists[:0], p.zsets[:0], p.timed[:0], false
 
 	p.pace = (len(p.putOff) + commands - 1) / commands
 	for range headStart {
@@ -126,10 +134,13 @@ func (p *Prefetcher) Next() {
 
 // Large opens o if it is a collection that hints are for.
 func (p *Prefetcher) Large(o Object) (c Collection, large bool) {
-	if e := o.Encoding(); e != Hashtable && e != Skiplist {
-		return Collection{}, false
+	switch o.Encoding() {
+	case Hashtable, Skiplist:
+		return p.store.Collection(o), true
+	case TimedHashtable:
+		return p.store.Hash(o).plain().Collection, true
 	}
-	return p.store.Collection(o), true
+	return Collection{}, false
 }
 
 // All hints that any member may be read, or all of them.

@@ -1,4 +1,5 @@
-// Package value is what a key holds: a string, list, hash, set or sorted set.
+// Package value is what a key holds: a string, list, hash, set, sorted set, stream or
+// Bloom filter.
 //
 // A value has a *type*, which is what commands see, and an *encoding*, which is
 // how it is stored. A small value takes a compact encoding. When it outgrows
@@ -11,6 +12,8 @@
 //	set      intset                     hashtable
 //	zset     ziplist                    skiplist (a skip list and a dict)
 //	list     quicklist                  quicklist
+//
+// A hash whose fields have deadlines has those beside it: see timed.go.
 //
 // String, Hash, Set and ZSet hide the encoding, so each command is written
 // once. Redis's counterparts are object.c, and the functions at the top of
@@ -27,6 +30,7 @@ import (
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
 	"github.com/redglass/redglass/intset"
+	"github.com/redglass/redglass/minheap"
 	"github.com/redglass/redglass/quicklist"
 	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/skiplist"
@@ -53,6 +57,9 @@ type Store struct {
 	Dicts  *dict.Env
 	Lists  *quicklist.Env
 	Random *rand.Rand
+	Clock  Clock // while it is nil, no field expires
+
+	fieldPlaced func(entry uint32, place int)
 
 	skiplists *skiplist.Env
 	streams   streams
@@ -73,6 +80,7 @@ func NewStore(mem *arena.Arena, random *rand.Rand, limits Limits) *Store {
 		skiplists: skiplist.NewEnv(mem, random),
 		seed:      maphash.MakeSeed(),
 	}
+	s.fieldPlaced = func(entry uint32, place int) { setFieldPlace(dict.EntryAt(mem, arena.Ref(entry)), place) }
 	for t := TypeList; t <= TypeHash; t++ {
 		s.empty[t] = s.NewEmpty(t).Detach()
 	}
@@ -139,6 +147,11 @@ func (s *Store) Clone(o Object) Object {
 		ref = s.ZSet(o).toSkiplist(0)
 	case Blocks:
 		return s.cloneStream(o)
+	case Layers:
+		ref = s.Bloom(o).Clone()
+	case TimedZiplist, TimedHashtable:
+		ref = s.Hash(o).copyTimed(s.Hash(o).plainObject().Encoding())
+		arena.At[timed](s.Mem, ref).place = minheap.NoPlace
 	}
 	return s.draftRoot(o.Type(), o.Encoding(), ref)
 }
@@ -160,6 +173,10 @@ func (s *Store) Free(o Object) {
 		s.Mem.Free(o.root().ref)
 	case Blocks:
 		s.freeStream(o)
+	case Layers:
+		s.Bloom(o).Free()
+	case TimedZiplist, TimedHashtable:
+		s.Hash(o).freeTimed()
 	}
 }
 

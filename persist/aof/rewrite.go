@@ -22,12 +22,17 @@ type Rewriter struct {
 	out *bufio.Writer
 	err error
 
+	dumper *rdb.Writer
+	dumped byteCount
+
 	digits, lengthDigits scalar.Digits
 }
 
 // NewRewriter returns a Rewriter of a keyspace's data.
 func NewRewriter(ks *keyspace.Keyspace) *Rewriter {
-	return &Rewriter{ks: ks, out: bufio.NewWriterSize(nil, 128<<10)}
+	w := &Rewriter{ks: ks, out: bufio.NewWriterSize(nil, 128<<10), dumper: rdb.NewWriter(ks)}
+	w.dumper.Compress = true
+	return w
 }
 
 // Snapshot writes all the data. It calls keyDone after each key.
@@ -106,10 +111,9 @@ func (w *Rewriter) key(k keyspace.Key) {
 			w.item(&items, member, member)
 		}
 	case value.TypeHash:
-		items := items{"HSET", name, 2, values.Collection(o).Len(), 0}
-		for field, v := range values.Collection(o).All() {
-			w.item(&items, field, v)
-		}
+		w.hash(name, values.Hash(o))
+	case value.TypeBloom:
+		w.restore(name, o)
 	case value.TypeStream:
 		w.stream(name, o)
 	case value.TypeZSet:
@@ -122,6 +126,48 @@ func (w *Rewriter) key(k keyspace.Key) {
 		w.command("PEXPIREAT", name, 1)
 		w.bulk(scalar.Int(k.Deadline()))
 	}
+}
+
+// hash writes the fields that have expired too, since their HDEL is yet to be recorded.
+func (w *Rewriter) hash(name scalar.Value, h value.Hash) {
+	items := items{"HSET", name, 2, h.Stored(), 0}
+	if !h.Timed() {
+		for field, v := range h.All() {
+			w.item(&items, field, v)
+		}
+		return
+	}
+	for f := range h.Fields {
+		w.item(&items, f.Name, f.Value)
+	}
+	for f := range h.Fields {
+		if f.Deadline != value.NoDeadline {
+			w.command("HPEXPIREAT", name, 4)
+			w.bulk(scalar.Int(f.Deadline))
+			w.word("FIELDS")
+			w.bulk(scalar.Int(1))
+			w.bulk(f.Name)
+		}
+	}
+}
+
+// restore is for a value that no other command can rebuild: a Bloom filter has not kept its items.
+// The payload's length comes first and there is no room to hold it, so it is made twice.
+func (w *Rewriter) restore(name scalar.Value, o value.Object) {
+	w.dumped = 0
+	_ = w.dumper.Dump(&w.dumped, o)
+	w.command("RESTORE", name, 2)
+	w.bulk(scalar.Int(0))
+	w.header('$', int(w.dumped))
+	_ = w.dumper.Dump(w.out, o)
+	_, w.err = w.out.WriteString("\r\n")
+}
+
+type byteCount int
+
+func (n *byteCount) Write(b []byte) (int, error) {
+	*n += byteCount(len(b))
+	return len(b), nil
 }
 
 // items are a collection's elements or pairs, on their way out.

@@ -18,6 +18,7 @@ import (
 type objectReader struct {
 	decoder
 	values *value.Store
+	valkey bool // wrote them
 
 	member []byte // kept while its value or score is read
 	room   []byte // for a ziplist made from a listpack
@@ -37,7 +38,7 @@ func Restore(values *value.Store, payload []byte) (o value.Object, ourVersion bo
 	if version > newestVersion && version != valkeyVersion || Checksum(0, summed) != binary.LittleEndian.Uint64(payload[len(summed):]) {
 		return nil, false, ErrPayload
 	}
-	r := objectReader{values: values, decoder: decoder{in: new(disk.Reader)}}
+	r := objectReader{values: values, valkey: version == valkeyVersion, decoder: decoder{in: new(disk.Reader)}}
 	r.in.Reset(body)
 	if o = r.object(r.byte()); o == nil {
 		r.damaged("the value is empty")
@@ -57,10 +58,13 @@ func (r *objectReader) object(t byte) value.Object {
 }
 
 func (r *objectReader) isEmpty(o value.Object) bool {
-	if o.Type() == value.TypeList {
+	switch o.Type() {
+	case value.TypeList:
 		return r.values.List(o).Len() == 0
+	case value.TypeHash, value.TypeSet, value.TypeZSet:
+		return r.values.Collection(o).Stored() == 0
 	}
-	return o.Type() != value.TypeString && o.Type() != value.TypeStream && r.values.Collection(o).Len() == 0
+	return false
 }
 
 func (r *objectReader) draft(t byte) value.Object {
@@ -88,8 +92,10 @@ func (r *objectReader) draft(t byte) value.Object {
 		return r.packedPairs(value.TypeHash, fromZiplist)
 	case typeHashListpack:
 		return r.packedPairs(value.TypeHash, fromListpack)
-	case typeHashTimed, typeHashListpackTimed:
-		return r.onceTimedHash(t)
+	case typeHashTimed, typeHashTimedPreGA:
+		return r.timedHash(t)
+	case typeHashListpackTimed, typeHashListpackTimedPreGA:
+		return r.packedTimedHash(t)
 	case typeZSet:
 		return r.pairs(value.TypeZSet, r.length(), r.value, func() scalar.Value { return scalar.Double(r.textScore()) })
 	case typeZSet2:
@@ -101,24 +107,13 @@ func (r *objectReader) draft(t byte) value.Object {
 	case typeStream, typeStream2, typeStream3, typeStream4, typeStream5:
 		return r.stream(t)
 	case typeModule, typeModulePreGA:
-		r.fault(disk.Unsupported, "a value of the module type "+moduleName(r.number()))
+		return r.module(t)
+	case typeArray:
+		r.fault(disk.Unsupported, "an array")
 	default:
-		if name, known := unsupportedType(t); known {
-			r.fault(disk.Unsupported, name)
-		}
 		r.damaged(fmt.Sprintf("no value has the type %d", t))
 	}
 	return nil
-}
-
-// moduleName spells the nine letters that a module's type has in the top of its id.
-func moduleName(id uint64) string {
-	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-	var name [9]byte
-	for i := range name {
-		name[i] = letters[id>>(58-6*i)&63]
-	}
-	return string(name[:])
 }
 
 // ziplist reads a string that is packed in some way. After an error it is empty.
@@ -211,39 +206,12 @@ func (r *objectReader) packedPairs(t value.Type, unpack unpacker) value.Object {
 	return r.pairs(t, z.Len()/2, next, next)
 }
 
-// onceTimedHash reads a hash that has had deadlines, if it has none now. Redis goes on saving
-// it as that type, with 0 for each.
-func (r *objectReader) onceTimedHash(t byte) value.Object {
-	expectNone := func(deadline scalar.Value) {
-		if !deadline.Equal(scalar.Int(0)) {
-			r.fault(disk.Unsupported, timedHash)
-		}
-	}
-	r.uint64() // the earliest
-	if t == typeHashTimed {
-		return r.pairs(value.TypeHash, r.length(), func() scalar.Value {
-			expectNone(scalar.Int(int64(r.number())))
-			return r.value()
-		}, r.value)
-	}
-	z := r.ziplist(fromListpack)
-	if z.Len()%3 != 0 {
-		r.damaged("a hash has part of a field")
-	}
-	next := entriesOf(z)
-	return r.pairs(value.TypeHash, z.Len()/3, next, func() scalar.Value {
-		v := next()
-		expectNone(next())
-		return v
-	})
-}
-
 // pairs makes a hash or a sorted set.
 func (r *objectReader) pairs(t value.Type, count int, nextMember, nextValue source) value.Object {
 	o := r.values.NewEmpty(t)
 	r.values.Collection(o).Reserve(count)
 	for ; count > 0 && r.err == nil; count-- {
-		r.member = append(r.member[:0], nextMember().Bytes(&r.digits)...)
+		r.keepMember(nextMember())
 		if t == value.TypeZSet {
 			r.addScored(r.values.ZSet(o), scoreOrNaN(nextValue()))
 		} else if !r.values.Hash(o).Set(r.member, nextValue().Bytes(&r.digits)) {
@@ -251,6 +219,10 @@ func (r *objectReader) pairs(t value.Type, count int, nextMember, nextValue sour
 		}
 	}
 	return o
+}
+
+func (r *objectReader) keepMember(member scalar.Value) {
+	r.member = append(r.member[:0], member.Bytes(&r.digits)...)
 }
 
 func (r *objectReader) addScored(z value.ZSet, score float64) {

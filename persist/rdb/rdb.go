@@ -29,7 +29,8 @@
 // # Versions
 //
 // Each Redis reads the versions before its own. We write 11, the newest that Redis 7.4,
-// Redis 8.8 and Valkey 9.1 all read. We read 1 to 14, and Valkey's 80. Encodings that
+// Redis 8.8 and Valkey 9.1 all read. Data with deadlines on the fields of hashes needs
+// 12, which Valkey does not read. We read 1 to 14, and Valkey's 80. Encodings that
 // we do not use ourselves are turned into ziplists on the way in: see foreign.go.
 //
 // # Trust
@@ -45,6 +46,7 @@ const (
 	headerSize  = 9
 
 	writtenVersion  = 11
+	timedVersion    = 12 // is written for hashes whose fields have deadlines
 	newestVersion   = 14
 	valkeyVersion   = 80
 	firstWithCRC    = 5
@@ -54,45 +56,35 @@ const (
 
 // The types of value.
 const (
-	typeString            = 0
-	typeList              = 1 // elements
-	typeSet               = 2 // members
-	typeZSet              = 3 // members, and scores as text
-	typeHash              = 4 // fields and values
-	typeZSet2             = 5 // members, and scores as doubles
-	typeModulePreGA       = 6
-	typeModule            = 7
-	typeHashZipmap        = 9
-	typeListZiplist       = 10
-	typeSetIntset         = 11
-	typeZSetZiplist       = 12
-	typeHashZiplist       = 13
-	typeQuicklist         = 14 // ziplists
-	typeStream            = 15
-	typeHashListpack      = 16
-	typeZSetListpack      = 17
-	typeQuicklist2        = 18 // listpacks, and large elements by themselves
-	typeStream2           = 19 // with what lag is counted from
-	typeSetListpack       = 20
-	typeStream3           = 21 // with when each consumer was last active
-	typeHashTimed         = 24 // a deadline before each field
-	typeHashListpackTimed = 25 // a deadline after each value
-	typeStream4           = 26 // from Redis 8
-	typeStream5           = 27
+	typeString                 = 0
+	typeList                   = 1 // elements
+	typeSet                    = 2 // members
+	typeZSet                   = 3 // members, and scores as text
+	typeHash                   = 4 // fields and values
+	typeZSet2                  = 5 // members, and scores as doubles
+	typeModulePreGA            = 6
+	typeModule                 = 7
+	typeHashZipmap             = 9
+	typeListZiplist            = 10
+	typeSetIntset              = 11
+	typeZSetZiplist            = 12
+	typeHashZiplist            = 13
+	typeQuicklist              = 14 // ziplists
+	typeStream                 = 15
+	typeHashListpack           = 16
+	typeZSetListpack           = 17
+	typeQuicklist2             = 18 // listpacks, and large elements by themselves
+	typeStream2                = 19 // with what lag is counted from
+	typeSetListpack            = 20
+	typeStream3                = 21 // with when each consumer was last active
+	typeHashTimedPreGA         = 22 // see timed.go for these four
+	typeHashListpackTimedPreGA = 23
+	typeHashTimed              = 24
+	typeHashListpackTimed      = 25
+	typeStream4                = 26 // from Redis 8
+	typeStream5                = 27
+	typeArray                  = 28 // which we cannot hold
 )
-
-const timedHash = "a hash whose fields have deadlines"
-
-// unsupportedType names the other types that Redis and Valkey have.
-func unsupportedType(t byte) (name string, known bool) {
-	switch t {
-	case 22, 23:
-		return timedHash, true
-	case 28:
-		return "an array", true
-	}
-	return "", false
-}
 
 // The opcodes.
 const (

@@ -69,7 +69,7 @@ func (r *Reader) header() {
 	header := string(r.bytes(headerSize))
 	digits, isRedis := strings.CutPrefix(header, redisMagic)
 	version, err := strconv.ParseUint(strings.TrimPrefix(digits, valkeyMagic), 10, 16)
-	switch r.Version = int(version); {
+	switch r.Version, r.valkey = int(version), !isRedis; {
 	case err != nil || version == 0 || !IsSnapshot([]byte(header)):
 		r.damaged("this is not the start of an RDB file")
 	case isRedis && version > newestVersion || !isRedis && version != valkeyVersion:

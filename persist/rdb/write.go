@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/keyspace"
@@ -30,7 +31,11 @@ func NewWriter(ks *keyspace.Keyspace) *Writer {
 // Snapshot writes a whole file. It calls keyDone after each key.
 func (w *Writer) Snapshot(to io.Writer, facts []Fact, keyDone func()) error {
 	w.start(to, w.Compress)
-	w.text(redisMagic + "0011") // writtenVersion
+	if slices.ContainsFunc(w.ks.DBs(), func(db *keyspace.DB) bool { return db.TimedHashes() > 0 }) {
+		w.text(redisMagic + "0012") // timedVersion
+	} else {
+		w.text(redisMagic + "0011") // writtenVersion
+	}
 	for _, fact := range facts {
 		w.byte(opAux)
 		w.length(len(fact.Name))
@@ -66,7 +71,11 @@ func (w *Writer) Dump(to io.Writer, o value.Object) error {
 	w.start(to, w.Compress)
 	w.byte(typeOf(o))
 	w.object(o)
-	w.byte(writtenVersion)
+	if o.Timed() {
+		w.byte(timedVersion)
+	} else {
+		w.byte(writtenVersion)
+	}
 	w.byte(0)
 	return w.finish(true)
 }
@@ -99,6 +108,10 @@ func typeOf(o value.Object) byte {
 		return typeQuicklist
 	case t == value.TypeStream:
 		return typeStream3
+	case t == value.TypeBloom:
+		return typeModule
+	case o.Timed():
+		return typeHashTimed
 	case e == value.Intset:
 		return typeSetIntset
 	case t == value.TypeSet:
@@ -138,6 +151,10 @@ func (w *Writer) object(o value.Object) {
 		}
 	case value.Blocks:
 		w.stream(o)
+	case value.Layers:
+		w.bloom(values.Bloom(o))
+	case value.TimedZiplist, value.TimedHashtable:
+		w.timedHash(values.Hash(o))
 	case value.Skiplist:
 		// From the highest down, so that the reader inserts each at the head, with no search.
 		z := values.ZSet(o)
