@@ -88,9 +88,9 @@ func parseCommandLine(args []string) (commandLine, error) {
 			line.file = arg
 		case arg == "-" && (len(line.options) == 0 || i == len(args)-1):
 			line.stdin = true
-		case strings.HasPrefix(arg, "--") && !line.awaitsValue():
-			// Redis allows a value in the same argument, as in "--port 6380".
-			d, err := parseDirective(origin, arg[2:])
+		case strings.HasPrefix(arg, "--") && !line.awaitsValue(), len(line.options) == 0 && !strings.HasPrefix(arg, "-"):
+			// Redis allows a value in the same argument, as in "--port 6380", and a first name with no dashes.
+			d, err := parseDirective(origin, strings.TrimPrefix(arg, "--"))
 			if err != nil {
 				return line, err
 			}

@@ -140,6 +140,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestCommandLine(t *testing.T) {
 	for file, options := range map[string][]string{
 		"port 2":                       {"--port", "1", "--PORT", "2"},
+		"port 6\nhz 7":                 {os.DevNull, "port", "6", "--hz", "7"},
 		"port 3\nhz 4":                 {"--port 3", "--hz", "4"},
 		"bind ::1 -127.0.0.1":          {"--bind", "::1", "-127.0.0.1"},
 		"bind ::1 127.0.0.1":           {"--bind", "::1 127.0.0.1"},
@@ -151,6 +152,7 @@ func TestCommandLine(t *testing.T) {
 	} {
 		c, err := Load(options, nil)
 		require.NoError(t, err, options)
+		c.File = ""
 		assert.Equal(t, mustLoad(t, file), c, options)
 	}
 }

@@ -68,9 +68,10 @@ func (a *access) reconfigure(old, cfg *config.Config) {
 }
 
 // expel closes the clients whose user has gone, or may no longer hear what they have subscribed to.
-func (a *access) expel() {
+// It looks at those of one user, or with nil at all.
+func (a *access) expel(of *acl.User) {
 	for _, c := range a.server.clients {
-		if c.login.user.Removed() || !c.mayGoOnListening() {
+		if user := c.login.user; (of == nil || user == of) && (user.Removed() || !c.mayGoOnListening()) {
 			c.detach()
 			c.disconnect()
 		}

@@ -88,7 +88,7 @@ func (a *access) setUser(call *command.Call) error {
 	if err := a.users.Set(string(call.Args[2]), argStrings(call.Args[3:])...); err != nil {
 		return command.Errorf("%v", err)
 	}
-	a.expel()
+	a.expel(a.users.Get(string(call.Args[2])))
 	call.Reply.OK()
 	return nil
 }
@@ -103,7 +103,7 @@ func (a *access) removeUsers(call *command.Call) error {
 			removed++
 		}
 	}
-	a.expel()
+	a.expel(nil)
 	call.Reply.Int(removed)
 	return nil
 }
@@ -240,7 +240,7 @@ func (a *access) load(call *command.Call) error {
 	if err := a.loadFile(); err != nil {
 		return command.Errorf("%v. WARNING: ACL errors detected, no change to the previously active ACL rules was performed", err)
 	}
-	a.expel()
+	a.expel(nil)
 	call.Reply.OK()
 	return nil
 }

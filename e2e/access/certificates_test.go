@@ -21,13 +21,13 @@ type certificate struct {
 	certFile, keyFile string
 }
 
-// issue writes name.crt and name.key. With no issuer, the certificate is that of an authority.
+// issue writes name.crt and name.key. With no issuer, or the name "intermediate", it is for an authority.
 func issue(t *testing.T, dir, name string, issuer *certificate) *certificate {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), BasicConstraintsValid: true, IsCA: issuer == nil,
+		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), BasicConstraintsValid: true, IsCA: issuer == nil || name == "intermediate",
 	}
 	signer := tls.Certificate{Leaf: template, PrivateKey: key}
 	if issuer != nil {

@@ -169,6 +169,15 @@ func TestRenewingTheCertificateAndMovingThePort(t *testing.T) {
 	})
 }
 
+func TestTheIntermediateCertificateMayBeWithTheAuthorities(t *testing.T) {
+	s := startTLS(t, servertest.Epoll)
+	intermediate := issue(t, s.dir, "intermediate", s.ca)
+	issue(t, s.dir, "server", intermediate)
+	writeFile(t, s.dir, "both.crt", readFile(t, s.ca.certFile)+readFile(t, intermediate.certFile))
+	ok(s.admin, "CONFIG SET tls-ca-cert-file both.crt")
+	assert.True(t, s.admits(s.as(s.client)))
+}
+
 func TestEncryptedKeys(t *testing.T) {
 	if _, err := exec.LookPath("openssl"); err != nil {
 		t.Skip("needs openssl")

@@ -33,10 +33,10 @@ func Load(cfg *config.Config, read ReadFunc) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Certificates = []tls.Certificate{certificate}
 	if c.ClientCAs, err = loadAuthorities(cfg, read); err != nil {
 		return nil, err
 	}
+	c.Certificates = []tls.Certificate{withIssuer(certificate, c.ClientCAs)}
 	if c.MinVersion, c.MaxVersion, err = parseProtocols(t.Protocols); err != nil {
 		return nil, fmt.Errorf("tls-protocols: %w", err)
 	}
@@ -72,6 +72,18 @@ func loadCertificate(cfg *config.Config, read ReadFunc) (pair tls.Certificate, _
 		return pair, fmt.Errorf("tls-cert-file and tls-key-file: %w", err)
 	}
 	return pair, nil
+}
+
+// withIssuer completes a lone certificate from the authorities, as OpenSSL does. Setups that keep
+// the intermediate one there rely on it.
+func withIssuer(pair tls.Certificate, authorities *x509.CertPool) tls.Certificate {
+	chains, _ := pair.Leaf.Verify(x509.VerifyOptions{Roots: authorities}) // none, if they did not issue it
+	if len(pair.Certificate) == 1 && len(chains) > 0 {
+		for _, issuer := range chains[0][1:] {
+			pair.Certificate = append(pair.Certificate, issuer.Raw)
+		}
+	}
+	return pair
 }
 
 // loadAuthorities never returns a nil pool, which would mean all that the system trusts.
