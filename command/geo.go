@@ -145,13 +145,10 @@ func hintGeoAdd(p *value.Prefetcher, z value.ZSet, args [][]byte) {
 	}
 }
 
-// placeOf returns where a member is.
+// placeOf returns where a member is. It changes nothing, so a Hint may call it.
 func placeOf(z value.ZSet, member []byte) (p geohash.Point, found bool) {
-	place, found := z.Find(member)
-	if found {
-		p = geohash.FromScore(z.ScoreAt(place)).Point()
-	}
-	return p, found
+	score, found := z.PeekScore(member)
+	return geohash.FromScore(score).Point(), found
 }
 
 // replyPlaces replies for each member that the command names.

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"slices"
-
 	"github.com/redglass/redglass/geohash"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/scalar"
@@ -159,23 +157,14 @@ func (c *Call) storePlaces(found *geoResults, q *geoQuery) {
 	c.Reply.Int(len(found.ranked))
 }
 
-// hint names the first members that the search will read in each cell. If the centre is a member,
-// the cells are not known yet, but the way to that member is most of the way to them.
+// hint names the first members that the search will read in each cell.
 func (form geoSearch) hint() Hint {
 	const (
-		likelyLen = 8
+		likelyLen = 12
 		cachedLen = 4096 // a smaller set is not worth working out the cells twice
 	)
 	return hintZSet(func(p *value.Prefetcher, z value.ZSet, args [][]byte) {
 		var q geoQuery
-		before := 1 // the argument before a member's name
-		if form.fixed != 3 {
-			before = slices.IndexFunc(args[:len(args)-1], func(arg []byte) bool { return Is(arg, "frommember") })
-		}
-		if before >= 0 {
-			p.Path(z, args[before+1])
-			return
-		}
 		if z.Len() < cachedLen || q.parse(form, args, z, false) != nil {
 			return
 		}

@@ -26,14 +26,24 @@ const (
 // A group is eight registers in the low 48 bits of a word. The other bits are 0.
 type group uint64
 
+// topBits has the highest bit of each register. Two octal digits are six bits.
+const topBits group = 0o4040404040404040
+
+type dense [DenseLen]byte
+
 // group reads eight bytes and drops the first two, since there are always bytes before a group.
-func (s Sketch) group(i int) group {
+func (d *dense) group(i int) group {
 	at := headerLen - 2 + i*groupBytes
-	return group(binary.LittleEndian.Uint64(s[at:at+8]) >> 16)
+	return group(binary.LittleEndian.Uint64(d[at:at+8:at+8]) >> 16)
 }
 
-func (s Sketch) setGroup(i int, g group) {
-	b := (*[groupBytes]byte)(s[headerLen+i*groupBytes:])
+func (d *dense) fourGroups(i int) (first, second, third, fourth group) {
+	b, le := (*[2 + 4*groupBytes]byte)(d[headerLen-2+i*groupBytes:]), binary.LittleEndian
+	return group(le.Uint64(b[:]) >> 16), group(le.Uint64(b[6:]) >> 16), group(le.Uint64(b[12:]) >> 16), group(le.Uint64(b[18:]) >> 16)
+}
+
+func (d *dense) setGroup(i int, g group) {
+	b := (*[groupBytes]byte)(d[headerLen+i*groupBytes:])
 	binary.LittleEndian.PutUint32(b[:], uint32(g))
 	binary.LittleEndian.PutUint16(b[4:], uint16(g>>32))
 }
@@ -53,20 +63,19 @@ func shiftOf(index int) uint { return uint(index) % groupSize * registerBits }
 // from one register to the next, and the top bit survives where g's low five bits are no smaller.
 // That decides, unless the top bits themselves differed.
 func (g group) highest(other group) group {
-	const tops = 0o4040404040404040
-	differ, lowWins := g^other, (g|tops)-(other&^tops)
-	wins := (lowWins ^ (lowWins^g)&differ) & tops
+	differ, lowWins := g^other, (g|topBits)-(other&^topBits)
+	wins := (lowWins ^ (lowWins^g)&differ) & topBits
 	return other ^ differ&(wins<<1-wins>>(registerBits-1)) // each top bit is spread over its register
 }
 
 // Rank returns a register of a dense Sketch.
-func (s Sketch) Rank(index int) uint8 { return s.group(index / groupSize).rank(index) }
+func (s Sketch) Rank(index int) uint8 { return (*dense)(s).group(index / groupSize).rank(index) }
 
 // raiseDense makes a register hold rank, if that is higher than what it has.
 func (s Sketch) raiseDense(index int, rank uint8) (raised bool) {
-	g := s.group(index / groupSize)
+	g := (*dense)(s).group(index / groupSize)
 	if raised = rank > g.rank(index); raised {
-		s.setGroup(index/groupSize, g.with(index, rank))
+		(*dense)(s).setGroup(index/groupSize, g.with(index, rank))
 	}
 	return raised
 }
@@ -88,44 +97,7 @@ func (u *Union) writeDense(s Sketch) Sketch {
 	s = slices.Grow(s[:headerLen], DenseLen-headerLen)[:DenseLen]
 	s[encodingAt] = denseEncoding
 	for i, g := range &u.groups {
-		s.setGroup(i, g)
+		(*dense)(s).setGroup(i, g)
 	}
 	return s
-}
-
-func (s Sketch) denseHistogram() histogram {
-	var t tally
-	for i := range groups {
-		t.add(s.group(i))
-	}
-	return t.histogram()
-}
-
-// A tally counts registers two at a time, which halves the work of making a histogram. It has a
-// counter for each pair of ranks.
-type tally [1 << (2 * registerBits)]uint16
-
-func (t *tally) add(g group) {
-	const pair = group(len(t) - 1)
-	t[g&pair]++
-	t[g>>12&pair]++
-	t[g>>24&pair]++
-	t[g>>36&pair]++
-}
-
-func (t *tally) histogram() (h histogram) {
-	const ranks = len(h)
-	for second := range ranks {
-		row := (*[ranks]uint16)(t[second*ranks:])
-		if *row == [ranks]uint16{} { // as most are
-			continue
-		}
-		sum := 0
-		for first, n := range row {
-			h[first] += int(n)
-			sum += int(n)
-		}
-		h[second] += sum
-	}
-	return h
 }

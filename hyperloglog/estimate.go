@@ -2,26 +2,79 @@ package hyperloglog
 
 import "math"
 
-// A histogram says how many registers hold each rank above 0. The estimate needs no more than that.
-type histogram [1 << registerBits]int
+// A census is all that the estimate needs to know of the registers: how many are not 0, and over
+// those, the sum of 2^-rank. The zero value is that of an empty Sketch.
+type census struct {
+	usual  weight  // a rank above 32 is counted here, but adds nothing to the sum
+	rare   float64 // the sum for those above, short of maxRank
+	rarest int     // registers at maxRank
+}
+
+// A weight is a count and a sum in one word, so that one addition serves both.
+//
+//	+----------------+----------------------------------+
+//	| registers 16   | sum of 2^-rank, times 2^32: 48   |
+//	+----------------+----------------------------------+
+type weight uint64
+
+const (
+	sumBits      = 48
+	maxUsualRank = 32
+)
+
+func weigh(rank uint8) weight {
+	if rank == 0 {
+		return 0
+	}
+	return 1<<sumBits + 1<<maxUsualRank>>(rank&registerMask)
+}
+
+// pairWeights gives the weight of two registers that lie side by side. It never changes.
+var pairWeights = func() (table [1 << (2 * registerBits)]weight) {
+	for pair := range table {
+		table[pair] = weigh(group(pair).rank(0)) + weigh(group(pair).rank(1))
+	}
+	return table
+}()
+
+// takeCensus looks up two registers at a time. Redis counts how many hold each rank, but there each
+// register must wait for the last that had the same counter.
+func takeCensus(all *[groups]group) (c census) {
+	const pair = group(len(pairWeights) - 1)
+	var (
+		usual weight
+		seen  group
+	)
+	for i := 0; i < groups; i += 2 {
+		g, h := all[i], all[i+1]
+		usual += pairWeights[g&pair] + pairWeights[g>>12&pair] + pairWeights[g>>24&pair] + pairWeights[g>>36&pair]
+		usual += pairWeights[h&pair] + pairWeights[h>>12&pair] + pairWeights[h>>24&pair] + pairWeights[h>>36&pair]
+		seen |= g | h
+	}
+	if seen&topBits != 0 { // it takes billions of elements
+		for index := range Registers {
+			switch rank := all[index/groupSize].rank(index); {
+			case rank == maxRank:
+				c.rarest++
+			case rank > maxUsualRank && rank < maxRank:
+				c.rare += math.Ldexp(1, -int(rank))
+			}
+		}
+	}
+	c.usual = usual
+	return c
+}
 
 // estimate is Ertl's improved estimator ("New cardinality estimation algorithms for HyperLogLog
-// sketches", 2017, algorithm 6).
+// sketches", 2017).
 //
 // At heart it is a harmonic mean: with m registers, it is alpha * m² over the sum of 2^-rank. That
 // is biased while many registers are still 0, or when many have the highest rank. So those two
 // kinds count through sigma and tau instead, and no table of corrections is needed.
-func (h *histogram) estimate() uint64 {
+func (c census) estimate() uint64 {
 	const m, alpha = float64(Registers), 1 / (2 * math.Ln2)
-	empty := Registers
-	for _, n := range h[1:] {
-		empty -= n
-	}
-	sum := m * tau(1-float64(h[maxRank])/m)
-	for rank := maxRank - 1; rank > 0; rank-- {
-		sum = (sum + float64(h[rank])) / 2
-	}
-	sum += m * sigma(float64(empty)/m)
+	empty := m - float64(c.usual>>sumBits)
+	sum := m*tau(1-float64(c.rarest)/m)/(1<<(maxRank-1)) + c.rare + float64(c.usual%(1<<sumBits))/(1<<maxUsualRank) + m*sigma(empty/m)
 	return uint64(min(math.Round(alpha*m*m/sum), 1<<63)) // only made-up registers come near that
 }
 

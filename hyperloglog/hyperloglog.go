@@ -102,13 +102,15 @@ func (s Sketch) Add(element []byte, maxSparse int) (_ Sketch, changed bool, err 
 // Count estimates how many different elements have been added, and keeps the answer in the header.
 func (s Sketch) Count() (uint64, error) {
 	if s.Stale() {
-		var h histogram
+		var c census
 		if !s.Sparse() {
-			h = s.denseHistogram()
-		} else if !s.eachSet(func(_ int, r run) { h[r.rank] += r.length }) {
+			var u Union
+			u.addDense((*dense)(s))
+			c = takeCensus(&u.groups)
+		} else if !s.eachSet(func(_ int, r run) { c.usual += weigh(r.rank) * weight(r.length) }) {
 			return 0, ErrCorrupt
 		}
-		binary.LittleEndian.PutUint64(s[estimateAt:], h.estimate())
+		binary.LittleEndian.PutUint64(s[estimateAt:], c.estimate())
 	}
 	return binary.LittleEndian.Uint64(s[estimateAt:]), nil
 }

@@ -32,11 +32,21 @@ func TestTheBytesInTheComments(t *testing.T) {
 // A model is the registers, one to a byte.
 type model [Registers]uint8
 
+// fromHistogram is the estimator in the form that Ertl gives it, from how many registers hold each rank.
+func fromHistogram(h [64]int) uint64 {
+	const m = float64(Registers)
+	sum := m * tau(1-float64(h[maxRank])/m)
+	for rank := maxRank - 1; rank > 0; rank-- {
+		sum = (sum + float64(h[rank])) / 2
+	}
+	return uint64(math.Round(m * m / (2 * math.Ln2) / (sum + m*sigma(float64(h[0])/m))))
+}
+
 func (m *model) check(t *rapid.T, s Sketch) {
 	require.True(t, s.Valid())
 	dense, err := slices.Clone(s).ToDense()
 	require.NoError(t, err)
-	var h histogram
+	var h [64]int
 	for index, rank := range m {
 		if h[rank]++; dense.Rank(index) != rank {
 			t.Fatalf("register %d holds %d, not %d", index, dense.Rank(index), rank)
@@ -46,7 +56,7 @@ func (m *model) check(t *rapid.T, s Sketch) {
 		s.MarkStale()
 		count, err := s.Count()
 		require.NoError(t, err)
-		require.Equal(t, h.estimate(), count)
+		require.Equal(t, fromHistogram(h), count)
 	}
 }
 
@@ -151,6 +161,16 @@ func TestDamagedRunsAreAnErrorAndNoCrash(t *testing.T) {
 
 func TestMadeUpDenseRegisters(t *testing.T) {
 	s, _ := New(nil).ToDense()
+	var h [64]int
+	for index := range Registers { // as after a hundred trillion elements
+		rank := uint8(30 + index%22)
+		s.raiseDense(index, rank)
+		h[rank]++
+	}
+	var u Union
+	require.NoError(t, u.Add(s))
+	assert.InEpsilon(t, fromHistogram(h), u.Count(), 1e-14)
+
 	for index := range Registers {
 		s.raiseDense(index, maxRank)
 	}

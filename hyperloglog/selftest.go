@@ -13,22 +13,22 @@ const StandardError = 1.04 / 128
 // SelfTest is PFSELFTEST. It checks that no register disturbs another, that the two encodings agree,
 // and that estimates are within six standard errors. It takes a few milliseconds.
 func SelfTest(maxSparse int) error {
-	dense, err := New(nil).ToDense()
+	packed, err := New(nil).ToDense()
 	if err != nil {
 		return err
 	}
 	rankFor := func(index int) uint8 { return uint8(murmur([]byte{byte(index), byte(index >> 8)}) & registerMask) }
 	for index := range Registers {
-		dense.raiseDense(index, rankFor(index))
+		packed.raiseDense(index, rankFor(index))
 	}
 	for index := range Registers {
-		if got, want := dense.Rank(index), rankFor(index); got != want {
+		if got, want := packed.Rank(index), rankFor(index); got != want {
 			return fmt.Errorf("register %d holds %d, not %d", index, got, want)
 		}
 	}
 
-	clear(dense[headerLen:])
-	sketches, element := [...]Sketch{dense, New(nil)}, make([]byte, 8)
+	clear(packed[headerLen:])
+	sketches, element := [...]Sketch{packed, New(nil)}, make([]byte, 8)
 	for added, checkAt := 1, 1; added <= 100_000; added++ {
 		binary.LittleEndian.PutUint64(element, uint64(added))
 		for i := range sketches {

@@ -5,19 +5,15 @@ package hyperloglog
 //
 // The zero value is empty. It takes 16 KiB.
 type Union struct {
-	groups    [groups]group
-	anyDense  bool
-	histogram histogram // kept up until a dense Sketch is added
+	groups   [groups]group
+	anyDense bool
+	census   census // kept up until a dense Sketch is added
 }
 
 // Add adds a Sketch's elements. After an error the Union is of no use.
 func (u *Union) Add(s Sketch) error {
 	if !s.Sparse() {
-		u.anyDense = true
-		dense := Sketch(s[:DenseLen])
-		for i := range u.groups {
-			u.groups[i] = u.groups[i].highest(dense.group(i))
-		}
+		u.addDense((*dense)(s))
 		return nil
 	}
 	sound := s.eachSet(func(first int, r run) {
@@ -26,8 +22,7 @@ func (u *Union) Add(s Sketch) error {
 			old := g.rank(index)
 			rank := max(old, r.rank)
 			*g = g.with(index, rank)
-			u.histogram[old]--
-			u.histogram[rank]++
+			u.census.usual += weigh(rank) - weigh(old)
 		}
 	})
 	if !sound {
@@ -36,16 +31,26 @@ func (u *Union) Add(s Sketch) error {
 	return nil
 }
 
+// addDense takes four groups in a turn, since the loop's own steps cost as much as a group does.
+func (u *Union) addDense(d *dense) {
+	first := !u.anyDense && u.census.usual == 0 // then there is nothing to compare with
+	for i := 0; i < groups; i += 4 {
+		g := (*[4]group)(u.groups[i:])
+		if a, b, c, e := d.fourGroups(i); first {
+			g[0], g[1], g[2], g[3] = a, b, c, e
+		} else {
+			g[0], g[1], g[2], g[3] = g[0].highest(a), g[1].highest(b), g[2].highest(c), g[3].highest(e)
+		}
+	}
+	u.anyDense = true
+}
+
 // Count estimates the number of different elements.
 func (u *Union) Count() uint64 {
 	if u.anyDense {
-		var t tally
-		for _, g := range &u.groups {
-			t.add(g)
-		}
-		u.histogram = t.histogram()
+		return takeCensus(&u.groups).estimate()
 	}
-	return u.histogram.estimate()
+	return u.census.estimate()
 }
 
 // Store makes s hold the union. s must be empty, or one of those that were added. It stays sparse

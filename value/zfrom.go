@@ -26,3 +26,17 @@ func (z ZSet) WalkFrom(lowest float64, visit func(member scalar.Value, score flo
 		}
 	}
 }
+
+// PeekScore returns a member's score. Unlike Find it takes no step of a rehash, so a Prefetcher's
+// hint may use it.
+func (z ZSet) PeekScore(member []byte) (score float64, found bool) {
+	if z.Compact() {
+		packed, found := z.Get(scalar.Text(member))
+		return Score(packed), found
+	}
+	e, found := z.dict().Peek(member)
+	if found {
+		score = skiplist.Node{Entry: e}.Score()
+	}
+	return score, found
+}
