@@ -22,7 +22,7 @@ type Wait struct {
 	OnRemoval bool
 }
 
-// ErrWait is never sent. The handler has changed nothing, and has set Call.Wait. It may have
+// ErrWait is never sent. The handler has taken nothing, and has set Call.Wait. It may have
 // put other arguments in Call.Args, for the next run.
 const ErrWait Error = "nothing to take yet"
 

@@ -1,0 +1,316 @@
+package command
+
+import (
+	"slices"
+
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/resp"
+	"github.com/redglass/redglass/stream"
+	"github.com/redglass/redglass/value"
+)
+
+func xlen(c *Call) error {
+	s, found, err := c.openStream(c.Args[1], keyspace.ToRead)
+	switch {
+	case found:
+		c.Reply.Int(s.Len())
+	case err == nil:
+		c.Reply.Int(0)
+	}
+	return err
+}
+
+func xrange(c *Call, reverse bool) error {
+	start, end := c.Args[2], c.Args[3]
+	if reverse {
+		start, end = end, start
+	}
+	low, high, err := parseIDRange(start, end)
+	count, counted := 0, false
+	for o := Options(c.Args[4:]); o.More() && err == nil; counted = true {
+		if !o.Take("count", 1) {
+			return ErrSyntax
+		}
+		count, err = ParseInt(o.Next())
+	}
+	if err != nil {
+		return err
+	}
+	s, found, err := c.openStream(c.Args[1], keyspace.ToRead)
+	switch {
+	case err != nil:
+	case !found:
+		c.Reply.Array(0)
+	case counted && count <= 0:
+		c.Reply.NullArray()
+	default:
+		c.replyEntries(s, low, high, reverse, count)
+	}
+	return err
+}
+
+// streamsFrom is the layout of XREAD and XREADGROUP. To search for the keyword, as COMMAND tells
+// clients to, is not enough for access control: a group may be named STREAMS.
+func streamsFrom(first int) []KeySpec {
+	return []KeySpec{{Use: reads, First: first, Last: -1, Step: 1, Keyword: "STREAMS", Half: true, Find: findStreams}}
+}
+
+func findStreams(args [][]byte) (first, last int) {
+	for i := 1; i < len(args); i++ {
+		switch {
+		case Is(args[i], "streams"):
+			return i + 1, i + (len(args)-i-1)/2
+		case Is(args[i], "group"):
+			i += 2
+		case !Is(args[i], "noack"):
+			i++
+		}
+	}
+	return 1, 0
+}
+
+// A streamRead is what an XREAD or an XREADGROUP asks for.
+type streamRead struct {
+	keys, ids       [][]byte
+	count           int // for each key; 0 means all
+	blocks          bool
+	deadline        int64
+	group, consumer []byte
+	hasGroup, noAck bool
+}
+
+func (c *Call) parseStreamRead(r *streamRead, forGroup bool) (err error) {
+	for o := Options(c.Args[1:]); err == nil && r.keys == nil; {
+		switch {
+		case o.Take("streams", 1):
+			r.keys, r.ids = o[:len(o)/2], o[len(o)/2:]
+		case o.Take("group", 2):
+			r.hasGroup, r.group, r.consumer = true, o.Next(), o.Next()
+			err = onlyForGroup("GROUP", forGroup)
+		case o.Take("count", 1):
+			r.count, err = ParseInt(o.Next())
+			r.count = max(r.count, 0)
+		case o.Take("block", 1):
+			r.blocks = true
+			r.deadline, err = c.DeadlineInMillis(o.Next())
+		case o.Take("noack", 0):
+			r.noAck, err = true, onlyForGroup("NOACK", forGroup)
+		default:
+			err = ErrSyntax
+		}
+	}
+	const unbalanced = "Unbalanced '%s' list of streams: for each stream key an ID or '%c' must be specified."
+	switch {
+	case err != nil:
+		return err
+	case len(r.keys) != len(r.ids) && forGroup:
+		return Errorf(unbalanced, c.Spec.Name, '>')
+	case len(r.keys) != len(r.ids):
+		return Errorf(unbalanced, c.Spec.Name, '$')
+	case forGroup && !r.hasGroup:
+		return Error("ERR Missing GROUP option for XREADGROUP")
+	}
+	return nil
+}
+
+func onlyForGroup(option string, forGroup bool) error {
+	if forGroup {
+		return nil
+	}
+	return Errorf("The %s option is only supported by XREADGROUP. You called XREAD instead.", option)
+}
+
+// A streamSource is one of the keys that are read.
+type streamSource struct {
+	stream stream.Stream
+	found  bool
+	group  *stream.Group
+	after  stream.ID
+}
+
+// fewStreams is how many of those a command has room for on its stack.
+const fewStreams = 4
+
+// replyStreams writes the keys that have something to give, or if there are none, waits. For each
+// key, give either calls startStream and writes an array, or writes nothing.
+func (c *Call) replyStreams(r *streamRead, give func(i int) bool) error {
+	announce, start, given := (*resp.Writer).Array, c.Reply.Len(), 0
+	if c.Reply.RESP3 {
+		announce = (*resp.Writer).Map
+	}
+	c.Reply.Counted(announce, func() int {
+		for i := range r.keys {
+			if give(i) {
+				given++
+			}
+		}
+		return given
+	})
+	if given > 0 {
+		return nil
+	}
+	if c.Reply.Truncate(start); r.blocks {
+		return c.wait(Wait{Keys: r.keys, Type: value.TypeStream, Deadline: r.deadline, OnRemoval: r.hasGroup})
+	}
+	c.Reply.NullArray()
+	return nil
+}
+
+func (c *Call) startStream(name []byte) {
+	if !c.Reply.RESP3 {
+		c.Reply.Array(2)
+	}
+	c.Reply.Bulk(name)
+}
+
+func xread(c *Call) error {
+	var r streamRead
+	if err := c.parseStreamRead(&r, false); err != nil {
+		return err
+	}
+	sources := make([]streamSource, 0, fewStreams)
+	for i := range r.keys {
+		source, err := c.openForRead(r.keys[i], r.ids[i])
+		if err != nil {
+			return err
+		}
+		sources = append(sources, source)
+	}
+	err := c.replyStreams(&r, func(i int) bool {
+		source := &sources[i]
+		if !source.found || !source.after.Less(source.stream.Last().ID) {
+			return false
+		}
+		low, _ := source.after.Next()
+		c.startStream(r.keys[i])
+		c.replyEntries(source.stream, low, stream.MaxID(), false, r.count)
+		return true
+	})
+	if err != nil { // it waits, and when it runs again "$" must still mean what it means now
+		c.Args = slices.Clone(c.Args)
+		for i, arg := range r.ids {
+			if string(arg) == "$" {
+				c.Args[len(c.Args)-len(r.ids)+i] = sources[i].after.Append(nil)
+			}
+		}
+	}
+	return err
+}
+
+func (c *Call) openForRead(name, id []byte) (source streamSource, err error) {
+	if source.stream, source.found, err = c.openStream(name, keyspace.ToRead); err != nil {
+		return source, err
+	}
+	switch string(id) {
+	case "$":
+		if source.found {
+			source.after = source.stream.LastID
+		}
+	case "+":
+		if source.found && source.stream.Len() > 0 {
+			source.after, _ = source.stream.Last().ID.Previous()
+		}
+	case ">":
+		err = Error("ERR The > ID can be specified only when calling XREADGROUP using the GROUP <group> <consumer> option.")
+	default:
+		source.after, err = parseID(id)
+	}
+	return source, err
+}
+
+func xreadgroup(c *Call) error {
+	var r streamRead
+	if err := c.parseStreamRead(&r, true); err != nil {
+		return err
+	}
+	sources := make([]streamSource, 0, fewStreams)
+	for i := range r.keys {
+		source, err := c.openForGroup(r.keys[i], r.group, r.ids[i])
+		if err != nil {
+			return err
+		}
+		sources = append(sources, source)
+	}
+	c.Keyspace.Effects.BeginGroup()
+	defer c.Keyspace.Effects.EndGroup()
+	return c.replyStreams(&r, func(i int) bool {
+		source := &sources[i]
+		m := c.member(r.keys[i], source.stream, source.group, r.consumer)
+		switch start, isHistory := source.after.Next(); {
+		case isHistory:
+			c.startStream(m.key)
+			c.Reply.Counted((*resp.Writer).Array, func() int { return m.deliverAgain(start, r.count) })
+		case m.group.LastID.Less(m.stream.Last().ID):
+			c.startStream(m.key)
+			c.Reply.Counted((*resp.Writer).Array, func() int { return m.deliverNew(r.count, r.noAck) })
+		default:
+			return false
+		}
+		return true
+	})
+}
+
+// openForGroup gives the highest ID for ">".
+func (c *Call) openForGroup(name, group, id []byte) (source streamSource, err error) {
+	if source.stream, source.group, err = c.needGroup(name, group, " in XREADGROUP with GROUP option"); err != nil {
+		return source, err
+	}
+	switch string(id) {
+	case ">":
+		source.after = stream.MaxID()
+	case "$", "+":
+		err = Errorf("The %[1]s ID is meaningless in the context of XREADGROUP: you want to read the history of this consumer by "+
+			"specifying a proper ID, or use the > ID to get new messages. The %[1]s ID would just return an empty result set.", id)
+	default:
+		source.after, err = parseID(id)
+	}
+	return source, err
+}
+
+// deliverNew writes entries that the group has not had, and returns how many.
+func (m *member) deliverNew(count int, noAck bool) (n int) {
+	const idsPerEffect = 64
+	now := m.Keyspace.Now()
+	p, ids := stream.Pending{Owner: m.consumer, Time: now, Deliveries: 1}, make([]stream.ID, 0, idsPerEffect)
+	for e := range m.stream.Unread(m.group) {
+		if m.replyEntry(e); !noAck {
+			p.ID, m.consumer.Active = e.ID, now
+			m.group.Assign(p)
+			if ids = append(ids, e.ID); len(ids) == idsPerEffect {
+				m.claimEffect(p, ids...)
+				ids = ids[:0]
+			}
+		}
+		if n++; n == count {
+			break
+		}
+	}
+	if len(ids) > 0 {
+		m.claimEffect(p, ids...)
+	}
+	m.moveEffect("SETID", m.key, m.group)
+	m.DB.Amended()
+	return n
+}
+
+// deliverAgain writes the consumer's pending entries, and returns how many. As in Redis that does
+// not count as a change. It has effects all the same, or a restart would forget how often an entry
+// has been tried.
+func (m *member) deliverAgain(start stream.ID, count int) (n int) {
+	for p := range m.group.PendingFrom(start, m.consumer) {
+		if e, found := m.stream.Find(p.ID); found {
+			m.replyEntry(e)
+			p.Time, p.Deliveries = m.Keyspace.Now(), stream.Increment(p.Deliveries)
+			m.group.Assign(p)
+			m.claimEffect(p, p.ID)
+		} else {
+			m.Reply.Array(2)
+			m.replyID(p.ID)
+			m.Reply.NullArray()
+		}
+		if n++; n == count {
+			break
+		}
+	}
+	return n
+}
