@@ -57,21 +57,27 @@ func (c *Call) subcommandGroup(purpose keyspace.Purpose, missingKey Error) (s st
 	return s, g, err
 }
 
-// xgroupEffect records an XGROUP that starts with a key and a group.
-func (c *Call) xgroupEffect(subcommand string, key []byte, g *stream.Group, args ...scalar.Value) {
+// xgroupEffect starts to record an XGROUP. The caller adds the arguments that follow the group.
+func (c *Call) xgroupEffect(subcommand string, key []byte, g *stream.Group, args int) keyspace.Effect {
 	c.gaveEffect = true
-	effect := c.DB.Effect("XGROUP", 3+len(args))
+	effect := c.DB.Effect("XGROUP", 3+args)
 	effect.Add(Word(subcommand), scalar.Text(key), scalar.Text(g.Name))
-	effect.Add(args...)
+	return effect
 }
 
 // moveEffect records where a group is. An unknown count is what SETID and CREATE assume.
-func (c *Call) moveEffect(subcommand string, key []byte, g *stream.Group, more ...scalar.Value) {
-	args := append(append(make([]scalar.Value, 0, 4), c.idText(g.LastID)), more...)
-	if g.Read != stream.Unknown {
-		args = append(args, Word("ENTRIESREAD"), scalar.Int(g.Read))
+func (c *Call) moveEffect(subcommand string, key []byte, g *stream.Group, options ...scalar.Value) {
+	if !c.Keyspace.Effects.Wanted {
+		return
 	}
-	c.xgroupEffect(subcommand, key, g, args...)
+	count := []scalar.Value{Word("ENTRIESREAD"), scalar.Int(g.Read)}
+	if g.Read == stream.Unknown {
+		count = nil
+	}
+	effect := c.xgroupEffect(subcommand, key, g, 1+len(options)+len(count))
+	effect.Add(c.idText(g.LastID))
+	effect.Add(options...)
+	effect.Add(count...)
 }
 
 func (c *Call) parseGroupOptions(creating bool) (read int64, makeStream bool, err error) {
@@ -167,7 +173,7 @@ func xgroupDestroy(c *Call) error {
 	if g != nil {
 		s.RemoveGroup(g)
 		c.DB.Changed(key, "xgroup-destroy") // not amended: those who wait in the group must hear of it
-		c.xgroupEffect("DESTROY", key, g)
+		c.xgroupEffect("DESTROY", key, g, 0)
 	}
 	c.Reply.Bool(g != nil)
 	return nil
@@ -189,7 +195,7 @@ func xgroupCreateConsumer(c *Call) error {
 func (c *Call) addConsumer(key []byte, g *stream.Group, name []byte) *stream.Consumer {
 	consumer := g.AddConsumer(name, c.Keyspace.Now())
 	c.amended(key, "xgroup-createconsumer")
-	c.xgroupEffect("CREATECONSUMER", key, g, scalar.Text(name))
+	c.xgroupEffect("CREATECONSUMER", key, g, 1).Add(scalar.Text(name))
 	return consumer
 }
 
@@ -203,7 +209,7 @@ func xgroupDelConsumer(c *Call) error {
 		pending = consumer.PendingCount()
 		g.RemoveConsumer(consumer)
 		c.amended(c.Args[2], "xgroup-delconsumer")
-		c.xgroupEffect("DELCONSUMER", c.Args[2], g, scalar.Text(consumer.Name))
+		c.xgroupEffect("DELCONSUMER", c.Args[2], g, 1).Add(scalar.Text(consumer.Name))
 	}
 	c.Reply.Int(pending)
 	return nil

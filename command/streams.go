@@ -198,15 +198,17 @@ func (c *Call) replyEntry(e stream.Entry) {
 
 // replyEntries writes a range of entries, or the first so many. A count of 0 means all.
 func (c *Call) replyEntries(s stream.Stream, low, high stream.ID, reverse bool, count int) {
-	c.Reply.Counted((*resp.Writer).Array, func() (n int) {
-		for e := range s.Range(low, high, reverse) {
-			c.replyEntry(e)
-			if n++; n == count || c.Reply.Overflowed() {
-				break
-			}
+	c.Reply.Counted((*resp.Writer).Array, func() int { return c.writeEntries(s, low, high, reverse, count) })
+}
+
+func (c *Call) writeEntries(s stream.Stream, low, high stream.ID, reverse bool, count int) (n int) {
+	for e := range s.Range(low, high, reverse) {
+		c.replyEntry(e)
+		if n++; n == count || c.Reply.Overflowed() {
+			break
 		}
-		return n
-	})
+	}
+	return n
 }
 
 // subcommandSyntaxError is what XGROUP and XINFO say in place of ErrSyntax.

@@ -35,7 +35,9 @@ type tree[T any] struct {
 }
 
 const (
-	degree    = 16
+	// The library grows a node with append. At this degree that ends at about the size of a full
+	// node, for each of our items. At most others, Go's size classes make it twice that.
+	degree    = 24
 	nodeItems = 2 * degree // that a full node has room for
 
 	// In bytes, on the Go heap.

@@ -74,7 +74,8 @@ func (r *streamReader) block(loader *stream.Loader, base stream.ID, packed []byt
 }
 
 func (r *streamReader) entry(loader *stream.Loader, base stream.ID, l *listpackReader) {
-	start, flags := l.count, l.int()
+	start := l.count
+	flags := l.int()
 	id := stream.ID{Ms: base.Ms + uint64(l.int()), Seq: base.Seq + uint64(l.int())}
 	shared, count := flags&entrySharesNames != 0, len(r.names)
 	if !shared {
