@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/command/script"
 	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/persist/aof"
@@ -103,6 +104,7 @@ func examine(path string) (keys int, _ error) {
 	p := &Persister{config: cfg, unused: map[string]bool{}, Env: Env{
 		Keyspace: keyspace.New(values, math.MaxInt32), Dir: disk.OS(cfg.Dir), Log: slog.New(slog.DiscardHandler), Now: time.Now,
 	}}
+	p.Libraries = script.New(p.Log, "")
 	p.Keyspace.SetNow(time.Now().UnixMilli())
 
 	// A snapshot is an AOF with no commands, so the name matters only if it is not one.

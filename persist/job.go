@@ -151,6 +151,7 @@ func (p *Persister) rdbWriter() *rdb.Writer {
 
 func (p *Persister) rdbSnapshot(facts ...rdb.Fact) snapshotFunc {
 	writer := p.rdbWriter()
+	writer.Libraries = p.libraryCodes()
 	facts = append([]rdb.Fact{
 		{Name: "redis-ver", Value: p.Version},
 		{Name: "redis-bits", Value: "64"},

@@ -204,7 +204,7 @@ func (l *loading) loadFile(name string, isAOF bool, before int64) (size int64, i
 	if !isAOF || rdb.IsSnapshot(magic[:]) {
 		snapshot, err := rdb.NewReader(in)
 		if err == nil {
-			err = snapshot.Load(l.Keyspace, rdb.LoadOptions{SkipChecksum: !l.config.RDBChecksum, KeyDone: l.keyDone()})
+			err = snapshot.Load(l.Keyspace, rdb.LoadOptions{SkipChecksum: !l.config.RDBChecksum, KeyDone: l.keyDone(), OnLibrary: l.loadLibrary})
 		}
 		if err != nil {
 			return size, true, err

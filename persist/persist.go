@@ -14,6 +14,7 @@
 //	choose.go    which file is the newer, at start-up; it goes by marks.go
 //	load.go      loading it; replay.go runs the AOF's commands
 //	history.go   taking the keys' LRU and LFU figures from the RDB file, after the AOF
+//	libraries.go the libraries of Lua functions, which are stored with the data
 //	check.go     redglass --check
 //
 // A Persister belongs to the event loop's goroutine. Whatever waits for the disk or for a
@@ -152,7 +153,7 @@ func (p *Persister) PrepareToStop(flags config.ShutdownFlags) error {
 	p.interruptJob()
 	p.syncLog()
 	var aofErr, rdbErr error
-	if p.config.AppendOnly && p.log == nil {
+	if p.config.AppendOnly && p.log == nil && !p.Keyspace.Effects.InGroup() { // or it would hold half a script
 		aofErr = p.runJob(toRewrite)
 	}
 	if flags.Save || !flags.NoSave && len(p.config.SaveRules) > 0 {
@@ -170,6 +171,3 @@ func (p *Persister) Close() {
 		p.claim.Close()
 	}
 }
-
-// Libraries are the libraries of Lua functions, which are stored with the data.
-type Libraries interface{}

@@ -33,7 +33,8 @@ type prepared struct {
 // replay runs the commands of a file from an offset on. done is nil, or is called for each.
 func (p *Persister) replay(src io.ReaderAt, offset, size int64, done func() error) error {
 	ks := p.Keyspace
-	r := &replayer{table: command.NewTable(command.Family{Specs: []*command.Spec{p.restoreSpec()}}), prefetcher: command.NewPrefetcher(ks)}
+	ours := command.Family{Specs: []*command.Spec{p.restoreSpec(), p.FunctionCommand()}}
+	r := &replayer{table: command.NewTable(ours), prefetcher: command.NewPrefetcher(ks)}
 	r.call = command.Call{Reply: &r.reply, Env: command.Env{
 		Keyspace: ks, Values: ks.Values, MaxBulkLen: value.MaxStringLen, HLLSparseMaxBytes: p.config.HLLSparseMaxBytes,
 	}}
@@ -89,11 +90,14 @@ func (r *replayer) run(spec *command.Spec, args [][]byte) (_ disk.FaultKind, pro
 	if err == nil {
 		return 0, ""
 	}
+	_, isLibrary := errors.AsType[badLibrary](err)
 	switch unsupported, isUnsupported := errors.AsType[unsupportedValue](err); {
 	case errors.Is(err, command.ErrNoSuchDB):
 		return disk.NoSuchDB, "a database"
 	case isUnsupported:
 		return disk.Unsupported, string(unsupported)
+	case isLibrary:
+		return disk.Unsupported, "a library of functions that cannot be loaded: " + err.Error()
 	case errors.Is(err, command.ErrSyntax):
 		return r.runForeign(args, err)
 	}
@@ -116,8 +120,10 @@ func (r *replayer) runForeign(args [][]byte, refusal error) (_ disk.FaultKind, p
 	}
 	name := args[0][:min(len(args[0]), 100)]
 	switch {
-	case isOneOf(name, "ping publish script"), command.Is(name, "function") && len(args) > 1 && command.Is(args[1], "flush"):
+	case isOneOf(name, "ping publish spublish script"):
 		return 0, "" // they change nothing that we hold
+	case isOneOf(name, "eval evalsha"): // we might not run it as that server did: tables are walked in another order
+		return disk.Unsupported, fmt.Sprintf("a script (%q) in place of its effects, as Redis recorded it before 5.0", bytes.ToUpper(name))
 	case command.IsAbsent(string(name)) || isOneOf(name, laterCommands) || bytes.ContainsRune(name, '.'): // as in JSON.SET
 		return disk.Unsupported, fmt.Sprintf("the command %q", bytes.ToUpper(name))
 	case isOneOf(name, "zunionstore zinterstore") && slices.ContainsFunc(args, func(arg []byte) bool { return command.Is(arg, "count") }):
@@ -127,5 +133,5 @@ func (r *replayer) runForeign(args [][]byte, refusal error) (_ disk.FaultKind, p
 }
 
 // laterCommands are the others that Redis 8.8 and Valkey 9.1 may write to an AOF.
-const laterCommands = `ardel ardelrange arinsert armset arring arseek arset delifeq hgetex hsetex increx trimslots
+const laterCommands = `ardel ardelrange arinsert armset arring arseek arset delifeq increx trimslots
 vadd vrem vsetattr xackdel xcfgset xdelex xidmprecord xnack`

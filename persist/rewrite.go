@@ -63,6 +63,7 @@ func (p *Persister) prepareRewrite(j *job) (_ snapshotFunc, err error) {
 	if p.rewriter == nil {
 		p.rewriter = aof.NewRewriter(p.Keyspace)
 	}
+	p.rewriter.Libraries = p.libraryCodes()
 	return func(to io.Writer, keyDone func()) error { return p.rewriter.Snapshot(to, mark, keyDone) }, err
 }
 

@@ -46,11 +46,38 @@ func (c *client) withdrawReplies(cause error) {
 // Shutdown does what the SHUTDOWN command does. It may be called from any goroutine, and
 // calls refused, on the loop's, if the data cannot be saved and the server carries on.
 func (s *Server) Shutdown(flags func(*config.Config) config.ShutdownFlags, refused func()) {
+	s.scripts.run.stopAsked.Store(true)
 	s.loop.Post(func() {
-		if s.stop(flags(s.config)) != nil {
+		s.scripts.run.stopAsked.Store(false)
+		now := flags(s.config)
+		if s.dispatcher.busy != nil && !now.NoSave && !s.stopping {
+			if now.NoSave = s.stopAfterScript(now, func() { s.Shutdown(flags, refused) }); !now.NoSave {
+				return
+			}
+		}
+		if s.stop(now) != nil && refused != nil {
 			refused()
 		}
 	})
+}
+
+// stopAfterScript deals with a busy script that is in the way of saving. One that has not written is
+// killed. One that has is waited for, unless the stop is forced: then it reports that we must give up
+// saving, since the data holds half of what the script does.
+func (s *Server) stopAfterScript(flags config.ShutdownFlags, tryAgain func()) (giveUp bool) {
+	run := &s.scripts.run
+	switch {
+	case run.wrote && flags.Force:
+		s.Log.Warn("Stopping without saving, since a script that has written is still running")
+		return true
+	case run.wrote:
+		s.Log.Warn("Stopping when the script ends, since it has written; SHUTDOWN NOSAVE stops at once")
+	default:
+		s.Log.Warn("Killing the script, which has not written, in order to stop")
+		run.killed = true
+	}
+	run.after = append(run.after, tryAgain)
+	return false
 }
 
 // stop saves the data and ends the loop. No later command runs, since its effect would be
@@ -59,7 +86,8 @@ func (s *Server) stop(flags config.ShutdownFlags) error {
 	if s.stopping {
 		return nil
 	}
-	if s.dispatcher.busy != nil && !flags.NoSave {
+	busy := s.dispatcher.busy
+	if flags.Save = flags.Save && !flags.NoSave; busy != nil && !flags.NoSave {
 		s.Log.Warn("Not stopping, since a script is running; SCRIPT KILL ends it, and SHUTDOWN NOSAVE stops all the same")
 		return s.scripts.busyError()
 	}
@@ -68,6 +96,10 @@ func (s *Server) stop(flags config.ShutdownFlags) error {
 		return err
 	}
 	s.stopping = true
+	if busy != nil { // what its script has done so far is neither acknowledged nor recorded
+		busy.conn.Close()
+		s.keyspace.Effects.BeginGroup()
+	}
 	for _, c := range s.clients {
 		c.state = closing
 	}
