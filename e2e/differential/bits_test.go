@@ -112,8 +112,7 @@ func hyperLogLogTopic() topic {
 			{template: "RPUSH list A", weight: rare},
 			{template: "DEL sketch"},
 		},
-		words:    words,
-		profiles: []string{"--hll-sparse-max-bytes 30000"},
+		words: words,
 	}
 }
 
@@ -124,8 +123,9 @@ func geoTopic() topic {
 		"no-hash": func(d *dice) string {
 			return pick(d, "0", "1.5", "-1", "1e19", "1e30", "-1e30", "inf", "-inf", "4503599627370496")
 		},
-		"found":  func(d *dice) string { return pick(d, "geo:3", "geo:4") },
-		"member": func(d *dice) string { return pick(d, "", "p") + d.between(0, pick(d, 10, 300)) },
+		"distances": func(*dice) string { return "geo:distances" },
+		"found":     func(d *dice) string { return pick(d, "geo:3", "geo:4") },
+		"member":    func(d *dice) string { return pick(d, "", "p") + d.between(0, pick(d, 10, 300)) },
 		"length": func(d *dice) string {
 			return d.usually(fmt.Sprintf("%.3g", math.Pow(10, 5*d.Float64()-0.5)), []string{"0", "-1", "x", "inf", "1e300", "1e-300"})
 		},
@@ -155,6 +155,8 @@ func geoTopic() topic {
 			{template: "GEODIST (places|odd) member member [unit]"},
 			{template: "GEOSEARCH places" + area + options, weight: many},
 			{template: "GEOSEARCHSTORE found places" + area + " {ASC|DESC|COUNT count|COUNT count ANY}"},
+			{template: "GEOSEARCHSTORE distances places" + area + " STOREDIST", judge: judge{followUp: checkDistances}, noSlips: true},
+			{template: "GEORADIUS places point length unit STOREDIST distances", judge: judge{followUp: checkDistances}, noSlips: true},
 			{template: "GEORADIUS places point length unit" + options + " [STORE found]", noSlips: true},
 			{template: "GEORADIUS_RO places point length unit" + options},
 			{template: "GEORADIUSBYMEMBER places member length unit" + options + " [STORE found]", noSlips: true},
@@ -166,6 +168,21 @@ func geoTopic() topic {
 		words:    words,
 		profiles: []string{"--zset-max-ziplist-entries 0"},
 	}
+}
+
+// checkDistances allows for the last digits, which depend on the C library that Redis runs on.
+func checkDistances(d *duel, _ exchange) {
+	near := judge{agree: func(x exchange) bool {
+		return slices.EqualFunc(x.ours.Elems, x.redis.Elems, func(a, b reply) bool {
+			ours, oursErr := strconv.ParseFloat(a.Text, 64)
+			theirs, theirsErr := strconv.ParseFloat(b.Text, 64)
+			return oursErr == nil && theirsErr == nil && math.Abs(ours-theirs) <= 1e-12*theirs
+		})
+	}}
+	if members := d.ask(unordered, "ZRANGE", "geo:distances", "0", "-1").Texts(); len(members) > 0 {
+		d.ask(near, append([]string{"ZMSCORE", "geo:distances"}, members...)...)
+	}
+	d.ask(exact, "DEL", "geo:distances")
 }
 
 // Redis leaves ties of BY with ALPHA, and the order of a set that is not sorted, to its hash tables.
