@@ -64,6 +64,21 @@ func TestEffectsOfConditionsAndSorts(t *testing.T) {
 	}
 }
 
+// Random requests seldom spell these well enough to change anything.
+func TestBitsAndPlacesReplayInOtherEncodings(t *testing.T) {
+	first, second := newHarness(t), newHarness(t)
+	first.Keyspace.Effects.Wanted, second.Values.Limits.ZSetZiplistEntries = true, 1
+	for _, line := range []string{
+		"set b 12", "bitfield b incrby i13 5 -7000 overflow fail set u4 99 16", "bitfield c overflow fail set u1 99 2",
+		"pfadd p a b", "pfcount p", "pfmerge q p", "pfdebug todense q",
+		"geoadd g ch 1 1 a 1 1 b 1.01 1 c 1 1.02 d", "georadius g 1 1 9 km count 1 store near",
+		"georadiusbymember g c 9 km count 3 any storedist some", "geosearchstore g g frommember a bybox 3 3 km",
+	} {
+		assert.NotEmpty(t, first.runAndReplay(words(line), second), line)
+		assert.Equal(t, first.everything(), second.everything(), line)
+	}
+}
+
 func (h *harness) answer(line string) string {
 	reply, _, err := h.run(words(line))
 	if err != nil {

@@ -56,39 +56,45 @@ func (form geoSearch) run(c *Call) error {
 	return nil
 }
 
-// search reads each of the area's cells. Most of a cell lies outside the area's window, so after
-// some members in a row from there, it skips to where the cell next comes into the window.
+// search reads the part of each of the area's cells that is in its window.
 func (r *geoResults) search(z value.ZSet, q *geoQuery) {
-	const patience = 8 // members; a skip costs a search
 	area, enough := q.area(), -1
-	window := area.Window()
 	if q.any {
 		enough = q.count
 	}
+	window := area.Window()
 	for _, cell := range area.Cells(make([]geohash.Cell, 0, geohash.MaxCells)) {
-		start, end := cell.Range()
-		from, more := window.Next(start)
-		for more && from < end && len(r.places) != enough {
-			more = false
-			strays, limit := 0, float64(end)
-			z.WalkFrom(float64(from), func(member scalar.Value, score float64) bool {
-				if score >= limit {
-					return false
-				}
-				hash := geohash.Hash(int64(score))
-				if window.Contains(hash) {
-					if metres, inside := area.Locate(hash.Point()); inside {
-						r.ranked = append(r.ranked, geoRank{metres, len(r.places)})
-						r.places = append(r.places, geoPlace{member, score})
-					}
-					strays = 0
-				} else if strays++; strays == patience && !z.Compact() && score < 1<<53 { // past that, a hash may round down
-					from, more = window.Next(hash)
-					return false
-				}
-				return len(r.places) != enough
-			})
+		if part, overlap := window.Within(cell); overlap && len(r.places) != enough {
+			r.read(z, &area, part, enough)
 		}
+	}
+}
+
+// read goes through a window's range of scores, which leaves the window and comes back many times.
+// After some members in a row from outside, it skips to where it next comes in.
+func (r *geoResults) read(z value.ZSet, area *geohash.Area, window geohash.Window, enough int) {
+	const patience = 8 // members; a skip costs a search
+	from, end := window.Range()
+	for more := true; more; {
+		strays, limit := 0, float64(end)
+		more = false
+		z.WalkFrom(float64(from), func(member scalar.Value, score float64) bool {
+			if score >= limit {
+				return false
+			}
+			hash := geohash.Hash(int64(score))
+			if window.Contains(hash) {
+				if metres, inside := area.Locate(hash.Point()); inside {
+					r.ranked = append(r.ranked, geoRank{metres, len(r.places)})
+					r.places = append(r.places, geoPlace{member, score})
+				}
+				strays = 0
+			} else if strays++; strays == patience && !z.Compact() && score < 1<<53 { // past that, a hash may round down
+				from, more = window.Next(hash)
+				return false
+			}
+			return len(r.places) != enough
+		})
 	}
 }
 
@@ -160,7 +166,7 @@ func (c *Call) storePlaces(found *geoResults, q *geoQuery) {
 // hint names the first members that the search will read in each cell.
 func (form geoSearch) hint() Hint {
 	const (
-		likelyLen = 12
+		likelyLen = 16
 		cachedLen = 4096 // a smaller set is not worth working out the cells twice
 	)
 	return hintZSet(func(p *value.Prefetcher, z value.ZSet, args [][]byte) {
@@ -171,8 +177,8 @@ func (form geoSearch) hint() Hint {
 		area := q.area()
 		window := area.Window()
 		for _, cell := range area.Cells(make([]geohash.Cell, 0, geohash.MaxCells)) {
-			start, end := cell.Range()
-			if from, more := window.Next(start); more && from < end {
+			if part, overlap := window.Within(cell); overlap {
+				from, _ := part.Range()
 				p.Bound(z, skiplist.Bound{By: skiplist.ByScore, Score: float64(from)}, likelyLen)
 			}
 		}

@@ -133,6 +133,23 @@ func (w Window) Contains(h Hash) bool {
 	return within(rowBits) && within(columnBits)
 }
 
+// Within returns the part of the Window that lies in a Cell, if any does.
+func (w Window) Within(c Cell) (part Window, overlap bool) {
+	start, end := c.Range()
+	for _, axis := range [...]Hash{rowBits, columnBits} {
+		low, high := max(w.southWest&axis, start&axis), min(w.northEast&axis, (end-1)&axis)
+		if low > high {
+			return part, false
+		}
+		part.southWest, part.northEast = part.southWest|low, part.northEast|high
+	}
+	return part, true
+}
+
+// Range returns bounds on the Window's hashes, from start up to but not including end. Not all
+// between are in it.
+func (w Window) Range() (start, end Hash) { return w.southWest, w.northEast + 1 }
+
 // Next returns the lowest Hash in the Window that is not below h, if there is one. It is Tropf and
 // Herzog's BIGMIN (1981).
 //

@@ -119,7 +119,11 @@ func TestTheSievesLoseNoPlace(t *testing.T) {
 				continue
 			}
 			inside++
-			covered := slices.ContainsFunc(cells, func(c Cell) bool { start, end := c.Range(); return start <= hash && hash < end })
+			covered := slices.ContainsFunc(cells, func(c Cell) bool {
+				part, overlap := window.Within(c)
+				start, end := part.Range()
+				return overlap && part.Contains(hash) && start <= hash && hash < end
+			})
 			if !window.Contains(hash) || !covered && math.Abs(centre.Lat)+degrees < 80 && math.Abs(centre.Lon) < MaxLon {
 				t.Fatalf("%v is in %+v; in its cells: %v", hash.Point(), area, covered)
 			}
