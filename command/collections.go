@@ -16,9 +16,9 @@ func (c *Call) collection(name []byte, purpose keyspace.Purpose, t value.Type) (
 	return c.Values.Collection(o), err
 }
 
-// named opens the command's collection, of which the other arguments name members.
-func (c *Call) named(purpose keyspace.Purpose, t value.Type) (value.Collection, error) {
-	o, err := c.open(c.Args[1], purpose, t)
+// asked opens the command's collection, of which the other arguments name members to read.
+func (c *Call) asked(t value.Type) (value.Collection, error) {
+	o, err := c.open(c.Args[1], keyspace.ToRead, t)
 	if o.Timed() {
 		o = c.withoutExpired(o, c.Args[2:], 1)
 	}
@@ -60,7 +60,7 @@ func answerValue(c *Call, from value.Collection, member []byte) {
 
 // askOne is HGET, HEXISTS, SISMEMBER, ZSCORE and the like.
 func askOne(c *Call, t value.Type, answer answer) error {
-	from, err := c.named(keyspace.ToRead, t)
+	from, err := c.asked(t)
 	if err == nil {
 		answer(c, from, c.Args[2])
 	}
@@ -69,7 +69,7 @@ func askOne(c *Call, t value.Type, answer answer) error {
 
 // askMany is HMGET, SMISMEMBER and ZMSCORE.
 func askMany(c *Call, t value.Type, answer answer) error {
-	from, err := c.named(keyspace.ToRead, t)
+	from, err := c.asked(t)
 	if err != nil {
 		return err
 	}
@@ -80,9 +80,9 @@ func askMany(c *Call, t value.Type, answer answer) error {
 	return nil
 }
 
-// removeMembers is HDEL, SREM and ZREM.
+// removeMembers is HDEL, SREM and ZREM. As in Redis, a field that has expired unnoticed counts.
 func removeMembers(c *Call, t value.Type) error {
-	from, err := c.named(keyspace.ToWrite, t)
+	from, err := c.collection(c.Args[1], keyspace.ToWrite, t)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,8 @@ import (
 )
 
 // These are the commands about the deadlines of a hash's fields. See keyspace/fields.go for how
-// those expire. Any hash command first removes the expired among the fields that it names, and
-// after a change to a timed hash it calls reschedule.
+// those expire. A command that needs the values of fields first removes those that have expired,
+// and after a change to a timed hash it calls reschedule.
 
 func hashFieldCommands() Family {
 	const (
