@@ -62,7 +62,7 @@ func (n *node) fill(size int) *node {
 		SELECT 15; SET last 1; SELECT 0`)
 }
 
-// changes has every write command. It may be played again on top of itself.
+// changes has most write commands; see otherChanges. It may be played again on top of itself.
 const changes = `SELECT 7; SET doomed 1; FLUSHDB; SELECT 0
 	SET s a; SET s b XX GET; SETNX fresh 1; GETSET s c; APPEND s d; SETRANGE s 9 e; SET gone 1; GETDEL gone
 	MSET m1 1 m2 2; DEL m3; MSETNX m3 3; INCR n; DECR m1; INCRBY n 70000; DECRBY m2 5; INCRBYFLOAT f 0.1
@@ -126,7 +126,11 @@ func (n *node) describe(key string) string {
 	case "hash":
 		pairs := slices.Collect(slices.Chunk(n.must("HGETALL", key).Texts(), 2))
 		slices.SortFunc(pairs, slices.Compare)
-		items = slices.Concat(pairs...)
+		items = slices.Concat(slices.Concat(pairs...), n.fieldDeadlines(key, pairs))
+	case "stream":
+		items = []string{n.must("XRANGE", key, "-", "+").String(), n.must("XINFO", "GROUPS", key).String()}
+	case "MBbloom--":
+		items = []string{n.must("DUMP", key).Text}
 	case "zset":
 		items = n.must("ZRANGE", key, "0", "-1", "WITHSCORES").Texts()
 		for i := 1; i < len(items); i += 2 { // servers spell some scores differently
@@ -138,9 +142,42 @@ func (n *node) describe(key string) string {
 	return fmt.Sprintf("%s of %d, %08x,", kind, len(items), crc32.ChecksumIEEE([]byte(servertest.Encode(items...))))
 }
 
+// fieldDeadlines are none on a server that does not know of them.
+func (n *node) fieldDeadlines(key string, pairs [][]string) (deadlines []string) {
+	ask := []string{"HPEXPIRETIME", key, "FIELDS", strconv.Itoa(len(pairs))}
+	for _, pair := range pairs {
+		ask = append(ask, pair[0])
+	}
+	for i, deadline := range n.Do(ask...).Texts() {
+		if deadline != "-1" {
+			deadlines = append(deadlines, pairs[i][0], deadline)
+		}
+	}
+	return deadlines
+}
+
+// otherChanges has the write commands that some peer lacks, or that a test of their own exchanges
+// with the peers. It may be played again on top of itself.
+const otherChanges = timedChanges + timedChangesOf8 + filterChanges + `
+	RPUSH q 1 2 3 4 5 6 7; BLPOP q 0; BRPOP q 0; BRPOPLPUSH q q2 0; BLMOVE q q2 LEFT LEFT 0; BLMPOP 0 1 q LEFT; SORT q DESC STORE sorted
+	ZADD zq 1 a 2 b 3 c 4 d; BZPOPMIN zq 0; BZPOPMAX zq 0; BZMPOP 0 1 zq MAX; MSETEX 2 x1 1 x2 2 EX 100000; DELEX x1 IFEQ 1
+	SETBIT bits 77 1; BITFIELD bits INCRBY u5 3 9; BITOP NOT flipped bits; PFADD hll a b c; PFMERGE hll2 hll; PFDEBUG TODENSE hll2
+	GEOADD geo 13.4 52.5 a 13.5 52.4 b; GEORADIUS geo 13 52 200 km STORE g1; GEORADIUSBYMEMBER geo a 1 km STOREDIST g2
+	GEOSEARCHSTORE g3 geo FROMMEMBER a BYRADIUS 50 km;`
+
+func TestEveryFormKeepsTheOtherChanges(t *testing.T) {
+	for _, form := range forms {
+		f := newFolder(t)
+		n := f.start(form.settings...).fill(20).play(otherChanges + form.between).settle()
+		want := n.play(otherChanges).play("BGSAVE").settle().digest()
+		n.crash()
+		assert.Equal(t, want, newFolder(t).write(form.file, f.read(form.file)).start().digest(), form.name)
+	}
+}
+
 func TestHistoryHasEveryWriteCommand(t *testing.T) {
 	n := newFolder(t).start()
-	played := strings.Fields(strings.ReplaceAll(changes+" "+changesSince7+" RESTORE FLUSHALL", ";", " "))
+	played := strings.Fields(strings.ReplaceAll(changes+" "+changesSince7+" "+otherChanges+" RESTORE FLUSHALL", ";", " "))
 	for _, c := range n.must("COMMAND").Elems {
 		if slices.Contains(c.Elems[2].Texts(), "write") {
 			assert.Contains(t, played, strings.ToUpper(c.Elems[0].Text))

@@ -35,6 +35,8 @@ func everyKindOfData(t *testing.T, policy evict.Order) *keyspace.Keyspace {
 		"setrange blocks 600000 a", "set volatile a px 5", "set expired a pxat 5",
 		"rpush short a 7", "rpush list" + numbered("# "+xs(20)+"#", 0, 500), "linsert list before 250 " + xs(200_000),
 		"sadd intset 1 70000", "hset ziplist a b 7 8", "zadd small" + scores, "zadd skiplist" + scores + numbered("#.5 m#", 0, 100),
+		"hsetex timed px 5 fields 2 a b 7 8", "hsetex timed-table ex 900 fields 2 7 8 a " + xs(300), "hset timed-table b c",
+		"bf.madd filter" + numbered("#", 0, 400), "bf.reserve sparse 0.01 500000",
 		"sadd set a", "hset hash a " + xs(300),
 	}
 	for i := range 260 {
@@ -58,7 +60,8 @@ func everyKindOfData(t *testing.T, policy evict.Order) *keyspace.Keyspace {
 			require.True(t, slices.ContainsFunc(ks.Values.List(o).Shape(), func(n quicklist.NodeShape) bool { return n.Compressed }))
 		}
 	}
-	require.Len(t, encodings, int(value.Skiplist)+1)
+	delete(encodings, value.Blocks) // streams have tests of their own
+	require.Len(t, encodings, int(value.TimedHashtable))
 	return ks
 }
 

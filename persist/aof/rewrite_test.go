@@ -49,19 +49,20 @@ func numbered(pattern string, from, to int) string {
 
 func TestRewrite(t *testing.T) {
 	for made, want := range map[string]string{
-		"get k":                             "",
-		"incr k; incr k":                    "SET k 2",
-		"set k v px 5":                      "SET k v; PEXPIREAT k 1005",
-		"set k v pxat 5":                    "SET k v; PEXPIREAT k 5", // later commands may count on its DEL
-		"lpush k a 7; expire k 1":           "RPUSH k 7 a; PEXPIREAT k 2000",
-		"sadd k 2 1":                        "SADD k 1 2",
-		"sadd k a":                          "SADD k a",
-		"hset k a 1 2 b":                    "HSET k a 1 2 b",
-		"hset k a " + xs(200_000):           "HSET k a " + xs(200_000),
-		"zadd k inf 7 0.1 a":                "ZADD k 0.1 a inf 7",
-		"zadd k 1e300 " + xs(70) + " -0 a":  "ZADD k -0 a 1e+300 " + xs(70),
-		"rpush k" + numbered("#", 0, 64):    "RPUSH k" + numbered("#", 0, 64),
-		"zadd k" + numbered("# m#", 0, 129): "ZADD k" + numbered("# m#", 0, 64) + "; ZADD k" + numbered("# m#", 64, 128) + "; ZADD k 128 m128",
+		"get k":                                  "",
+		"incr k; incr k":                         "SET k 2",
+		"set k v px 5":                           "SET k v; PEXPIREAT k 1005",
+		"set k v pxat 5":                         "SET k v; PEXPIREAT k 5", // later commands may count on its DEL
+		"lpush k a 7; expire k 1":                "RPUSH k 7 a; PEXPIREAT k 2000",
+		"sadd k 2 1":                             "SADD k 1 2",
+		"sadd k a":                               "SADD k a",
+		"hset k a 1 2 b":                         "HSET k a 1 2 b",
+		"hset k a " + xs(200_000):                "HSET k a " + xs(200_000),
+		"hset k b 2; hsetex k px 5 fields 1 a 1": "HSET k b 2 a 1; HPEXPIREAT k 1005 FIELDS 1 a",
+		"zadd k inf 7 0.1 a":                     "ZADD k 0.1 a inf 7",
+		"zadd k 1e300 " + xs(70) + " -0 a":       "ZADD k -0 a 1e+300 " + xs(70),
+		"rpush k" + numbered("#", 0, 64):         "RPUSH k" + numbered("#", 0, 64),
+		"zadd k" + numbered("# m#", 0, 129):      "ZADD k" + numbered("# m#", 0, 64) + "; ZADD k" + numbered("# m#", 64, 128) + "; ZADD k 128 m128",
 
 		"select 9; set k 9; select 5; select 0; set k 0": "SET k 0; SELECT 9; SET k 9",
 	} {

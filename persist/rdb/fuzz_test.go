@@ -88,6 +88,8 @@ func (s *store) edit(o value.Object) {
 	case value.TypeHash:
 		s.Values.Hash(o).Remove([]byte("a"))
 		s.Values.Hash(o).Set(member, member)
+	case value.TypeBloom:
+		_, _ = s.Values.Bloom(o).Add(member, nil)
 	case value.TypeZSet:
 		s.Values.ZSet(o).RemoveRange(0, 1)
 		s.Values.ZSet(o).Remove(member)

@@ -131,11 +131,28 @@ func (s *store) describe(o value.Object) string {
 		for element := range s.Values.List(o).Forward(0) {
 			items = append(items, element.String())
 		}
+	case value.TypeBloom:
+		for i, f := 0, s.Values.Bloom(o); i < f.Layers(); i++ {
+			items = append(items, fmt.Sprint(f.ErrorRate(), f.Expansion(), f.Layer(i), f.Has(nil)))
+		}
 	default:
-		items = s.pairs(o)
+		items = append(s.pairs(o), s.fieldDeadlines(o)...)
 	}
 	require.NotEmpty(s.t, items)
 	return o.Type().String() + " " + strings.Join(items, " ")
+}
+
+func (s *store) fieldDeadlines(o value.Object) (items []string) {
+	if !o.Timed() {
+		return nil
+	}
+	for f := range s.Values.Hash(o).Fields {
+		if f.Deadline != value.NoDeadline {
+			items = append(items, fmt.Sprintf("%s@%d", f.Name, f.Deadline))
+		}
+	}
+	slices.Sort(items)
+	return items
 }
 
 func (s *store) pairs(o value.Object) (items []string) {

@@ -18,7 +18,7 @@ import (
 //	04 00 00 00 00 00 00 D0 3F    a double: the error rate
 //	02 00   02 01                 two numbers: the expansion, and the layers
 //	02 02   02 01   02 02         the layer's capacity, items and slices
-//	05 02 XX XX                   a string: its bits
+//	05 02 01 80                   a string: its bits
 //	00                            the end
 //
 // RedisBloom has the same name, but picks other bits for an item. It is at version 4. So it refuses
