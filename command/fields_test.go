@@ -32,6 +32,7 @@ bf.reserve f 0.1 10; bf.add f a; bf.add full b; bf.madd full a b; bf.insert no n
 
 func fieldSweepKeys() []string {
 	return []string{
+		"bf.madd bf:one a 1",
 		"hsetex hash:timed ex 100000 fields 3 1 1 2 x a b",
 		"hsetex hash:timed-table ex 100000 fields 40" + numbered("# #", 40),
 	}

@@ -192,11 +192,11 @@ func (db *DB) Replace(k Key, draft value.Object, deadline int64) Key {
 	if deadline == KeepDeadline {
 		deadline = k.Deadline()
 	}
-	access := k.access()
-	if k.timed() {
+	access, old := k.access(), k.Object()
+	if old.Timed() {
 		db.unschedule(k)
 	}
-	db.ks.free(k.Object(), db.ks.Lazy.ServerDel)
+	db.ks.free(old, db.ks.Lazy.ServerDel)
 	k, place := db.refit(k, entrySize(draft, deadline), deadline)
 	return db.fill(k, draft, access, deadline, place)
 }
@@ -245,8 +245,8 @@ func (db *DB) fill(k Key, draft value.Object, access evict.Access, deadline int6
 
 // schedule writes the deadline into an entry that has the right size for it.
 func (db *DB) schedule(k Key, deadline int64, place int) {
-	value.Object(k.entry.Value()).SetVolatile(deadline != NoDeadline)
-	if k.timed() { // it is new, or its entry may have moved
+	o := value.Object(k.entry.Value())
+	if o.SetVolatile(deadline != NoDeadline); o.Timed() { // it is new, or its entry may have moved
 		db.reschedule(k)
 	}
 	if deadline == NoDeadline {

@@ -81,9 +81,7 @@ func (c Collection) Get(member scalar.Value) (v scalar.Value, found bool) {
 			return scalar.Int(1), found
 		}
 	case TimedZiplist, TimedHashtable:
-		if h := (Hash{c}); !h.Expired(member.Bytes(new(scalar.Digits))) {
-			return h.plain().Get(member)
-		}
+		return Hash{c}.getTimed(member)
 	default:
 		if e, found := c.dict().Find(member.Bytes(new(scalar.Digits))); found {
 			return c.valueOf(e), true

@@ -140,6 +140,13 @@ func (h Hash) Deadline(field []byte) (deadline int64, found bool) {
 	return deadline, s.found && !h.past(deadline)
 }
 
+func (h Hash) getTimed(field scalar.Value) (v scalar.Value, found bool) {
+	if h.Expired(field.Bytes(new(scalar.Digits))) {
+		return v, false
+	}
+	return h.plain().Get(field)
+}
+
 // Expired reports whether a field is stored, but hidden.
 func (h Hash) Expired(field []byte) bool {
 	return h.AnyExpired() && h.past(deadlineAt(h.deadlines().Items(), h.find(field).place))

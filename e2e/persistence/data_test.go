@@ -163,7 +163,9 @@ const otherChanges = timedChanges + timedChangesOf8 + filterChanges + `
 	ZADD zq 1 a 2 b 3 c 4 d; BZPOPMIN zq 0; BZPOPMAX zq 0; BZMPOP 0 1 zq MAX; MSETEX 2 x1 1 x2 2 EX 100000; DELEX x1 IFEQ 1
 	SETBIT bits 77 1; BITFIELD bits INCRBY u5 3 9; BITOP NOT flipped bits; PFADD hll a b c; PFMERGE hll2 hll; PFDEBUG TODENSE hll2
 	GEOADD geo 13.4 52.5 a 13.5 52.4 b; GEORADIUS geo 13 52 200 km STORE g1; GEORADIUSBYMEMBER geo a 1 km STOREDIST g2
-	GEOSEARCHSTORE g3 geo FROMMEMBER a BYRADIUS 50 km;`
+	GEOSEARCHSTORE g3 geo FROMMEMBER a BYRADIUS 50 km
+	DEL x; XADD x 1 a 1; XADD x 2 a 2; XADD x 3 a 3; XADD x MAXLEN 9 * a 4; XGROUP CREATE x g 0; XREADGROUP GROUP g ann COUNT 3 STREAMS x >
+	XACK x g 1; XCLAIM x g bob 0 2; XAUTOCLAIM x g cy 0 3; XDEL x 2; XTRIM x MAXLEN 2; XSETID x 9999999999999;`
 
 func TestEveryFormKeepsTheOtherChanges(t *testing.T) {
 	for _, form := range forms {
