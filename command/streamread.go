@@ -149,7 +149,10 @@ func (c *Call) replyStreams(r *streamRead, give func(i int) bool) error {
 	if given > 0 {
 		return nil
 	}
-	if c.Reply.Truncate(start); r.blocks {
+	if !c.Reply.Overflowed() { // or the client would not learn that earlier replies were lost
+		c.Reply.Truncate(start)
+	}
+	if r.blocks {
 		return c.wait(Wait{Keys: r.keys, Type: value.TypeStream, Deadline: r.deadline, OnRemoval: r.hasGroup})
 	}
 	c.Reply.NullArray()

@@ -38,9 +38,9 @@ func streamCommands() Family {
 		{Name: "xrevrange", Arity: -4, Flags: ReadOnly, Keys: key(reads), Run: with(xrange, true),
 			Syntax: "key end start [COUNT count]", Summary: "Get a range of entries, the newest first."},
 		{Name: "xread", Arity: -4, Flags: ReadOnly | Blocking, Keys: streamsFrom(1), Run: xread,
-			Syntax: "[COUNT count] [BLOCK milliseconds] <STREAMS key... id...>", Summary: "Get the entries after an ID, or wait for some."},
+			Syntax: "[COUNT count] [BLOCK milliseconds] STREAMS key... id...", Summary: "Get the entries after an ID, or wait for some."},
 		{Name: "xreadgroup", Arity: -7, Flags: Write | Blocking, Keys: streamsFrom(4), Run: xreadgroup,
-			Syntax:  "<GROUP group consumer> [COUNT count] [BLOCK milliseconds] [NOACK] <STREAMS key... id...>",
+			Syntax:  "GROUP group consumer [COUNT count] [BLOCK milliseconds] [NOACK] STREAMS key... id...",
 			Summary: "Get entries that a group has not had, or wait for some; or a consumer's pending ones."},
 
 		{Name: "xack", Arity: -4, Flags: Write | Fast, Keys: key(updates), Run: xack,

@@ -70,6 +70,8 @@ func (b Block) used() int { return int(b.end) + b.len()*slotSize }
 
 func (b Block) slot(i int) *slot { return arena.View[slot](b.bytes[len(b.bytes)-(i+1)*slotSize:]) }
 
+func (b Block) offset(i int) uint32 { return b.start + uint32(*b.slot(i)>>flagBits) }
+
 func (b Block) isTombstone(i int) bool { return *b.slot(i)&tombstone != 0 }
 
 func (b Block) names() []byte { return b.bytes[blockHeaderSize:b.start] }
@@ -82,7 +84,7 @@ func (b Block) advanceHead() {
 
 // read returns an entry's ID, and the bytes from there on.
 func (b Block) read(i int) (id ID, rest []byte) {
-	rest = b.bytes[b.start+uint32(*b.slot(i)>>flagBits):]
+	rest = b.bytes[b.offset(i):]
 	id.Ms, rest = readNumber(rest)
 	if id.Seq, rest = readNumber(rest); id.Ms == 0 {
 		id.Seq += b.base.Seq
@@ -121,7 +123,17 @@ func (b Block) search(id ID) int {
 	if !b.base.Less(id) {
 		return head
 	}
+	b.prefetchProbes()
 	return head + sort.Search(b.len()-head, func(i int) bool { return !b.id(head + i).Less(id) })
+}
+
+// prefetchProbes asks at once for the entries that the first four steps of a search may read. In a
+// block that is not in the CPU's cache, each step would otherwise wait for the one before.
+func (b Block) prefetchProbes() {
+	const probes = 16
+	for i := 1; i < probes && b.len() > probes; i++ {
+		arena.PrefetchAt(&b.bytes[b.offset(i*b.len()/probes)])
+	}
 }
 
 // searchAbove is search for an ID that is higher.
@@ -173,7 +185,7 @@ func (b Block) put(id ID, strings column, flags slot) {
 func (b Block) pop() {
 	b.weight -= b.weighEntry(b.len() - 1)
 	b.count--
-	b.end, b.head = b.start+uint32(*b.slot(b.len())>>flagBits), min(b.head, b.count)
+	b.end, b.head = b.offset(b.len()), min(b.head, b.count)
 }
 
 func numberSize(n uint64) int { return (bits.Len64(n|1) + 6) / 7 }

@@ -43,15 +43,18 @@ func (s Stream) ascend(id ID, yield func(Block) bool) {
 	}
 	tail, more := s.block(s.tail), true
 	if a := s.findAnnex(); a != nil && id.Less(tail.base) {
-		first := indexed{base: id}
-		a.index.DescendLessOrEqual(first, func(item indexed) bool {
-			first = item
-			return false
-		})
-		a.index.AscendGreaterOrEqual(first, func(item indexed) bool {
+		visit := func(item indexed) bool {
 			more = yield(s.block(item.ref))
 			return more
+		}
+		// The block for the ID is often the only one that is wanted.
+		a.index.DescendLessOrEqual(indexed{base: id}, func(item indexed) bool {
+			visit(item)
+			return false
 		})
+		if next, _ := id.Next(); more {
+			a.index.AscendGreaterOrEqual(indexed{base: next}, visit)
+		}
 	}
 	if more {
 		yield(tail)

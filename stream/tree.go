@@ -51,7 +51,11 @@ func (t *tree[T]) size() int {
 	if t.peak == 0 {
 		return treeSize
 	}
-	return treeSize + nodeSize + t.Len()*nodeSize/degree + max(2*t.Len(), t.peak)*arena.SizeOf[T]()
+	room := t.peak + t.peak/2
+	if t.Len() >= nodeItems {
+		room = 2 * t.Len()
+	}
+	return treeSize + nodeSize + t.Len()*nodeSize/degree + room*arena.SizeOf[T]()
 }
 
 func (t *tree[T]) put(item T) (old T, replaced bool) {
