@@ -14,10 +14,10 @@ import (
 // Forks returns how many there have been, and how long the latest took.
 func (p *Persister) Forks() (count int64, latest time.Duration) { return p.forks, p.latestFork }
 
-// SerializedLen is the bytes of a value in the RDB format.
-func (p *Persister) SerializedLen(o value.Object) int {
-	const framing = 1 + 2 + 8 // of DUMP: the type, the version and the checksum
-	return len(p.payload(o)) - framing
+// Serialized is a value in the RDB format: a payload of DUMP without its type, version and checksum.
+func (p *Persister) Serialized(o value.Object) []byte {
+	payload := p.payload(o)
+	return payload[1 : len(payload)-2-8]
 }
 
 // ReloadRDB replaces the data with that of the RDB file, which it may save first. After an error

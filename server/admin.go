@@ -37,6 +37,7 @@ func (s *Server) adminCommands() command.Family {
 func (s *Server) resetStats(call *command.Call) error {
 	s.stats = stats{}
 	s.observer.resetStats()
+	clear(s.access.log.Denied[:])
 	s.limiter.resetStats()
 	s.defragger.resetStats()
 	s.persister.ResetStats()

@@ -32,7 +32,7 @@ func (d *digest) mix(data []byte) {
 func (d *digest) mixNumber(n int)         { d.mix(binary.BigEndian.AppendUint32(nil, uint32(n))) }
 func (d *digest) mixValue(v scalar.Value) { d.mix(v.Bytes(new(scalar.Digits))) }
 
-func debugDigest(call *command.Call) error {
+func (s *Server) debugDigest(call *command.Call) error {
 	var all digest
 	for _, db := range call.Keyspace.DBs() {
 		if db.Len() == 0 {
@@ -42,7 +42,7 @@ func debugDigest(call *command.Call) error {
 		db.Snapshot(func(k keyspace.Key) bool {
 			var one digest
 			one.mix(k.Name())
-			one.mixKey(call.Values, k)
+			one.mixKey(s, k)
 			all.add(one[:])
 			return true
 		})
@@ -51,12 +51,12 @@ func debugDigest(call *command.Call) error {
 	return nil
 }
 
-func debugDigestValues(call *command.Call) error {
+func (s *Server) debugDigestValues(call *command.Call) error {
 	call.Reply.Array(len(call.Args[2:]))
 	for _, name := range call.Args[2:] {
 		var d digest
 		if k, found := call.DB.Peek(name); found {
-			d.mixKey(call.Values, k)
+			d.mixKey(s, k)
 		}
 		call.Reply.Status(hex.EncodeToString(d[:]))
 	}
@@ -64,8 +64,8 @@ func debugDigestValues(call *command.Call) error {
 }
 
 // mixKey takes in all of a key but its name.
-func (d *digest) mixKey(values *value.Store, k keyspace.Key) {
-	o := k.Object()
+func (d *digest) mixKey(s *Server, k keyspace.Key) {
+	values, o := s.values, k.Object()
 	d.mixNumber(int(o.Type())) // the first five have Redis's numbers
 	switch o.Type() {
 	case value.TypeString:
@@ -86,14 +86,30 @@ func (d *digest) mixKey(values *value.Store, k keyspace.Key) {
 			d.add(pair[:])
 		}
 	case value.TypeHash:
-		for field, v := range values.Collection(o).All() {
-			var pair digest
-			pair.mixValue(field)
-			pair.mixValue(v)
-			d.add(pair[:])
-		}
+		d.addFields(values, o)
+	default: // a Bloom filter, which Redis 7.4 does not have
+		d.mix(s.persister.Serialized(o))
 	}
 	if k.Deadline() != keyspace.NoDeadline {
 		d.add([]byte("!!expire!!"))
+	}
+}
+
+func (d *digest) addFields(values *value.Store, hash value.Object) {
+	add := func(f value.Field) bool {
+		var pair digest
+		pair.mixValue(f.Name)
+		if pair.mixValue(f.Value); f.Deadline != value.NoDeadline {
+			pair.add([]byte("!!hexpire!!"))
+		}
+		d.add(pair[:])
+		return true
+	}
+	if hash.Timed() {
+		values.Hash(hash).Fields(add)
+		return
+	}
+	for name, v := range values.Collection(hash).All() {
+		add(value.Field{Name: name, Value: v, Deadline: value.NoDeadline})
 	}
 }

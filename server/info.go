@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -107,7 +108,7 @@ func (s *Server) reportServer(r *report) {
 	r.count("process_id", os.Getpid())
 	r.text("process_supervised", s.supervisor())
 	r.text("run_id", s.runID)
-	r.count("tcp_port", s.port())
+	r.count("tcp_port", cmp.Or(s.listening.plain.number(), s.listening.secure.number()))
 	r.number("server_time_usec", now.UnixMicro())
 	r.count("uptime_in_seconds", uptime)
 	r.count("uptime_in_days", uptime/(24*60*60))
@@ -139,34 +140,31 @@ func (s *Server) supervisor() string {
 	return "no"
 }
 
-// port is the first that is listened on, or 0.
-func (s *Server) port() int {
-	for _, address := range s.addresses {
-		if tcp, isTCP := address.(*net.TCPAddr); isTCP {
-			return tcp.Port
-		}
+// number is that of the port, which the system may have chosen, or 0 if it is off.
+func (p *port) number() int {
+	if len(p.listeners) == 0 {
+		return 0
 	}
-	return 0
+	return p.listeners[0].Addr().(*net.TCPAddr).Port
 }
 
-// reportListeners gives a line for each port, and one for the Unix socket.
+// reportListeners numbers them as Redis does.
 func (s *Server) reportListeners(r *report) {
-	type listener struct{ name, port string }
-	var listeners []listener
-	binds := map[listener]string{}
-	for _, address := range s.addresses {
-		l, bind := listener{name: "unix"}, address.String()
-		if tcp, isTCP := address.(*net.TCPAddr); isTCP {
-			l, bind = listener{"tcp", ",port=" + strconv.Itoa(tcp.Port)}, tcp.IP.String()
+	onPort := func(field, name string, p *port) {
+		if len(p.listeners) == 0 {
+			return
 		}
-		if binds[l] == "" {
-			listeners = append(listeners, l)
+		text := "name=" + name
+		for _, l := range p.listeners {
+			text += ",bind=" + l.Addr().(*net.TCPAddr).IP.String()
 		}
-		binds[l] += ",bind=" + bind
+		r.text(field, text+",port="+strconv.Itoa(p.number()))
 	}
-	for i, l := range listeners {
-		r.text("listener"+strconv.Itoa(i), "name="+l.name+binds[l]+l.port)
+	onPort("listener0", "tcp", &s.listening.plain)
+	for _, l := range s.listening.others {
+		r.text("listener1", "name=unix,bind="+l.Addr().String())
 	}
+	onPort("listener2", "tls", &s.listening.secure)
 }
 
 // bufferSizes are in bytes.
@@ -240,7 +238,7 @@ func reportCluster(r *report) { r.count("cluster_enabled", 0) }
 func (s *Server) reportKeyspace(r *report) {
 	for _, db := range s.keyspace.DBs() {
 		if volatile, avgTTL := db.Volatile(); db.Len() > 0 {
-			r.text("db"+strconv.Itoa(db.ID()), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=0", db.Len(), volatile, avgTTL))
+			r.text("db"+strconv.Itoa(db.ID()), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d", db.Len(), volatile, avgTTL, db.TimedHashes()))
 		}
 	}
 }

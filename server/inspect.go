@@ -29,7 +29,7 @@ func (s *Server) debugObject(call *command.Call) error {
 	}
 	o := k.Object()
 	line := fmt.Sprintf("Value at:%p refcount:1 encoding:%s serializedlength:%d lru:%d lru_seconds_idle:%d",
-		o, o.Encoding(), s.persister.SerializedLen(o), o.Access(), s.keyspace.IdleSeconds(k))
+		o, o.Encoding(), len(s.persister.Serialized(o)), o.Access(), s.keyspace.IdleSeconds(k))
 	if o.Encoding() == value.Quicklist {
 		list, nodes, bytes := s.values.List(o), 0, 0
 		for _, plainSize := range list.Nodes {
@@ -72,10 +72,11 @@ func debugKeyTable(call *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if e := k.Object().Encoding(); e != value.Hashtable && e != value.Skiplist {
+	o := call.Values.Plain(k.Object())
+	if e := o.Encoding(); e != value.Hashtable && e != value.Skiplist {
 		return command.Error("ERR The value stored at the specified key is not represented using an hash table")
 	}
-	call.Reply.Verbatim(describeTables(call.Values.Collection(k.Object()).Table(wantsFull(call))))
+	call.Reply.Verbatim(describeTables(call.Values.Collection(o).Table(wantsFull(call))))
 	return nil
 }
 
@@ -125,10 +126,11 @@ func debugZiplist(call *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if k.Object().Encoding() != value.Ziplist {
+	o := call.Values.Plain(k.Object())
+	if o.Encoding() != value.Ziplist {
 		return command.Error("ERR Not a ziplist encoded object.")
 	}
-	replyLines(call, ziplist.Ziplist(call.Values.Collection(k.Object()).Packed()).Layout())
+	replyLines(call, ziplist.Ziplist(call.Values.Collection(o).Packed()).Layout())
 	return nil
 }
 

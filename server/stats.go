@@ -3,6 +3,8 @@ package server
 import (
 	"fmt"
 	"time"
+
+	"github.com/redglass/redglass/server/acl"
 )
 
 // stats are the server's counters, which CONFIG RESETSTAT clears.
@@ -65,6 +67,7 @@ func (s *Server) reportStats(r *report) {
 	kbps("output_repl", 0)
 	r.number("rejected_connections", s.stats.rejectedConnections)
 	r.zeros("sync_full", "sync_partial_ok", "sync_partial_err")
+	r.number("expired_subkeys", s.keyspace.Stats.ExpiredFields)
 	r.number("expired_keys", s.keyspace.Stats.Expired)
 	r.number("expired_time_cap_reached_count", s.stats.expiryCutShort)
 	r.number("expire_cycle_cpu_milliseconds", s.stats.expiring.Milliseconds())
@@ -88,4 +91,9 @@ func (s *Server) reportStats(r *report) {
 	r.number("total_writes_processed", s.stats.writes)
 	r.number("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
 	r.number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)
+	denied := &s.access.log.Denied
+	r.number("acl_access_denied_auth", denied[acl.BadPassword])
+	r.number("acl_access_denied_cmd", denied[acl.BadCommand])
+	r.number("acl_access_denied_key", denied[acl.BadKey])
+	r.number("acl_access_denied_channel", denied[acl.BadChannel])
 }

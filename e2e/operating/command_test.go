@@ -16,7 +16,9 @@ func TestKeysOfRequests(t *testing.T) {
 	p := newPair(t)
 	for request := range strings.SplitSeq(`nothing;PING;GET;GET a b;GET a;CONFIG GET a;OBJECT ENCODING a;OBJECT nothing;SPUBLISH a b
 		SET a 1;SET a 1 GET;MSET a 1 b 2;MSET a 1 b;RENAME a b;LMOVE a b LEFT LEFT;BLPOP a b 0;MEMORY USAGE a
-		ZUNION 2 a b;ZUNION 3 a b;ZUNION 0 a;ZUNIONSTORE d 2 a b WEIGHTS 1 2;ZUNIONSTORE d x a;BLMPOP 0 1 a LEFT`, ";") {
+		ZUNION 2 a b;ZUNION 3 a b;ZUNION 0 a;ZUNIONSTORE d 2 a b WEIGHTS 1 2;ZUNIONSTORE d x a;BLMPOP 0 1 a LEFT
+		SORT a;SORT a BY store LIMIT 0 1 STORE b STORE c;SORT a STORE;SORT_RO a GET b;BITFIELD a GET u8 0;BITFIELD a SET u8 0 1;BITOP AND d a b
+		GEORADIUS a 0 0 1 m;GEORADIUS a 0 0 1 m STORE b;GEORADIUS a 0 0 1 m STOREDIST b STORE c;GEORADIUS a 0 0 1 m STORE;PFMERGE a b;PFCOUNT a b`, ";") {
 		for line := range strings.Lines(request) {
 			p.agree("COMMAND GETKEYS " + line + "\nCOMMAND GETKEYSANDFLAGS " + line)
 		}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func someData() string {
 		"SET a 12", "SET a text EX 1000", "APPEND b " + strings.Repeat("x", 100),
 		"RPUSH list a 1 -5 a", "RPUSH list" + numbers,
 		"SADD set 1 2 3", "SADD set" + numbers, "PEXPIRE set 1000000",
-		"HSET hash f v 1 2", "HSET hash" + pairs,
+		"HSET hash f v 1 2", "HEXPIRE hash 1000 FIELDS 1 f", "HSET hash" + pairs, "HSET b2 f v", "HEXPIRE b2 1000 FIELDS 1 f",
 		"ZADD zset 0 a 1.5 b -inf c inf d 1e10 e -12000000 f 1e-7 g 123456789012 h 1e300 i 7 7", "ZADD zset" + pairs,
 		"SELECT 5", "DEBUG POPULATE 20", "DEBUG POPULATE 30 key 7", "DEBUG POPULATE 20 p 12",
 	}, "\n")
@@ -89,6 +90,31 @@ func TestObjectAndTables(t *testing.T) {
 			" avg chain length (counted): 1.00\n avg chain length (computed): 1.00\n Chain length distribution:\n   0: 3 (75.00%)\n   1: 1 (25.00%)\n",
 			send(c, "SADD set "+strings.Repeat("x", 100)+";DEBUG HTSTATS-KEY set FULL").Text)
 	})
+}
+
+func TestEveryEncodingCanBeLookedAt(t *testing.T) {
+	c := start(t, "--list-compress-depth", "1", "--list-max-ziplist-size", "100").Dial(t)
+	send(c, someData()+";SELECT 0;BF.ADD bloom x")
+	for _, key := range c.Do("KEYS", "*").Texts() {
+		encoding := c.Do("OBJECT", "ENCODING", key).Text
+		assert.Contains(t, c.Do("DEBUG", "OBJECT", key).Text, " encoding:"+encoding+" ")
+		for sub, encodings := range map[string]string{"HTSTATS-KEY": "hashtable skiplist", "ZIPLIST": "ziplist ziplistex", "QUICKLIST": "quicklist"} {
+			assert.Equal(t, slices.Contains(strings.Fields(encodings), encoding), c.Do("DEBUG", sub, key).Kind != servertest.Error, "%s %s", sub, key)
+		}
+	}
+	assert.Regexp(t, `node 0: \d+ bytes, 100 elements .*"a" .*node 6: \d+ bytes, 4 elements`, c.Do("DEBUG", "QUICKLIST", "list", "1").String())
+	filter := send(c, "DEBUG DIGEST-VALUE bloom")
+	assert.Equal(t, filter, send(c, "DEBUG RELOAD;DEBUG DIGEST-VALUE bloom"))
+	assert.NotEqual(t, filter, send(c, "BF.ADD bloom y;DEBUG DIGEST-VALUE bloom"))
+}
+
+// Its field must still expire, though the hash has moved from the old keys to the new.
+func TestAMergeKeepsDeadlines(t *testing.T) {
+	clock := new(servertest.Clock)
+	c := servertest.Epoll.StartWith(t, servertest.Setup{Clock: clock, Settings: withDebug()}).Dial(t)
+	assert.Equal(t, ":3", send(c, "SET a 1;SAVE;DEL a;SET b 1 EX 1;HSET h f v;HEXPIRE h 1 FIELDS 1 f;DEBUG RELOAD NOSAVE NOFLUSH;DBSIZE").String())
+	clock.Advance(time.Minute)
+	servertest.Await(t, "they have expired", func() bool { return c.Do("DBSIZE").Text == "1" })
 }
 
 func TestSwitchingTheCronOff(t *testing.T) {

@@ -32,9 +32,7 @@ const lacking = `atomicvar_api gcc_version redis_build_id
 	used_cpu_sys_main_thread used_cpu_user_main_thread
 	used_memory_vm_eval used_memory_scripts used_memory_vm_functions number_of_libraries used_memory_lua_human evicted_scripts
 	used_memory_vm_total used_memory_vm_total_human used_memory_scripts_eval number_of_functions number_of_cached_scripts
-	used_memory_functions used_memory_scripts_human used_memory_lua
-	expired_subkeys
-	acl_access_denied_key acl_access_denied_auth acl_access_denied_cmd acl_access_denied_channel`
+	used_memory_functions used_memory_scripts_human used_memory_lua`
 
 func TestFieldsAreRedis(t *testing.T) {
 	p := newPair(t)
@@ -148,6 +146,22 @@ func TestWhatClientsAreDoing(t *testing.T) {
 			"watching_clients": "1", "total_watched_keys": "2", "clients_in_timeout_table": "1", "total_blocking_keys": "3",
 			"tracking_clients": "2", "tracking_total_keys": "2", "tracking_total_items": "2", "tracking_total_prefixes": "1",
 		})
+	})
+}
+
+func TestDenialsAndExpiredFieldsAreCounted(t *testing.T) {
+	onBoth(t, func(t *testing.T, dial dialer) {
+		c, guest := dial(), dial()
+		send(c, "ACL SETUSER guest on nopass +get +publish ~a;HSET h f 1 g 2;HPEXPIRE h 1 FIELDS 1 f;HEXPIRE h 100 FIELDS 1 g")
+		send(guest, "AUTH nobody x;AUTH guest x;PING;PING;GET b;GET b;GET b;PUBLISH c 1")
+		servertest.Await(t, "it has expired", func() bool { return c.InfoInt("expired_subkeys") == 1 })
+		assert.Subset(t, c.Info(), map[string]string{
+			"acl_access_denied_auth": "1", "acl_access_denied_cmd": "2", "acl_access_denied_key": "3", "acl_access_denied_channel": "1",
+			"errorstat_NOPERM": "count=6", "db0": "keys=1,expires=0,avg_ttl=0,subexpiry=1",
+		})
+		assert.Equal(t, "calls=0,rejected_calls=3,failed_calls=0", counts(c)["cmdstat_get"])
+		send(c, "CONFIG RESETSTAT")
+		assert.Zero(t, c.InfoInt("expired_subkeys"))
 	})
 }
 
