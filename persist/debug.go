@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/redglass/redglass/command/script"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/value"
 )
@@ -62,13 +63,18 @@ func (p *Persister) reload(name string, isAOF bool, carry keyspace.Carry) error 
 		return fmt.Errorf("there is no file %s", name)
 	}
 	l := &loading{Persister: p, serve: func() error { return nil }, started: p.Now(), logged: p.Now(), total: from.size}
+	libraries := p.libraryCodes()
+	if carry == keyspace.CarryNone {
+		p.Libraries.FlushLibraries()
+	}
 	err = p.Keyspace.Reload(carry, func() error {
 		_, _, err := l.loadFile(name, isAOF, 0)
 		return err
 	})
-	if err == nil {
-		p.loadedKeys = p.Keyspace.Len()
-		p.Log.Info("Loaded again", "file", p.path(name), "keys", p.loadedKeys)
+	if err != nil {
+		return errors.Join(err, p.Libraries.RestoreLibraries(libraries, script.Flush, filePatience))
 	}
-	return err
+	p.loadedKeys = p.Keyspace.Len()
+	p.Log.Info("Loaded again", "file", p.path(name), "keys", p.loadedKeys)
+	return nil
 }

@@ -38,6 +38,7 @@ func (s *Server) resetStats(call *command.Call) error {
 	s.stats = stats{}
 	s.observer.resetStats()
 	clear(s.access.log.Denied[:])
+	s.scripts.ResetStats()
 	s.limiter.resetStats()
 	s.defragger.resetStats()
 	s.persister.ResetStats()

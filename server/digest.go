@@ -66,7 +66,9 @@ func (s *Server) debugDigestValues(call *command.Call) error {
 // mixKey takes in all of a key but its name.
 func (d *digest) mixKey(s *Server, k keyspace.Key) {
 	values, o := s.values, k.Object()
-	d.mixNumber(int(o.Type())) // the first five have Redis's numbers
+	d.mixNumber([...]int{
+		value.TypeString: 0, value.TypeList: 1, value.TypeSet: 2, value.TypeZSet: 3, value.TypeHash: 4, value.TypeBloom: 5, value.TypeStream: 6,
+	}[o.Type()])
 	switch o.Type() {
 	case value.TypeString:
 		d.mixValue(values.String(o).Value())
@@ -87,7 +89,15 @@ func (d *digest) mixKey(s *Server, k keyspace.Key) {
 		}
 	case value.TypeHash:
 		d.addFields(values, o)
-	default: // a Bloom filter, which Redis 7.4 does not have
+	case value.TypeStream: // as in Redis, without its groups
+		for entry := range values.Stream(o).All {
+			d.mix(entry.ID.Append(nil))
+			for name, v := range entry.Fields {
+				d.mixValue(name)
+				d.mixValue(v)
+			}
+		}
+	case value.TypeBloom: // which Redis 7.4 does not have
 		d.mix(s.persister.Serialized(o))
 	}
 	if k.Deadline() != keyspace.NoDeadline {

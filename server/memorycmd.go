@@ -105,6 +105,13 @@ func (s *Server) reportMemory(r *report) {
 	r.count("allocator_resident", f.resident)
 	r.zeros("allocator_muzzy")
 	r.size("total_system_memory", systemMemory())
+	lua := s.scripts.Stats()
+	r.count("used_memory_scripts_eval", lua.ScriptBytes)
+	r.count("number_of_cached_scripts", lua.Scripts)
+	r.count("number_of_functions", lua.Functions)
+	r.count("number_of_libraries", lua.Libraries)
+	r.count("used_memory_functions", lua.FunctionBytes)
+	r.size("used_memory_scripts", lua.ScriptBytes+lua.FunctionBytes)
 	r.size("maxmemory", int(s.config.MaxMemory))
 	r.text("maxmemory_policy", s.config.Eviction.Policy.String())
 	excess("allocator_frag", f.paged, f.used)
@@ -142,8 +149,8 @@ func (s *Server) memoryStats(call *command.Call) error {
 	number("clients.normal", f.clients)
 	number("cluster.links", 0)
 	number("aof.buffer", s.persister.Buffered())
-	number("lua.caches", 0)
-	number("functions.caches", 0)
+	number("lua.caches", s.scripts.Stats().ScriptBytes)
+	number("functions.caches", s.scripts.Stats().FunctionBytes)
 	for _, db := range s.keyspace.DBs() {
 		if main, volatile := db.Overhead(); db.Len() > 0 {
 			pair("db."+strconv.Itoa(db.ID()), func() {

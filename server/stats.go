@@ -73,6 +73,7 @@ func (s *Server) reportStats(r *report) {
 	r.number("expire_cycle_cpu_milliseconds", s.stats.expiring.Milliseconds())
 	r.number("evicted_keys", s.keyspace.Stats.Evicted)
 	r.number("evicted_clients", s.stats.evictedClients)
+	r.number("evicted_scripts", s.scripts.Stats().EvictedScripts)
 	s.limiter.reportStats(r)
 	r.number("keyspace_hits", s.keyspace.Stats.Hits)
 	r.number("keyspace_misses", s.keyspace.Stats.Misses)

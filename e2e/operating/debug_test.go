@@ -19,6 +19,8 @@ import (
 	"github.com/redglass/redglass/persist/disk"
 )
 
+const library = `FUNCTION LOAD "#!lua name=l\nredis.register_function('f', function() return redis.call('ping') end)"`
+
 // someData has every type, in each encoding, and its last lines are in another database.
 func someData() string {
 	var numbers, pairs string
@@ -32,6 +34,7 @@ func someData() string {
 		"SADD set 1 2 3", "SADD set" + numbers, "PEXPIRE set 1000000",
 		"HSET hash f v 1 2", "HEXPIRE hash 1000 FIELDS 1 f", "HSET hash" + pairs, "HSET b2 f v", "HEXPIRE b2 1000 FIELDS 1 f",
 		"ZADD zset 0 a 1.5 b -inf c inf d 1e10 e -12000000 f 1e-7 g 123456789012 h 1e300 i 7 7", "ZADD zset" + pairs,
+		"XADD stream 1-1 a 1 b x", "XADD stream 2-0 a 2 b y", "XADD stream 3-0" + pairs, "XGROUP CREATE stream g 0", "XDEL stream 1-1", library,
 		"SELECT 5", "DEBUG POPULATE 20", "DEBUG POPULATE 30 key 7", "DEBUG POPULATE 20 p 12",
 	}, "\n")
 }
@@ -139,7 +142,9 @@ func TestReloading(t *testing.T) {
 		c := dial()
 		digest := send(c, someData()+";DEBUG DIGEST")
 		assert.Equal(t, digest, send(c, "DEBUG RELOAD;DEBUG DIGEST"))
-		assert.Equal(t, digest, send(c, "SET later 1;DEBUG RELOAD NOSAVE;DEBUG DIGEST"))
+		assert.Equal(t, digest, send(c, "SET later 1;FUNCTION FLUSH;DEBUG RELOAD NOSAVE;DEBUG DIGEST"))
+		assert.Equal(t, "+PONG", send(c, "FCALL f 0").String())
+		assert.Equal(t, "*[]", send(c, "FUNCTION FLUSH;SAVE;"+library+";DEBUG RELOAD NOSAVE;FUNCTION LIST").String())
 		assert.Equal(t, `*["value:0" "1"]`, send(c, "SET key:0 x;SET later 1;DEBUG RELOAD NOSAVE NOFLUSH MERGE;MGET key:0 later").String())
 		assert.Equal(t, "*-1", send(c, "WATCH later;DEBUG RELOAD NOSAVE;MULTI;EXEC").String())
 	})
@@ -153,6 +158,7 @@ func TestAReloadThatFailsLosesNothing(t *testing.T) {
 		t.Helper()
 		assert.Regexp(t, "^-ERR .*"+why, send(c, request).String())
 		assert.Equal(t, digest, send(c, "DEBUG DIGEST"))
+		c.Check("+PONG", "FCALL", "f", "0")
 	}
 	fails("DEBUG RELOAD NOSAVE", "no file")
 	fails("DEBUG RELOAD NOFLUSH", "there already")

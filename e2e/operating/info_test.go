@@ -30,9 +30,7 @@ const lacking = `atomicvar_api gcc_version redis_build_id
 	eventloop_cycles eventloop_duration_sum eventloop_duration_cmd_sum
 	instantaneous_eventloop_cycles_per_sec instantaneous_eventloop_duration_usec
 	used_cpu_sys_main_thread used_cpu_user_main_thread
-	used_memory_vm_eval used_memory_scripts used_memory_vm_functions number_of_libraries used_memory_lua_human evicted_scripts
-	used_memory_vm_total used_memory_vm_total_human used_memory_scripts_eval number_of_functions number_of_cached_scripts
-	used_memory_functions used_memory_scripts_human used_memory_lua`
+	used_memory_lua used_memory_lua_human used_memory_vm_eval used_memory_vm_functions used_memory_vm_total used_memory_vm_total_human`
 
 func TestFieldsAreRedis(t *testing.T) {
 	p := newPair(t)
@@ -70,6 +68,9 @@ func TestCallsAndErrorsAreCountedAsInRedis(t *testing.T) {
 		"WATCH a;SET a 3;MULTI;GET a;EXEC",
 		"CONFIG SET maxmemory 1;SET a 1;SET a 1;GET a;CONFIG SET maxmemory 0",
 		"BLPOP none 0.001;BLPOP l 0;BLPOP a 0;BLPOP l never",
+		`EVAL "redis.call('get','a') redis.pcall('incr','l') redis.pcall('get') return 1" 0;EVAL "return redis.call('incr','l')" 0;EVALSHA x 0`,
+		`EVAL "return redis.pcall('incr','l')" 0;EVAL "return redis.error_reply('MINE x')" 0;EVAL "error('x')" 0;EVAL "return redis.call('save')" 0`,
+		`MULTI;EVAL "return redis.call('nope')" 0;EVAL_RO "return redis.call('del','a')" 0;EXEC`,
 	} {
 		send(p.ours, "CONFIG RESETSTAT;"+requests)
 		send(p.redis, "CONFIG RESETSTAT;"+requests)
@@ -162,6 +163,22 @@ func TestDenialsAndExpiredFieldsAreCounted(t *testing.T) {
 		assert.Equal(t, "calls=0,rejected_calls=3,failed_calls=0", counts(c)["cmdstat_get"])
 		send(c, "CONFIG RESETSTAT")
 		assert.Zero(t, c.InfoInt("expired_subkeys"))
+	})
+}
+
+func TestScriptsAreCounted(t *testing.T) {
+	onBoth(t, func(t *testing.T, dial dialer) {
+		c := dial()
+		send(c, library)
+		for i := range 503 {
+			c.Do("EVAL", "return "+strconv.Itoa(i), "0")
+		}
+		assert.Subset(t, c.Info(), map[string]string{
+			"number_of_cached_scripts": "500", "evicted_scripts": "3", "number_of_libraries": "1", "number_of_functions": "1",
+		})
+		assert.Greater(t, c.InfoInt("used_memory_scripts"), c.InfoInt("used_memory_scripts_eval"))
+		send(c, "CONFIG RESETSTAT")
+		assert.Zero(t, c.InfoInt("evicted_scripts"))
 	})
 }
 

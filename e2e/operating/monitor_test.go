@@ -36,6 +36,9 @@ func TestWhatAMonitorSees(t *testing.T) {
 		send(c, "select 3;GET;NOPE;CONFIG GET hz;INCRBY n x;MULTI;GET a;SELECT 0;EXEC;MULTI;GET;EXEC;AUTH x")
 		expectLines(t, monitor, `3 "select" "3"`, `3 "INCRBY" "n" "x"`, `3 "MULTI"`, `3 "GET" "a"`, `0 "SELECT" "0"`, `0 "EXEC"`,
 			`0 "MULTI"`, `0 "EXEC"`, `0 "AUTH" "(redacted)"`)
+		send(c, `EVAL "redis.call('select',2) return redis.call('ping')" 0;`+library+";FCALL f 0")
+		expectLines(t, monitor, `0 "EVAL" "redis.call('select',2) return redis.call('ping')" "0"`, `2lua "select" "2"`, `2lua "ping"`,
+			`0 "FUNCTION" "LOAD" `+strings.TrimPrefix(library, "FUNCTION LOAD "), `0 "FCALL" "f" "0"`, `0lua "ping"`)
 		waiter.Write("BLPOP l 0\r\n")
 		expectLines(t, monitor, `0 "BLPOP" "l" "0"`)
 		send(c, "RPUSH l x;PING")
