@@ -23,7 +23,7 @@ func (s *Spec) tips() (tips []string) {
 	}
 	for _, row := range [...]struct{ request, response, commands string }{
 		{"multi_shard", "", "mget"},
-		{"multi_shard", "all_succeeded", "mset"},
+		{"multi_shard", "all_succeeded", "mset msetex"},
 		{"multi_shard", "agg_sum", "del exists touch unlink"},
 		{"all_shards", "", "keys"},
 		{"all_shards", "all_succeeded", "flushall flushdb function|delete function|flush function|load function|restore memory|purge ping"},

@@ -5,6 +5,7 @@ import (
 	"crypto/subtle"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/keyspace"
@@ -91,7 +92,7 @@ func (d *digest) mixKey(s *Server, k keyspace.Key) {
 		d.addFields(values, o)
 	case value.TypeStream: // as in Redis, without its groups
 		for entry := range values.Stream(o).All {
-			d.mix(entry.ID.Append(nil))
+			d.mix(fmt.Appendf(nil, "%d.%d", entry.ID.Ms, entry.ID.Seq))
 			for name, v := range entry.Fields {
 				d.mixValue(name)
 				d.mixValue(v)
