@@ -148,11 +148,6 @@ func (c *client) checkRights(spec *command.Spec, args [][]byte, from origin) err
 	return command.Error("NOPERM " + why)
 }
 
-// mayRun is permit for one who only asks: nothing is logged.
-func (c *client) mayRun(spec *command.Spec, args [][]byte) bool {
-	return c.login.user.Check(spec, args).Reason == acl.Allowed
-}
-
 func explain(user *acl.User, spec *command.Spec, args [][]byte, v acl.Verdict) string {
 	if v.Reason == acl.BadCommand {
 		return fmt.Sprintf("User %s has no permissions to run the '%s' command", user.Name(), spec.Name)

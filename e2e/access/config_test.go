@@ -113,6 +113,16 @@ func TestChangingTheDirectory(t *testing.T) {
 	}
 }
 
+func TestTheDirectoryStaysWhileDataIsLoaded(t *testing.T) {
+	settings := []string{"--dir", t.TempDir(), "--appendonly", "no", "--enable-protected-configs", "yes", "--enable-debug-command", "yes"}
+	c := servertest.Epoll.Start(t, settings...).Dial(t)
+	ok(c, "DEBUG POPULATE 100000")
+	ok(c, "SAVE")
+	c = servertest.Epoll.Start(t, append(settings, "--key-load-delay", "1000")...).Dial(t)
+	assert.Regexp(t, "^LOADING", c.Do("CONFIG", "SET", "dir", t.TempDir()).Text)
+	ok(c, "CONFIG SET hz 20")
+}
+
 // A remoteListener makes clients on loopback seem to come from another machine.
 type remoteListener struct{ net.Listener }
 

@@ -94,6 +94,18 @@ func TestTLSBesidePlainConnections(t *testing.T) {
 	})
 }
 
+func TestALongScriptCanBeKilledFromEitherPort(t *testing.T) {
+	s := startTLS(t, servertest.Epoll, "--busy-reply-threshold", "1")
+	secure := s.dial(s.as(s.client))
+	for runner, killer := range map[*servertest.Client]*servertest.Client{secure: s.admin, s.admin: secure} {
+		runner.Write(servertest.Encode("EVAL", "while true do end", "0") + "ECHO after\r\n")
+		servertest.Await(t, "it is busy", func() bool { return strings.HasPrefix(killer.Do("PING").Text, "BUSY") })
+		ok(killer, "SCRIPT KILL")
+		assert.Contains(t, runner.Read().Text, "killed")
+		runner.Expect(`"after"`)
+	}
+}
+
 func TestRedisCLIOverTLS(t *testing.T) {
 	s := startTLS(t, servertest.Epoll)
 	out, err := exec.Command(peer.Redis74.Need(t, "bin/redis-cli"), "-h", "127.0.0.1", "-p", s.port,
