@@ -12,5 +12,5 @@ func IsAbsent(name string) bool {
 
 // absentCommands may be renamed by a hardened redis.conf or found in an AOF, and are
 // then neither a typo nor damage.
-const absentCommands = `asking cluster failover migrate psync readonly readwrite replconf replicaof restore-asking role
+const absentCommands = `asking cluster failover psync readonly readwrite replconf replicaof restore-asking role
 slaveof sync wait waitaof`

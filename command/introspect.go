@@ -148,7 +148,7 @@ func (s *Spec) writeInfo(w *resp.Writer) {
 	// Older clients know only one range of keys, which takes in all fixed ones.
 	var first, last, step int
 	for i, k := range s.Keys {
-		if !k.movable() {
+		if k.First > 0 && !k.Counted && k.Keyword == "" {
 			first, last, step = s.Keys[0].First, s.Keys[i].Last, k.Step
 		}
 	}
@@ -210,7 +210,7 @@ func (k KeySpec) writeInfo(w *resp.Writer) {
 		method("begin_search", "keyword", 2)
 		writeField(w, "keyword", k.Keyword)
 		number("startfrom", k.First)
-	case k.Find != nil:
+	case k.First == 0:
 		method("begin_search", "unknown", 0)
 		method("find_keys", "unknown", 0)
 		return

@@ -19,7 +19,7 @@ type KeySpec struct {
 	Half    bool
 
 	// Find, unless nil, is for keys that none of the above describes, such as SORT's. It is
-	// like positions.
+	// like positions. With it, the fields above are only what COMMAND says.
 	Find func(args [][]byte) (first, last int)
 }
 
@@ -42,6 +42,16 @@ func ReadsKey() []KeySpec { return key(reads) }
 
 // OverwritesKey is that of one that replaces one key.
 func OverwritesKey() []KeySpec { return key(overwrites) }
+
+// MigratedKeys is that of MIGRATE, which has either one key or a list. find gives whichever it is.
+func MigratedKeys(find func(args [][]byte) (first, last int)) []KeySpec {
+	return []KeySpec{
+		{Use: takes, First: 3, Last: 3, Step: 1, Find: find},
+		{Use: takes | useIncomplete, Keyword: "KEYS", First: -2, Last: -1, Step: 1, Find: findNothing},
+	}
+}
+
+func findNothing([][]byte) (first, last int) { return 1, 0 }
 
 // WatchesKeys is that of WATCH.
 func WatchesKeys() []KeySpec { return allKeys(inspects) }

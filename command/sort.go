@@ -17,7 +17,7 @@ import (
 // itself, unless a pattern finds them in other keys: BY for the weight, and a GET for each column.
 func sortCommands() Family {
 	const options = "key [BY pattern] [LIMIT offset count] [GET pattern]... [ASC|DESC] [ALPHA]"
-	patterns := KeySpec{Use: reads, Step: 1, Find: func([][]byte) (int, int) { return 1, 0 }} // only the data tells
+	patterns := KeySpec{Use: reads, Step: 1, Find: findNothing} // only the data tells
 	return Family{Group: "generic", Categories: catSet | catSortedSet | catList | CatDangerous, Specs: []*Spec{
 		{Name: "sort", Arity: -2, Flags: Grows, Run: sortKey,
 			Keys:   []KeySpec{keyAt(1, reads), patterns, {Use: overwrites, Step: 1, Find: findSortDestination}},

@@ -11,7 +11,7 @@ func (s *Spec) tips() (tips []string) {
 	for _, row := range [...]struct{ tip, commands string }{
 		{"nondeterministic_output", `client|info client|list dump function|stats hrandfield hscan info lastsave
 			latency|doctor latency|graph latency|histogram latency|history latency|latest
-			memory|doctor memory|malloc-stats memory|stats object|encoding object|freq object|idletime object|refcount
+			memory|doctor memory|malloc-stats memory|stats migrate object|encoding object|freq object|idletime object|refcount
 			pttl randomkey scan slowlog|get slowlog|len spop srandmember sscan time ttl
 			xadd xautoclaim xclaim xinfo|consumers xpending xtrim zrandmember zscan`},
 		{"nondeterministic_output_order", `command command|docs command|info command|list function|list

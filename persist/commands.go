@@ -19,6 +19,7 @@ func (p *Persister) Commands() command.Family {
 			Group: "generic", Categories: command.CatKeyspace,
 			Syntax: "key", Summary: "Get a value in the RDB format."},
 		p.restoreSpec(),
+		p.migrateSpec(),
 	}}
 }
 

@@ -15,6 +15,7 @@
 //	load.go      loading it; replay.go runs the AOF's commands
 //	history.go   taking the keys' LRU and LFU figures from the RDB file, after the AOF
 //	libraries.go the libraries of Lua functions, which are stored with the data
+//	dump.go      one value at a time: DUMP and RESTORE; migrate.go sends them to a target.go
 //	check.go     redglass --check
 //
 // A Persister belongs to the event loop's goroutine. Whatever waits for the disk or for a
@@ -75,13 +76,15 @@ type Persister struct {
 	latestFork time.Duration
 	loadedKeys int
 
+	targets targets
+
 	writer   *rdb.Writer // each is made when it is first needed
 	rewriter *aof.Rewriter
 }
 
 // New returns a Persister, which has yet to Load. If the AOF is on, it claims it.
 func New(env Env, cfg *config.Config) (*Persister, error) {
-	p := &Persister{Env: env, config: cfg, lastSave: env.Now(), unused: map[string]bool{}}
+	p := &Persister{Env: env, config: cfg, lastSave: env.Now(), unused: map[string]bool{}, targets: targets{}}
 	p.loading = &loading{Persister: p, started: env.Now(), logged: env.Now()}
 	if cfg.AppendOnly {
 		return p, p.claimAOF()
@@ -140,6 +143,7 @@ func (p *Persister) Tick() {
 		return
 	}
 	p.tendLog()
+	p.targets.dropIdle(p.Now())
 	p.watchChild()
 	p.startDueJob()
 }
@@ -167,6 +171,9 @@ func (p *Persister) PrepareToStop(flags config.ShutdownFlags) error {
 func (p *Persister) Close() {
 	p.abandonJob()
 	p.stopAppending()
+	for address := range p.targets {
+		p.targets.drop(address)
+	}
 	if p.claim != nil {
 		p.claim.Close()
 	}

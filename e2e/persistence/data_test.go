@@ -179,7 +179,7 @@ func TestEveryFormKeepsTheOtherChanges(t *testing.T) {
 
 func TestHistoryHasEveryWriteCommand(t *testing.T) {
 	n := newFolder(t).start()
-	played := strings.Fields(strings.ReplaceAll(changes+" "+changesSince7+" "+otherChanges+" RESTORE FLUSHALL", ";", " "))
+	played := strings.Fields(strings.ReplaceAll(changes+" "+changesSince7+" "+otherChanges+" RESTORE MIGRATE FLUSHALL", ";", " "))
 	for _, c := range n.must("COMMAND").Elems {
 		if slices.Contains(c.Elems[2].Texts(), "write") {
 			assert.Contains(t, played, strings.ToUpper(c.Elems[0].Text))
