@@ -35,8 +35,8 @@ type Env struct {
 	HLLSparseMaxBytes int
 
 	// These are optional.
-	OnFlush     func(all bool) // follows FLUSHDB and SWAPDB, or FLUSHALL
-	MayReadKeys func() bool    // whether the client may read every key, as SORT's patterns do
+	OnFlush     func(all, awaited bool) // follows FLUSHDB and SWAPDB, or FLUSHALL; the reply may await the freeing
+	MayReadKeys func() bool             // whether the client may read every key, as SORT's patterns do
 }
 
 // A Call is one run of a command.

@@ -58,18 +58,19 @@ func flush(c *Call, all bool) error {
 	if opts.More() {
 		return ErrSyntax
 	}
+	awaited := !lazily && c.MayWait && c.OnFlush != nil
 	for _, db := range c.Keyspace.DBs() {
 		if all || db == c.DB {
-			db.Flush(lazily)
+			db.Flush(lazily || awaited)
 		}
 	}
-	c.flushed(all)
+	c.flushed(all, awaited)
 	return nil
 }
 
-func (c *Call) flushed(all bool) {
+func (c *Call) flushed(all, awaited bool) {
 	if c.OnFlush != nil {
-		c.OnFlush(all)
+		c.OnFlush(all, awaited)
 	}
 	c.Reply.OK()
 }
@@ -89,6 +90,6 @@ func swapdb(c *Call) error {
 		return ErrNoSuchDB
 	}
 	c.Keyspace.Swap(a, b)
-	c.flushed(false)
+	c.flushed(false, false)
 	return nil
 }

@@ -42,6 +42,8 @@ type client struct {
 	subscriptions subscriptions
 	caching       caching
 	heldPushes    resp.Writer // until the reply that is being written is whole
+	flushing      bool        // see flush.go
+	withheld      []byte      // replies, while it is flushing
 
 	id                    int
 	name, libName, libVer string
@@ -56,7 +58,7 @@ type client struct {
 //	   |               the next turn                          all is sent
 //	   |
 //	   |<--> blocked: its command waits for a key
-//	   |<--> postponed: its next waits for the end of a CLIENT PAUSE
+//	   |<--> postponed: its next waits for the end of a CLIENT PAUSE, or of its own FLUSHALL
 //	   v
 //	closing: after QUIT, a protocol error or the end of its input
 //	   |
@@ -154,6 +156,17 @@ func (c *client) pushes() *resp.Writer {
 	return &c.reply
 }
 
+func (c *client) releasePushes() {
+	if c.heldPushes.Len() > 0 {
+		c.appendPushes() // apart, so that the check is inlined
+	}
+}
+
+func (c *client) appendPushes() {
+	c.reply.Raw(c.heldPushes.Swap(nil))
+	c.server.observer.restart()
+}
+
 // Received takes in more of the client's requests.
 func (c *client) Received(data []byte) {
 	c.server.stats.inputBytes += int64(len(data))
@@ -210,7 +223,7 @@ func (c *client) endTurn() {
 	}
 	s.stats.outputBytes += int64(c.reply.Len())
 	s.stats.writes += int64(min(c.reply.Len(), 1))
-	c.conn.Send(c.reply.Swap(nil))
+	c.send(c.reply.Swap(nil))
 	c.conn.Pause(false)
 	c.recount()
 

@@ -44,11 +44,13 @@ const (
 
 // answer runs a request and gives its reply.
 func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from origin) outcome {
-	s, mark, edits := d.server, c.reply.Len(), d.server.keyspace.Edits()
+	s, edits := d.server, d.server.keyspace.Edits()
 	if d.current = c; from == fromWait {
 		s.observer.restart()
 	}
 	err := d.check(c, spec, args)
+	c.releasePushes() // for keys that were evicted to make room
+	mark := c.reply.Len()
 	switch {
 	case err != nil:
 		err = c.refused(spec, err)
@@ -90,10 +92,7 @@ func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from o
 	if result == answered && (c.replies != replyOn || c.caching.said) {
 		c.applyModes(spec, mark)
 	}
-	if c.heldPushes.Len() > 0 {
-		c.reply.Raw(c.heldPushes.Swap(nil))
-		s.observer.restart()
-	}
+	c.releasePushes()
 	return result
 }
 
@@ -227,13 +226,5 @@ func (c *client) applyModes(spec *command.Spec, mark int) {
 	}
 	if !c.transaction.open && (spec == nil || spec.Name != "client|caching") {
 		c.caching.said = false
-	}
-}
-
-// flushed follows a command that has changed all of a database's keys.
-func (s *Server) flushed(all bool) {
-	s.tracking.invalidateAll()
-	if all {
-		s.persister.Flushed()
 	}
 }

@@ -134,10 +134,11 @@ func (l *limiter) catchUp() {
 	s := l.server
 	l.behind = l.freeDownTo(0) == errNotYet //nolint:errorlint // it is never wrapped
 	l.ceiling = min(l.ceiling, s.mem.Used())
+	s.releaseFlushers()
 	switch {
 	case !l.behind:
 		l.piling = false
-	case s.mem.Used() > l.limit:
+	case s.mem.Used() > l.limit || len(s.flushers) > 0:
 		s.after(0, l.catchUp)
 	default:
 		s.after(rest, l.catchUp)

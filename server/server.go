@@ -78,6 +78,7 @@ type Server struct {
 	watchers roster[dbKey]
 	blocking blocking
 	pause    pause
+	flushers []*client
 	pubsub   pubsub
 	notifier notifier
 	tracking tracking

@@ -27,8 +27,8 @@ func TestWhatIsFreedLazily(t *testing.T) {
 		{"UNLINK string few", "never", 0},
 		{"FLUSHDB ASYNC", "always", 6},
 		{"FLUSHALL ASYNC", "always", 7},
-		{"FLUSHDB SYNC", "never", 0},
-		{"FLUSHALL SYNC", "never", 0},
+		{"FLUSHDB SYNC", "never", 6},
+		{"FLUSHALL SYNC", "never", 7},
 		{"DEL set list few", "user-del", 2},
 		{"FLUSHDB", "user-flush", 6},
 		{"FLUSHALL", "user-flush", 7},
@@ -54,6 +54,9 @@ func TestWhatIsFreedLazily(t *testing.T) {
 				}
 				f := n.after("CONFIG SET lazyfree-lazy-%s yes; %s; CONFIG SET lazyfree-lazy-%[1]s no", setting, c.script)
 				assert.Equal(t, want, f["lazyfree_pending_objects"], setting)
+				if strings.HasPrefix(c.script, "FLUSH") { // if not lazily, then while its client waited
+					want = c.objects
+				}
 				assert.Equal(t, want, n.awaitFreed()["lazyfreed_objects"], setting)
 			}
 		})
@@ -86,6 +89,17 @@ func TestGarbageCountsUntilItIsFreed(t *testing.T) {
 		full := n.figures()["used_memory"]
 		assert.Greater(t, n.after("%s", removal)["used_memory"], full*9/10)
 		assert.InDelta(t, empty, n.awaitFreed()["used_memory"], 100)
+	}
+}
+
+func TestAFlushHasFreedAllBeforeItIsAnswered(t *testing.T) {
+	for script, inSlices := range map[string]int{"FLUSHALL": 1, "FLUSHDB; FLUSHDB": 1, "MULTI; FLUSHALL; EXEC": 0} {
+		n := start(t, "")
+		empty := n.figures()["used_memory"]
+		n.bulk("SADD set", members, "m#")
+		f := n.after("%s", script)
+		assert.InDelta(t, empty, f["used_memory"], 100, script)
+		assert.Equal(t, inSlices, f["lazyfreed_objects"], script)
 	}
 }
 
