@@ -87,6 +87,8 @@ func (s *Server) shutdown(call *command.Call) error {
 		return command.ErrSyntax
 	case abort:
 		return command.Error("ERR No shutdown in progress.")
+	case s.dispatcher.busy != nil && !noSave:
+		return s.scripts.busyError()
 	}
 	s.Log.Info("Stopping at a client's request", "id", s.dispatcher.current.id)
 	if s.stop(config.ShutdownFlags{Save: save, NoSave: noSave, Force: force}) != nil {

@@ -81,22 +81,18 @@ func (s *Server) stopAfterScript(flags config.ShutdownFlags, tryAgain func()) (g
 }
 
 // stop saves the data and ends the loop. No later command runs, since its effect would be
-// acknowledged and then lost.
+// acknowledged and then lost. While a script is busy, the flags must have NoSave.
 func (s *Server) stop(flags config.ShutdownFlags) error {
 	if s.stopping {
 		return nil
 	}
-	busy := s.dispatcher.busy
-	if flags.Save = flags.Save && !flags.NoSave; busy != nil && !flags.NoSave {
-		s.Log.Warn("Not stopping, since a script is running; SCRIPT KILL ends it, and SHUTDOWN NOSAVE stops all the same")
-		return s.scripts.busyError()
-	}
+	flags.Save = flags.Save && !flags.NoSave
 	if err := s.persister.PrepareToStop(flags); err != nil && !flags.Force {
 		s.Log.Error("Not stopping, since the data cannot be saved; SHUTDOWN NOSAVE FORCE stops all the same", "error", err)
 		return err
 	}
 	s.stopping = true
-	if busy != nil { // what its script has done so far is neither acknowledged nor recorded
+	if busy := s.dispatcher.busy; busy != nil { // what its script has done so far is neither acknowledged nor recorded
 		busy.conn.Close()
 		s.keyspace.Effects.BeginGroup()
 	}

@@ -214,7 +214,7 @@ func next(c Call) int {
 	if key == lua.LNil {
 		c.M.Spend(64) // it passes over every key that has been removed
 	}
-	if key, value := table.Next(key); key != lua.LNil {
+	if key, value := after(table, key); key != lua.LNil {
 		return c.Return(key, value)
 	}
 	return c.Return(lua.LNil)

@@ -20,8 +20,9 @@ import (
 //	a, b = b, a                   local x, y = b, a; b = y; a = x  both get b
 //	for k in next, t              local f, s, c = next, t; for...  c is whatever its register held
 //	local f = function ... end    the same, and a nil after it     the function sees the new f
+//	while c do                    while true do if not c then...   see padded
 //
-// The tests of this package have a case for each rule.
+// e2e/scripts has a case for each rule, and makes up programs to find any that is missing.
 type lowering struct {
 	marker  string
 	globals *lua.LTable
@@ -142,11 +143,11 @@ func (l *lowering) statement(statement ast.Stmt) ast.Stmt {
 		s.Then = l.block(s, s.Then)
 		s.Else = l.block(s, s.Else)
 	case *ast.WhileStmt:
-		s.Condition = l.expression(s.Condition)
-		s.Stmts = l.loop(s, func() []ast.Stmt { return l.block(s, s.Stmts) })
-		if _, endless := s.Condition.(ast.ConstExpr); endless {
-			s.Stmts = padded(s, s.Stmts)
+		exit := &ast.IfStmt{
+			Condition: placed(&ast.UnaryNotOpExpr{Expr: l.expression(s.Condition)}, s), Then: []ast.Stmt{placed(&ast.BreakStmt{}, s)},
 		}
+		body := l.loop(s, func() []ast.Stmt { return l.block(s, s.Stmts) })
+		s.Condition, s.Stmts = &ast.TrueExpr{}, padded(s, slices.Insert(body, 0, ast.Stmt(placed(exit, s))))
 	case *ast.RepeatStmt:
 		visible := len(l.scope.locals)
 		s.Stmts = padded(s, l.loop(s, func() []ast.Stmt { return l.statements(s.Stmts) }))
@@ -159,7 +160,7 @@ func (l *lowering) statement(statement ast.Stmt) ast.Stmt {
 		var state temporaries
 		l.expressions(s.Exprs)
 		s.Exprs = state.hold(s, 3, s.Exprs...)
-		s.Stmts = l.loop(s, func() []ast.Stmt { return l.block(s, s.Stmts, s.Names...) })
+		s.Stmts = padded(s, l.loop(s, func() []ast.Stmt { return l.block(s, s.Stmts, s.Names...) }))
 		return state.before(s, s)
 	case *ast.BreakStmt:
 		if l.scope.loop != nil {
@@ -185,7 +186,8 @@ func (l *lowering) loop(at ast.Stmt, body func() []ast.Stmt) []ast.Stmt {
 	return slices.Insert(list, 0, ast.Stmt(&ast.LocalAssignStmt{Names: []string{name}, Exprs: []ast.Expr{placed(f, at)}}))
 }
 
-// padded makes sure that a loop does not start with a jump. A jump back to one goes astray.
+// padded makes sure that a loop does not start with a jump. The compiler follows a jump to a jump,
+// and misreads the second if it comes earlier in the code.
 func padded(at ast.Stmt, body []ast.Stmt) []ast.Stmt {
 	return slices.Insert(body, 0, ast.Stmt(placed(&ast.LocalAssignStmt{Names: []string{"(padding)"}}, at)))
 }

@@ -21,7 +21,8 @@ func (m *Machine) Functions(builtins map[string]Builtin) Library {
 
 // With returns a Library with the contents of both.
 func (l Library) With(more Library) Library {
-	both := maps.Clone(l)
+	both := Library{}
+	maps.Copy(both, l)
 	maps.Copy(both, more)
 	return both
 }

@@ -42,7 +42,7 @@ func Store(table *lua.LTable, key, value lua.LValue) {
 func Len(table *lua.LTable) int {
 	const near = 8
 	has := func(i int) bool { return Item(table, i) != lua.LNil }
-	low := table.Len()
+	low := trim(table)
 	switch {
 	case low > near && !has(low-1) && !has(low-2) && !has(low/2):
 		low = 0
@@ -56,11 +56,43 @@ func Len(table *lua.LTable) int {
 	return low + sort.Search(step, func(i int) bool { return !has(low + i + 1) })
 }
 
+// trim drops the nils at the end of a table's array, and returns its length. gopher-lua would pass
+// over them each time, so emptying a stack would take quadratic time.
+func trim(table *lua.LTable) int {
+	const fromTheEnd = 0
+	length := table.Len()
+	if length > 0 {
+		last := table.Remove(fromTheEnd)
+		for last == lua.LNil {
+			last = table.Remove(fromTheEnd)
+		}
+		table.RawSetInt(length, last)
+	}
+	return length
+}
+
+// after returns the key and value that follow a key. gopher-lua would miss the first field if the
+// array has been trimmed to before that key.
+func after(table *lua.LTable, key lua.LValue) (next, value lua.LValue) {
+	if next, value = table.Next(key); !isInArray(key) || isInArray(next) {
+		return next, value
+	}
+	if length := table.Len(); length > 0 {
+		return table.Next(lua.LNumber(length))
+	}
+	return table.Next(lua.LNil)
+}
+
+func isInArray(key lua.LValue) bool {
+	n, _ := key.(lua.LNumber)
+	return 1 <= n && n < firstHashed && n == lua.LNumber(int(n))
+}
+
 // Pairs yields a table's keys and values: the items in order, and then the rest as they were added.
 func (m *Machine) Pairs(table *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
 	return func(yield func(key, value lua.LValue) bool) {
 		contents := Contents(table)
-		for key, value := contents.Next(lua.LNil); key != lua.LNil && yield(key, value); key, value = contents.Next(key) {
+		for key, value := contents.Next(lua.LNil); key != lua.LNil && yield(key, value); key, value = after(contents, key) {
 			m.Spend(4)
 		}
 	}
