@@ -69,6 +69,9 @@ func syntaxOf(argument map[string]servertest.Reply) string {
 	case "oneof":
 		text, grouped = syntaxOfAll(argument["arguments"], "|"), multiple || !optional || token != ""
 	}
+	if optional && multiple && (slices.Contains(flags, "multiple_token") || argument["type"].Text == "oneof") {
+		return "[" + strings.TrimSpace(token+" "+text) + "]..."
+	}
 	if grouped {
 		text = "<" + text + ">"
 	}
@@ -115,6 +118,7 @@ func commandTables(docs []commandDoc) string {
 	var tables strings.Builder
 	for _, group := range groups {
 		title := strings.ToUpper(group[:1]) + strings.ReplaceAll(group[1:], "-", " ")
+		title = strings.NewReplacer("Hyperloglog", "HyperLogLog", "Bf", "Bloom filter", "Pubsub", "Pub/sub", "Transactions", "Transaction").Replace(title)
 		fmt.Fprintf(&tables, "\n## %s commands\n\n| Command | What it does |\n|---|---|\n%s", title, rows[group])
 	}
 	return tables.String()
