@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -120,7 +121,20 @@ func (h *harness) contents(k keyspace.Key) string {
 		for element := range h.Values.List(o).Forward(0) {
 			items = append(items, element.String())
 		}
+	case value.TypeStream:
+		items = append(items, h.streamState(h.Values.Stream(o)))
+	case value.TypeBloom:
+		for i, f := 0, h.Values.Bloom(o); i < f.Layers(); i++ {
+			items = append(items, fmt.Sprint(f.Layer(i).Items, crc32.ChecksumIEEE(f.Layer(i).Bits)))
+		}
 	default:
+		if o.Timed() {
+			for f := range h.Values.Hash(o).Fields { // the hidden ones too
+				items = append(items, fmt.Sprint(f.Name, f.Value, f.Deadline))
+			}
+			slices.Sort(items)
+			break
+		}
 		for member, v := range h.Values.Collection(o).All() {
 			if o.Type() == value.TypeZSet && value.Score(v) == 0 {
 				v = scalar.Int(0) // only a skip list keeps the sign of -0
@@ -144,26 +158,31 @@ func (h *harness) everything() map[string]string {
 	return all
 }
 
-// runAndReplay runs a request, and its effects on another keyspace. There must be one for
-// each key that expires, and one more only if the request changes something.
+// runAndReplay runs a request, and its effects on another keyspace. There must be one for each
+// key or field that expires, and more only if the request changes something.
 func (h *harness) runAndReplay(args [][]byte, on *harness) (effects [][][]byte) {
+	expired := func() int64 { return h.Keyspace.Stats.Expired + h.Keyspace.Stats.ExpiredFields }
+	edits, before := h.Keyspace.Edits(), expired()
 	_, _, err := h.run(args)
+	effects = h.replayOn(on)
+	recorded := len(slices.DeleteFunc(slices.Clone(effects), func(e [][]byte) bool { return string(e[0]) == "SELECT" }))
+	if h.Keyspace.Edits() != edits {
+		require.NotZero(h.t, recorded, "%q changed something, and recorded nothing", args)
+	} else if string(args[0]) != "xreadgroup" { // see deliverAgain
+		require.LessOrEqual(h.t, int64(recorded), expired()-before, "%q, with error %v, changed nothing and recorded %q", args, err, effects)
+	}
+	return effects
+}
+
+// replayOn takes the effects, and runs them on another keyspace.
+func (h *harness) replayOn(on *harness) (effects [][][]byte) {
 	effects = h.effects()
-	expiries := 0
-	for _, event := range h.events {
-		if strings.HasPrefix(event, "expired ") {
-			expiries++
-		}
-	}
-	recorded := 0
 	for _, effect := range effects {
-		if string(effect[0]) != "SELECT" {
-			recorded++
+		if name := string(effect[0]); name != "MULTI" && name != "EXEC" {
+			_, _, err := on.run(effect)
+			require.NoError(h.t, err, "%q, among the effects %q", effect, effects)
 		}
-		_, _, err := on.run(effect)
-		require.NoError(h.t, err, "%q, the effect of %q", effect, args)
 	}
-	require.Equal(h.t, expiries+min(len(h.events)-expiries, 1), recorded, "%q, with error %v, reported %q and recorded %q", args, err, h.events, effects)
 	return effects
 }
 
@@ -172,6 +191,10 @@ func TestEffectsMakeTheSameDataAnywhereAtAnyTime(t *testing.T) {
 		"set string:int 5", "set string:float 1.5", "hset hash:small 1 1 a b", "hset hash:large" + numbered("# #", 18),
 		"rpush list:one 1", "rpush list:long" + numbered("#", 12), "sadd set:intset 1 2 100", "sadd set:table a" + numbered("#", 8),
 		"zadd sorted-set:small -inf a 0.1 1 inf 2", "zadd sorted-set:level" + numbered("0 #", 6), "zadd sorted-set:large" + numbered("0.# #", 18),
+		"hsetex hash:timed px 9 fields 3 0 1 1 2 2 3; hpexpire hash:timed 900 fields 1 1", "hsetex hash:timed-table px 30 fields 18" + numbered("# #", 18),
+		"xadd stream:read 1 a b; xadd stream:read 2 a c; xadd stream:read 3 d e; xgroup create stream:read 1 0; " +
+			"xreadgroup group 1 1 count 2 streams stream:read >",
+		"setbit bitmap:short 9 1", "pfadd hyperloglog:sparse a b", "geoadd geo:near 1 1 1 1.1 1 2 2 2 3", "bf.madd bf:small 1 a",
 	}
 	first, second := newHarness(t), harnessOn(t, newStore(t, rand.NewPCG(3, 4)))
 	first.Keyspace.Effects.Wanted, second.Keyspace.Replaying = true, true
@@ -190,7 +213,8 @@ func TestEffectsMakeTheSameDataAnywhereAtAnyTime(t *testing.T) {
 	for round := range 24 * len(specs) {
 		// Commands wear the keys down, so one is made anew. Another is to expire soon.
 		name, line := g.keys[1+round%len(setup)], setup[round%len(setup)]
-		for _, line := range []string{"select " + strconv.Itoa(g.IntN(8)/7), "del " + name, line, "pexpire " + pick(g, g.keys) + " " + strconv.Itoa(1+g.IntN(20))} {
+		script := fmt.Sprintf("select %d; del %s; %s; pexpire %s %d", g.IntN(8)/7, name, line, pick(g, g.keys), 1+g.IntN(20))
+		for line := range strings.SplitSeq(script, ";") {
 			first.runAndReplay(words(line), second)
 		}
 		var history [][][]byte
@@ -203,9 +227,7 @@ func TestEffectsMakeTheSameDataAnywhereAtAnyTime(t *testing.T) {
 		require.Equal(t, first.everything(), second.everything(), "%q", history)
 		if round%50 == 0 {
 			first.Keyspace.ExpireSome(1, func() bool { return true })
-			for _, effect := range first.effects() {
-				second.must(string(bytes.Join(effect, []byte(" "))))
-			}
+			first.replayOn(second)
 		}
 	}
 	for name, never := range silent {

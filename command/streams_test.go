@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/redglass/redglass/internal/invariants"
 	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/stream"
 )
 
 // streamKeys leave 1-0 and 2-0 pending, of which the first is deleted, and 3-0 unread.
@@ -109,25 +109,26 @@ func TestStreamEffects(t *testing.T) {
 	}
 }
 
-// streamState is all that XINFO tells, but for what a replay cannot know.
-func (h *harness) streamState(key string) string {
-	s, found, _ := h.openStream([]byte(key), keyspace.ToCheck)
-	if !found {
-		return ""
-	}
+// streamState is all of a stream that a replay can know: not its blocks, nor its consumers' times.
+func (h *harness) streamState(s stream.Stream) string {
 	require.NoError(h.t, s.Check())
-	for g := range s.Groups {
-		for c := range g.Consumers {
-			c.Seen, c.Active = 0, 0
+	state := fmt.Sprintln(s.LastID, s.MaxDeleted, s.Added)
+	for e := range s.All {
+		for name, v := range e.Fields {
+			state += fmt.Sprintln(e.ID, name, v)
 		}
 	}
-	reply, _, err := h.run(words("xinfo stream " + key + " full count 0"))
-	require.NoError(h.t, err)
-	return blockCounts.ReplaceAllString(string(reply), "")
+	for g := range s.Groups {
+		state += fmt.Sprintln("group", string(g.Name), g.LastID, g.Read)
+		for c := range g.Consumers {
+			state += fmt.Sprintln("consumer", string(c.Name))
+			for p := range g.PendingFrom(stream.ID{}, c) {
+				state += fmt.Sprintln(p.ID, p.Time, p.Deliveries)
+			}
+		}
+	}
+	return state
 }
-
-// A trim that only drops a block of tombstones is no change, so these may differ.
-var blockCounts = regexp.MustCompile(`radix-tree-\w+\s+:\d+`)
 
 func TestStreamEffectsMakeTheSameStreamLater(t *testing.T) {
 	templates := []string{
@@ -152,14 +153,8 @@ func TestStreamEffectsMakeTheSameStreamLater(t *testing.T) {
 			line = strings.Replace(line, "@", fmt.Sprint(step/4), 1)
 		}
 		first.Keyspace.SetNow(first.Keyspace.Now() + 1)
-		_, _, _ = first.run(words(line)) // many fail, and must then have no effect
-		for _, effect := range first.effects() {
-			if len(effect) > 1 { // not MULTI or EXEC
-				_, _, err := second.run(effect)
-				require.NoError(t, err, "%q, an effect of %s", effect, line)
-			}
-		}
-		require.Equal(t, first.streamState("s"), second.streamState("s"), line)
+		first.runAndReplay(words(line), second)
+		require.Equal(t, first.everything(), second.everything(), line)
 	}
 }
 

@@ -62,6 +62,12 @@ var (
 	extremeWords = append(strings.Fields(`9223372036854775807 -9223372036854775808 -9223372036854775807 9223372036854775808
 		4611686018427387904 -4611686018427387904 2147483648 -2147483649 4294967295 18446744073709551615
 		inf -inf nan 1e308 -0 1.5 007 ( [ * [a- a NX LIMIT COUNT WITHSCORES`), "", "\r\n\x00", strings.Repeat("y", 70))
+
+	// fittingWords are for the arguments without which a command would seldom get past its checks.
+	fittingWords = map[string]string{
+		"numkeys": "2", "numfields": "2", "group": "1", "min-idle-time": "0", "encoding": "u4", "error-rate": "0.1",
+		"longitude": "1", "latitude": "1",
+	}
 )
 
 func pick[T any](g generator, from []T) T { return from[g.IntN(len(from))] }
@@ -97,8 +103,8 @@ func (g generator) expand(args []string, spec *Spec, parts ...argument) []string
 				args = append(args, g.key(spec))
 			case g.IntN(4) == 0:
 				args = append(args, pick(g, extremeWords))
-			case a.name == "numkeys":
-				args = append(args, "2")
+			case fittingWords[a.name] != "":
+				args = append(args, fittingWords[a.name])
 			case a.name == "min" || a.name == "max" || slices.Contains(args, "BYLEX"):
 				args = append(args, pick(g, boundWords))
 			default:
@@ -127,12 +133,12 @@ func (g generator) request(spec *Spec) (request [][]byte) {
 func isOneReply(wire []byte, resp3 bool) bool {
 	for due := 1; due > 0; due-- {
 		line, rest, whole := bytes.Cut(wire, []byte("\r\n"))
-		if !whole || len(line) == 0 || !resp3 && bytes.ContainsAny(line[:1], "_,=%~") {
+		if !whole || len(line) == 0 || !resp3 && bytes.ContainsAny(line[:1], "_,#=%~") {
 			return false
 		}
 		n, isInt := scalar.ParseInt(line[1:])
 		switch kind := line[0]; {
-		case kind == '+' || kind == ',' || string(line) == "_" || kind == ':' && isInt:
+		case kind == '+' || kind == '-' || kind == ',' || kind == '#' || string(line) == "_" || kind == ':' && isInt:
 		case !resp3 && (string(line) == "$-1" || string(line) == "*-1"):
 		case !isInt || n < 0:
 			return false
@@ -163,8 +169,12 @@ func (h *harness) digest() map[string]string {
 				sum = hash(h.Values.String(o).Value())
 			case value.TypeList:
 				size = h.Values.List(o).Len()
+			case value.TypeStream: // which may be empty; changes to its groups are not reported
+				sum = uint32(h.Values.Stream(o).Len())
+			case value.TypeBloom:
+				sum = uint32(h.Values.Bloom(o).Len())
 			default:
-				if size = h.Values.Collection(o).Len(); size <= 16 {
+				if size = h.Values.Collection(o).Stored(); size <= 16 {
 					for member, v := range h.Values.Collection(o).All() {
 						sum += hash(member) * (hash(v) | 1)
 					}
@@ -191,15 +201,15 @@ func (h *harness) checked(args [][]byte, before map[string]string) (outcome stri
 	if err != nil && len(reply) > 0 || err == nil && !overflowed && !isOneReply(reply, h.Reply.RESP3) {
 		h.t.Fatalf("%q: replied %.200q, with error %v", args, reply, err)
 	}
-	events := slices.DeleteFunc(slices.Clone(h.events), func(e string) bool { return strings.HasPrefix(e, "expired ") })
-	if len(events) > 0 && (err != nil || h.Spec.Flags&Write == 0) {
+	events := slices.DeleteFunc(slices.Clone(h.events), func(e string) bool { return strings.Contains(e, "expired ") })
+	if len(events) > 0 && (err != nil || h.Spec.Flags&(Write|MayReplicate) == 0) {
 		h.t.Fatalf("%q: reported %q, with error %v", args, events, err)
 	}
 	after = h.digest()
 	for _, keys := range []map[string]string{before, after} {
 		for name := range keys {
 			reports := func(e string) bool { return strings.HasSuffix(e, " "+name) || strings.Contains(e, "db ") }
-			if before[name] != after[name] && !slices.ContainsFunc(events, reports) {
+			if before[name] != after[name] && !slices.ContainsFunc(h.events, reports) {
 				h.t.Fatalf("%q: changed %s, but reported %q", args, name, events)
 			}
 		}
@@ -269,7 +279,7 @@ func (h *harness) restore(setup [][][]byte, all bool) {
 
 func (h *harness) damaged(o value.Object, made [][]byte) bool {
 	switch {
-	case len(made) < 20 || o.Type() == value.TypeString:
+	case len(made) < 20 || o.Type() == value.TypeString || o.Type() >= value.TypeStream:
 		return true
 	case o.Type() == value.TypeList:
 		return string(made[0]) != "rpush" || h.Values.List(o).Len() < len(made)/3
