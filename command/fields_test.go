@@ -125,7 +125,7 @@ func TestEffectsOnFieldsAndFilters(t *testing.T) {
 	for command, want := range map[string]string{
 		"hexpire h 5 nx fields 3 a b no":              "HPEXPIREAT h 1005000 FIELDS 1 b",
 		"hexpire h 0 xx fields 2 a b":                 "HDEL h a",
-		"hgetex h persist fields 2 a b":               "HPERSIST h FIELDS 1 a",
+		"hgetex h persist fields 2 a b":               "HSET h a 1",
 		"hgetdel h fields 2 no b":                     "HDEL h b",
 		"hincrby h a 1":                               "HINCRBY h a 1",
 		"hincrbyfloat h a 0.5":                        "MULTI HSET h a 1.5 HPEXPIREAT h 1000100 FIELDS 1 a EXEC",

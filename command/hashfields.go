@@ -175,9 +175,7 @@ func (c *Call) edited(e fieldEdit, fields [][]byte) {
 	case e.deadline == value.NoDeadline:
 		c.DB.Reschedule(name)
 		c.DB.Changed(name, "hpersist")
-		effect := c.longEffect("HPERSIST", name, 2+len(fields))
-		effect.Add(Word("FIELDS"), scalar.Int(int64(len(fields))))
-		effect.AddAll(fields)
+		c.persistEffect(e.hash, fields)
 	default:
 		c.DB.Reschedule(name)
 		c.DB.Changed(name, "hexpire")
@@ -189,6 +187,19 @@ func (c *Call) fieldsRemoved(h value.Hash, fields [][]byte) {
 	c.reschedule(h.Collection)
 	c.shrunk(c.Args[1], "hdel", h.Stored())
 	c.longEffect("HDEL", c.Args[1], len(fields)).AddAll(fields)
+}
+
+// persistEffect sets fields to the values that they have, which takes their deadlines away. HPERSIST
+// would not do: if Redis 7.4 replays that after the old deadline, it ignores it, and loses the field.
+func (c *Call) persistEffect(h value.Hash, fields [][]byte) {
+	if c.gaveEffect = true; !c.Keyspace.Effects.Wanted {
+		return
+	}
+	effect := c.longEffect("HSET", c.Args[1], 2*len(fields))
+	for _, field := range fields {
+		v, _ := h.Get(scalar.Text(field))
+		effect.Add(scalar.Text(field), v)
+	}
 }
 
 // deadlineEffect starts the effect that gives so many fields a deadline.

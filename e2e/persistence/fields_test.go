@@ -54,6 +54,16 @@ func TestRedisLoadsOurFieldDeadlines(t *testing.T) {
 	}
 }
 
+// The fake clock is in the past, so Redis replays these long after the deadline.
+func TestRedisKeepsAFieldWhoseDeadlineWasTakenAway(t *testing.T) {
+	f := newFolder(t).withClock()
+	f.start().play("HSETEX h EX 5 FIELDS 2 a 1 b 2; HPERSIST h FIELDS 1 a; HGETEX h PERSIST FIELDS 1 b").crash()
+	for _, r := range []peer.Release{peer.Redis74, peer.Redis88} {
+		n := newFolder(t).write(aofFile, f.read(aofFile)).startPeer(r, aofOn...)
+		n.Check(`*["1" "2"]`, "HMGET", "h", "a", "b")
+	}
+}
+
 func TestWeLoadTheirFieldDeadlines(t *testing.T) {
 	for r, own := range map[peer.Release]string{
 		peer.Redis74:  "",
