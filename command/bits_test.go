@@ -99,9 +99,9 @@ func TestSortPatternsNeedEveryKey(t *testing.T) {
 func TestSortOfASetInAScriptIsNotLeftToChance(t *testing.T) {
 	h := newHarness(t)
 	h.must("sadd s 10 9 2")
+	assert.Equal(t, "*2 $1 9 $2 10", h.answer("sort s by nosort limit 1 5"), "outside one, even in a transaction")
+	h.InScript = true
 	assert.Equal(t, "*3 $2 10 $1 2 $1 9", h.answer("sort s by nosort"))
-	h.MayWait = true
-	assert.Equal(t, "*2 $1 9 $2 10", h.answer("sort s by nosort limit 1 5"))
 }
 
 func TestSortRefusesWeightsThatADoubleCannotHold(t *testing.T) {
@@ -175,4 +175,24 @@ func TestBitsAndPlacesDoNotAllocate(t *testing.T) {
 			assert.Zero(t, allocs, "%q on %d elements", lines, size)
 		}
 	}
+}
+
+// Random requests seldom come upon these.
+func TestRareArguments(t *testing.T) {
+	h := newHarness(t)
+	h.must("rpush l a")
+	for line, want := range map[string]string{
+		"set l v ifne d nx":                         "$-1",
+		"hexpire h 9223372036854775808 fields 1 a":  errNotInt.Error(),
+		"hexpire h -9223372036854775809 fields 1 a": errNotInt.Error(),
+		`hgetex h fields 1 a "b\r\n"`:               "ERR unknown argument: b",
+		"blpop no 1e400":                            errTimeoutRange.Error(),
+		"blpop no -1e400":                           errTimeoutNegative.Error(),
+		"blpop no 1e-400":                           "*-1",
+	} {
+		assert.Equal(t, want, h.answer(line), line)
+	}
+	h.MayWait = true
+	assert.Equal(t, ErrWait.Error(), h.answer("blpop no 1e-400"))
+	assert.Equal(t, h.Keyspace.Now()+1, h.Wait.Deadline)
 }

@@ -45,6 +45,11 @@ const (
 // deadlineInSeconds reads a timeout that may have a fraction.
 func (c *Call) deadlineInSeconds(arg []byte) (int64, error) {
 	seconds, ok := scalar.ParseFloat(arg)
+	if !ok { // Redis reads a long double, which may be too large or too small for a double
+		_, ok = scalar.ParseLongDouble(arg)
+		seconds, _ = scalar.ParseBound(arg)
+		seconds += math.Copysign(math.SmallestNonzeroFloat64, seconds) // 0 would be no timeout
+	}
 	switch millis := math.Ceil(seconds * 1000); {
 	case !ok:
 		return 0, Error("ERR timeout is not a float or out of range")

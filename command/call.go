@@ -47,8 +47,9 @@ type Call struct {
 	Reply *resp.Writer
 	DB    *keyspace.DB // the client's database, which SELECT changes
 
-	MayWait bool
-	Wait    Wait // with ErrWait
+	InScript bool
+	MayWait  bool
+	Wait     Wait // with ErrWait
 
 	edits      uint64 // the Keyspace's, at the start
 	gaveEffect bool
@@ -84,7 +85,7 @@ func (c *Call) Nest() *Call {
 		c.nested = true
 		c.Keyspace.Effects.BeginGroup()
 	}
-	c.inner.Env, c.inner.Reply, c.inner.DB = c.Env, c.Reply, c.DB
+	c.inner.Env, c.inner.Reply, c.inner.DB, c.inner.InScript = c.Env, c.Reply, c.DB, false
 	return c.inner
 }
 

@@ -69,7 +69,11 @@ func delex(c *Call) (err error) {
 	if len(c.Args) != 2 && len(c.Args) != 4 {
 		return c.Spec.ArityError()
 	}
-	k, removes := c.DB.Find(c.Args[1], keyspace.ToWrite)
+	purpose := keyspace.ToWrite
+	if len(c.Args) == 4 {
+		purpose = keyspace.ToRead
+	}
+	k, removes := c.DB.Find(c.Args[1], purpose)
 	if removes && len(c.Args) == 4 {
 		switch how := parseComparison(c.Args[2]); {
 		case k.Object().Type() != value.TypeString:

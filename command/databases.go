@@ -89,7 +89,9 @@ func swapdb(c *Call) error {
 	if !aFound || !bFound {
 		return ErrNoSuchDB
 	}
-	c.Keyspace.Swap(a, b)
+	if a != b {
+		c.Keyspace.Swap(a, b)
+	}
 	c.flushed(false, false)
 	return nil
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"fmt"
+	"strings"
 )
 
 // An Error is an error reply. Its first word is a code that clients act on.
@@ -10,8 +11,10 @@ type Error string
 
 func (e Error) Error() string { return string(e) }
 
-// Errorf returns an Error with the code ERR.
-func Errorf(format string, args ...any) Error { return Error("ERR " + fmt.Sprintf(format, args...)) }
+// Errorf returns an Error with the code ERR. As in Redis, it drops any line breaks at the end.
+func Errorf(format string, args ...any) Error {
+	return Error("ERR " + strings.TrimRight(fmt.Sprintf(format, args...), "\r\n"))
+}
 
 // Errors that many commands give. Programs match their words, so they are
 // Redis's.

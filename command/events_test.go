@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/redglass/redglass/keyspace"
 )
 
 // Each line is commands, and after the arrow the keyspace events of Redis 7.4 that
@@ -31,6 +33,7 @@ copy s l replace -> copy_to l
 rename s s; renamenx s l; rename no x; move no 1; move s 0; copy s l; copy no x ->
 flushdb; flushall -> flushdb
 swapdb 0 1 -> swapdb, swapdb :1
+swapdb 0 0 ->
 hset h a 9 c 3; hmset no a 1; hsetnx h c 1 -> hset KEY
 hincrby h a 1 -> hincrby h
 hincrbyfloat h a 1 -> hincrbyfloat h
@@ -112,5 +115,24 @@ func TestWritesReportTheirChanges(t *testing.T) {
 	}
 	for _, spec := range h.table.runnable() {
 		assert.Equal(t, spec.Flags&(Write|MayReplicate) != 0, covered[spec.Name], "a case in which %s writes", spec.Name)
+	}
+}
+
+func TestNewKeysAndMissesAreReported(t *testing.T) {
+	for command, want := range map[string]string{
+		"set s 2":          "set s",
+		"rename s l":       "new l, rename_from s, rename_to l",
+		"copy s l replace": "new l, copy_to l",
+		"delex no":         "",
+		"delex no ifeq 1":  "keymiss no",
+	} {
+		h := newHarness(t)
+		h.must(eventKeys...)
+		var got []string
+		h.Keyspace.OnEvent = func(_ *keyspace.DB, name []byte, event keyspace.Event) {
+			got = append(got, string(event)+" "+string(name))
+		}
+		h.must(command)
+		assert.Equal(t, want, strings.Join(got, ", "), command)
 	}
 }

@@ -92,8 +92,14 @@ func (c *Call) renameKey(overwrite bool) (renamed bool, err error) {
 	if !found {
 		return false, errNoSuchKey
 	}
-	if bytes.Equal(from, to) || !overwrite && exists(c.DB, to) {
+	if bytes.Equal(from, to) {
 		return false, nil
+	}
+	if old, taken := c.DB.Find(to, keyspace.ToWrite); taken {
+		if !overwrite {
+			return false, nil
+		}
+		c.DB.Remove(old, c.Keyspace.Lazy.ServerDel) // so it counts as a new key, as with COPY
 	}
 	c.DB.Move(k, c.DB, to)
 	c.DB.Changed(from, "rename_from")

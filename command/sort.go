@@ -227,7 +227,7 @@ func (c *Call) sorted(q *sortQuery, o value.Object) ([]sortItem, error) {
 	isSet := o.Type() == value.TypeSet
 	switch {
 	case !q.unsorted:
-	case isSet && (q.stores || !c.MayWait): // what is stored, or what a script sees, must not depend on chance
+	case isSet && (q.stores || c.InScript): // what is stored, or what a script sees, must not depend on chance
 		q.by, q.alpha = nil, true
 	case q.descending && !isSet:
 		items := c.copyElements(o, length-end, length-start)

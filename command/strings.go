@@ -170,11 +170,12 @@ func (c *Call) setAfterLooking(o *setOptions) (err error) {
 		purpose = keyspace.ToRead
 	}
 	k, found := c.DB.Find(c.Args[1], purpose)
-	if found && (o.get || o.comparison != 0) && k.Object().Type() != value.TypeString {
+	compares := found && o.comparison != 0 && !o.ifMissing
+	if (compares || found && o.get) && k.Object().Type() != value.TypeString {
 		return errWrongType
 	}
 	holds := !o.comparison.wantsEqual()
-	if found && o.comparison != 0 {
+	if compares {
 		if holds, err = o.comparison.holds(c.stringOf(k), c.Args[o.operand]); err != nil {
 			return err
 		}

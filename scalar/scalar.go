@@ -130,7 +130,7 @@ func (v Value) Equal(w Value) bool {
 func (v Value) String() string { return string(v.Bytes(new(Digits))) }
 
 // ParseInt reads a canonical integer. Redis accepts no other kind as an
-// argument (string2ll in util.c).
+// argument (string2ll in util.c). For anything else it returns 0 and false.
 func ParseInt(b []byte) (int64, bool) {
 	negative := len(b) > 0 && b[0] == '-'
 	if negative {
@@ -147,8 +147,11 @@ func ParseInt(b []byte) (int64, bool) {
 		}
 		n = n*10 + uint64(c-'0')
 	}
-	if negative {
-		return -int64(n), n <= -math.MinInt64
+	switch {
+	case negative && n <= -math.MinInt64:
+		return -int64(n), true
+	case n <= math.MaxInt64:
+		return int64(n), true
 	}
-	return int64(n), n <= math.MaxInt64
+	return 0, false
 }
