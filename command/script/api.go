@@ -25,7 +25,14 @@ func (e *Engine) api(version string) (anytime, running, evalOnly sandbox.Library
 		"REDIS_VERSION": lua.LString(version), "REDIS_VERSION_NUM": m.Int(versionNumber),
 	}
 	call := m.Function(func(c sandbox.Call) int { e.mustCall(c); return c.Return(e.lastReply()) })
-	m.WhenIgnored(call, m.Function(func(c sandbox.Call) int { e.mustCall(c); return 0 }))
+	m.Shortcut(call, sandbox.Ignored, func(c sandbox.Call) int { e.mustCall(c); return 0 })
+	ok := tagged("ok", lua.LString("OK")) // making a table costs more than most commands do
+	m.Shortcut(call, sandbox.Returned, func(c sandbox.Call) int {
+		if e.mustCall(c); string(e.replies.Bytes()) == "+OK"+lineEnd {
+			return c.Return(ok)
+		}
+		return c.Return(e.lastReply())
+	})
 	running = m.Functions(map[string]sandbox.Builtin{
 		"pcall": e.pcall, "acl_check_cmd": e.aclCheck, "setresp": e.setresp, "set_repl": e.setRepl, "sha1hex": sha1Of,
 		"error_reply":  replyMaker(errorTable),

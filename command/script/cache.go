@@ -12,11 +12,11 @@ import (
 // A cache holds compiled scripts. Those from SCRIPT LOAD stay. A program that puts its data in the
 // text of each EVAL would fill the memory, so of the others only the latest are kept.
 type cache struct {
-	bySHA     map[string]*cached
-	byText    map[string]*cached // spares EVAL the SHA-1
-	evictable list.List          // of *cached, the least recently used first
-	bytes     int
-	evicted   int64
+	bySHA       map[string]*cached
+	byText      map[string]*cached // spares EVAL the SHA-1
+	evictable   list.List          // of *cached, the least recently used first
+	scriptBytes int
+	evicted     int64
 }
 
 type cached struct {
@@ -72,7 +72,7 @@ func (e *Engine) Compile(text []byte, keep bool) (_ *Script, err error) {
 		oldest := e.evictable.Remove(e.evictable.Front()).(*cached)
 		delete(e.bySHA, oldest.Name)
 		delete(e.byText, oldest.text)
-		e.cache.bytes -= oldest.bytes
+		e.scriptBytes -= oldest.bytes
 		e.evicted++
 	}
 	return e.use(c), nil
@@ -90,7 +90,7 @@ func (e *Engine) add(text []byte) (*cached, error) {
 	}
 	c.Script, c.bytes = Script{Name: sha1hex(c.text), Flags: flags, main: chunk.Main}, len(text)+chunk.Size
 	e.bySHA[c.Name], e.byText[c.text] = c, c
-	e.cache.bytes += c.bytes
+	e.scriptBytes += c.bytes
 	return c, nil
 }
 

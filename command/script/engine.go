@@ -103,9 +103,6 @@ func New(log *slog.Logger, version string) *Engine {
 	return e
 }
 
-// LimitMemory sets how many bytes a Script may hold, in place of a gigabyte.
-func (e *Engine) LimitMemory(bytes int) { e.machine.MaxMemory = bytes }
-
 func (e *Engine) interrupt() error {
 	if e.loading != nil {
 		return e.loading.checkTime()
@@ -129,7 +126,7 @@ func (e *Engine) Run(s *Script, keys, args [][]byte, host Host, reply *resp.Writ
 	} else {
 		keyTable, argTable = e.keys.table, e.args.table
 	}
-	fillLists(keyTable, keys, argTable, args)
+	size := fillLists(keyTable, keys, argTable, args)
 	failure := e.machine.Run(globals, s.main, func(result lua.LValue) { err = e.answer(reply, result) }, keyTable, argTable)
 	if failure != nil {
 		reply.Truncate(mark)
@@ -138,7 +135,10 @@ func (e *Engine) Run(s *Script, keys, args [][]byte, host Host, reply *resp.Writ
 	e.host = nil
 	e.keys.clear()
 	e.args.clear()
-	e.dropBuffers()
+	if e.dropBuffers(); size > maxKept {
+		e.keys, e.args = newList(), newList()
+		e.machine.DropThreads()
+	}
 	return err
 }
 
@@ -198,9 +198,8 @@ func (e *Engine) lookUpList(name string) lua.LValue {
 	return nil
 }
 
-// fillLists copies all the strings in one piece.
-func fillLists(keyTable *lua.LTable, keys [][]byte, argTable *lua.LTable, args [][]byte) {
-	size := 0
+// fillLists copies all the strings in one piece, and returns its size. Any one of them keeps it alive.
+func fillLists(keyTable *lua.LTable, keys [][]byte, argTable *lua.LTable, args [][]byte) (size int) {
 	for _, list := range [...][][]byte{keys, args} {
 		for _, item := range list {
 			size += len(item)
@@ -216,6 +215,7 @@ func fillLists(keyTable *lua.LTable, keys [][]byte, argTable *lua.LTable, args [
 	}
 	fill(keyTable, keys)
 	fill(argTable, args)
+	return size
 }
 
 // Stats are an Engine's figures for INFO.
@@ -229,7 +229,7 @@ type Stats struct {
 func (e *Engine) Stats() Stats {
 	s := Stats{
 		Scripts: len(e.bySHA), Functions: len(e.functions), Libraries: len(e.libraries),
-		EvictedScripts: e.evicted, ScriptBytes: e.cache.bytes,
+		EvictedScripts: e.evicted, ScriptBytes: e.scriptBytes,
 	}
 	for _, l := range e.libraries {
 		s.FunctionBytes += len(l.Code) + l.compiledSize

@@ -79,14 +79,14 @@ func (w *resultWriter) list(table *lua.LTable, depth int) {
 
 // tagged writes a table such as {ok = "OK"}, and reports whether it was one.
 func (w *resultWriter) tagged(table *lua.LTable, depth int) bool {
-	if w.text(table, "err") != nil {
+	if _, is := w.text(table, "err"); is {
 		w.Error(errorOf(table, "").Error())
-	} else if status := w.text(table, "ok"); status != nil {
-		w.Status(sandbox.CString(*status))
+	} else if status, is := w.text(table, "ok"); is {
+		w.Status(sandbox.CString(status))
 	} else if n, is := table.RawGetString("double").(lua.LNumber); is {
 		w.Double(scalar.Double(float64(n)))
-	} else if digits := w.text(table, "big_number"); digits != nil {
-		w.bigNumber(strings.NewReplacer("\r", " ", "\n", " ").Replace(*digits))
+	} else if digits, is := w.text(table, "big_number"); is {
+		w.bigNumber(strings.NewReplacer("\r", " ", "\n", " ").Replace(digits))
 	} else if parts, is := table.RawGetString("verbatim_string").(*lua.LTable); is && w.verbatim(parts) {
 		return true
 	} else if pairs, is := table.RawGetString("map").(*lua.LTable); is {
@@ -99,14 +99,11 @@ func (w *resultWriter) tagged(table *lua.LTable, depth int) bool {
 	return true
 }
 
-// text returns a field, or nil unless it is a string.
-func (w *resultWriter) text(table *lua.LTable, field string) *string {
+// text returns a field, and whether it is a string.
+func (w *resultWriter) text(table *lua.LTable, field string) (string, bool) {
 	s, isString := table.RawGetString(field).(lua.LString)
-	if !isString {
-		return nil
-	}
 	w.m.Scan(len(s))
-	return new(string(s))
+	return string(s), isString
 }
 
 func (w *resultWriter) bigNumber(digits string) {
@@ -119,14 +116,15 @@ func (w *resultWriter) bigNumber(digits string) {
 
 func (w *resultWriter) verbatim(parts *lua.LTable) bool {
 	const formatLen = 3
-	format, text := w.text(parts, "format"), w.text(parts, "string")
+	format, hasFormat := w.text(parts, "format")
+	text, hasText := w.text(parts, "string")
 	switch {
-	case format == nil || text == nil:
+	case !hasFormat || !hasText:
 		return false
 	case w.RESP3:
-		w.Raw(fmt.Appendf(nil, "=%d\r\n%s:%s\r\n", formatLen+1+len(*text), (sandbox.CString(*format) + "   ")[:formatLen], *text))
+		w.Raw(fmt.Appendf(nil, "=%d\r\n%s:%s\r\n", formatLen+1+len(text), (sandbox.CString(format) + "   ")[:formatLen], text))
 	default:
-		w.BulkString(*text)
+		w.BulkString(text)
 	}
 	return true
 }

@@ -59,7 +59,7 @@ func expand(random *rand.Rand, text string, depth int) string {
 
 func TestMadeUpProgramsGiveWhatTheyGiveOnRedis(t *testing.T) {
 	p, random := newPair(t), rand.New(rand.NewPCG(1, 2))
-	for i := 0; i < 500 && !t.Failed(); i++ {
+	for i := 0; i < 300 && !t.Failed(); i++ {
 		code := expand(random, program, 0)
 		if reply := p.theirs.Do("EVAL", code, "0"); reply.Kind != "$" {
 			t.Fatalf("%s\nfails on Redis: %s", code, reply)

@@ -112,7 +112,10 @@ func (d *jsonDecoder) array(depth int) lua.LValue {
 func (d *jsonDecoder) advance() {
 	const marks = "{}[]:,"
 	d.c.M.Spend(2)
-	rest := strings.TrimLeft(d.text[d.next:], " \t\r\n")
+	rest := d.text[d.next:]
+	if rest != "" && rest[0] <= ' ' {
+		rest = strings.TrimLeft(rest, " \t\r\n")
+	}
 	d.start, d.scalar = len(d.text)-len(rest), nil
 	found := func(kind token, scalar lua.LValue, length int) {
 		d.kind, d.scalar, d.next = kind, scalar, d.start+length
@@ -154,13 +157,16 @@ func isInvalidNumber(numeral string) bool {
 func (d *jsonDecoder) string() {
 	at, unescaped := d.start+1, []byte(nil)
 	for {
-		plain := strings.IndexAny(d.text[at:], `"\`)
-		if plain < 0 {
-			d.kind, d.start = "unexpected end of string", len(d.text)
+		from := at
+		for at < len(d.text) && d.text[at] != '"' && d.text[at] != '\\' {
+			at++
+		}
+		if at == len(d.text) {
+			d.kind, d.start = "unexpected end of string", at
 			return
 		}
-		piece := d.text[at : at+plain]
-		if at += plain; d.text[at] == '"' {
+		piece := d.text[from:at]
+		if d.text[at] == '"' {
 			if unescaped != nil {
 				piece = string(append(unescaped, piece...))
 			}

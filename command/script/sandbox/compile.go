@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,7 +26,21 @@ type Chunk struct {
 // change, so a call such as math.floor(x) need not look anything up.
 type link struct {
 	constant *lua.LValue
-	name     string // "#concat", "tonumber" or "math.floor"; with ";" after it if the result is ignored
+	name     string // "#concat", "tonumber" or "math.floor", and then any Fate
+}
+
+// A Fate is what becomes of the result of a call, where the script itself never sees it.
+type Fate string
+
+// The fates.
+const (
+	Ignored  Fate = ";ignored"  // the call is a statement
+	Returned Fate = ";returned" // it is the script's own result
+)
+
+type shortcut struct {
+	f    *lua.LFunction
+	fate Fate
 }
 
 // maxTokens bounds the memory of the parser.
@@ -153,17 +168,15 @@ func (c *Chunk) siteAt(position int) site {
 // Link makes a chunk's calls go to the functions of other globals.
 func (m *Machine) Link(chunk *Chunk, globals *lua.LTable) {
 	for _, l := range chunk.links {
-		name, ignored := strings.CutSuffix(l.name, ";")
+		name, _, _ := strings.Cut(l.name, ";")
 		f, missing := m.intrinsics[name], ""
 		if f == nil {
 			f, missing = resolve(globals, name)
 		}
-		switch {
-		case f == nil:
+		if f == nil {
 			f = m.Function(func(c Call) int { panic(c.noSuchGlobal(missing)) })
-		case ignored && m.quiet[f] != nil:
-			f = m.quiet[f]
 		}
+		f = cmp.Or(m.shortcuts[shortcut{f, Fate(l.name[len(name):])}], f)
 		*l.constant = f
 	}
 }
@@ -184,5 +197,7 @@ func resolve(globals *lua.LTable, name string) (f *lua.LFunction, missing string
 	return f, missing
 }
 
-// WhenIgnored has a cheaper function called in place of f, where f's result is not used.
-func (m *Machine) WhenIgnored(f, cheaper *lua.LFunction) { m.quiet[f] = cheaper }
+// Shortcut has a cheaper function called in place of f, where f's result has some fate.
+func (m *Machine) Shortcut(f *lua.LFunction, fate Fate, cheaper Builtin) {
+	m.shortcuts[shortcut{f, fate}] = m.Function(cheaper)
+}

@@ -131,11 +131,11 @@ func (l *lowering) statement(statement ast.Stmt) ast.Stmt {
 	case *ast.LocalAssignStmt:
 		l.local(s)
 	case *ast.FuncCallStmt:
-		l.call(s.Expr.(*ast.FuncCallExpr), ";")
+		l.call(s.Expr.(*ast.FuncCallExpr), Ignored)
 	case *ast.FuncDefStmt:
 		return l.assignment(definition(s))
 	case *ast.ReturnStmt:
-		l.expressions(s.Exprs)
+		l.results(s.Exprs)
 	case *ast.DoBlockStmt:
 		s.Stmts = l.block(s, s.Stmts)
 	case *ast.IfStmt:
@@ -170,6 +170,16 @@ func (l *lowering) statement(statement ast.Stmt) ast.Stmt {
 		panic(refusal{s.Line(), "Lua 5.1 has no goto, and no labels"})
 	}
 	return statement
+}
+
+func (l *lowering) results(list []ast.Expr) {
+	if len(list) == 1 && l.scope.outer == nil {
+		if call, isCall := list[0].(*ast.FuncCallExpr); isCall {
+			l.call(call, Returned)
+			return
+		}
+	}
+	l.expressions(list)
 }
 
 // loop lowers a loop's body. gopher-lua's break frees the variables that closures have captured

@@ -144,8 +144,7 @@ func givesMany(expression ast.Expr) bool {
 	return false
 }
 
-// call lowers a call. suffix goes after the name of its link.
-func (l *lowering) call(e *ast.FuncCallExpr, suffix string) {
+func (l *lowering) call(e *ast.FuncCallExpr, fate Fate) {
 	if e.Func == nil {
 		position := l.site(e.Line(), nil, e.Receiver)
 		l.chunk.siteAt(position).operands[0] = operand{"method", e.Method}
@@ -155,7 +154,7 @@ func (l *lowering) call(e *ast.FuncCallExpr, suffix string) {
 	} else {
 		position := l.site(e.Line(), e.Func)
 		if name := l.globalFunction(e.Func); name != "" {
-			e.Func = l.linked(name+suffix, e)
+			e.Func = l.linked(name+string(fate), e)
 		} else {
 			e.Func = l.expression(e.Func)
 		}

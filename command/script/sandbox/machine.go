@@ -51,9 +51,9 @@ type Machine struct {
 	globals *lua.LTable // of the script that is running
 	env     *lua.LTable // every function's; it shows the globals
 
-	marker     string                            // starts the name of a constant that Link fills in
-	intrinsics map[string]*lua.LFunction         // what the rewritten tree calls
-	quiet      map[*lua.LFunction]*lua.LFunction // see WhenIgnored
+	marker     string                    // starts the name of a constant that Link fills in
+	intrinsics map[string]*lua.LFunction // what the rewritten tree calls
+	shortcuts  map[shortcut]*lua.LFunction
 
 	library    Library     // the standard globals
 	stringMeta *lua.LTable // as getmetatable shows it
@@ -70,7 +70,7 @@ func New() *Machine {
 	m := &Machine{
 		Interrupt: func() error { return nil }, MaxMemory: 1 << 30,
 		marker: rand.Text(), env: NewTable(0, 0), random: firstSeed,
-		quiet: map[*lua.LFunction]*lua.LFunction{}, suspended: map[*coroutine]struct{}{},
+		shortcuts: map[shortcut]*lua.LFunction{}, suspended: map[*coroutine]struct{}{},
 	}
 	m.root = lua.NewState(lua.Options{
 		SkipOpenLibs: true, CallStackSize: maxCalls, MinimizeStackMemory: true,
@@ -101,11 +101,14 @@ func (m *Machine) Run(globals *lua.LTable, f *lua.LFunction, use func(lua.LValue
 	if len(m.suspended) > 0 {
 		m.endCoroutines()
 	}
-	if m.checks > 0 {
-		m.idle = nil // they may have grown
+	if m.didMuch() {
+		m.DropThreads()
 	}
 	return failure
 }
+
+// DropThreads empties the pool. A thread keeps the size that it has grown to, and some of its last values.
+func (m *Machine) DropThreads() { m.idle = nil }
 
 // protect gives work a thread of its own, and returns the error that ended it, if any.
 func (m *Machine) protect(work func(*lua.LState)) (failure *Error) {

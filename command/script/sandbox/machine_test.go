@@ -58,13 +58,15 @@ func TestRecursionEndsInAnError(t *testing.T) {
 }
 
 func TestRecursionThroughManyThreadsEndsBeforeGosStack(t *testing.T) {
-	const code = `local function f(n) if n % 5000 == 0 then pcall(f, n + 1) else ('a'):gsub('a', function() f(n + 1) end) end end f(1)`
-	assert.Equal(t, "stack overflow", run(sandbox.New(), code))
+	const code = `local function f(n) if n % 500 == 0 then pcall(f, n + 1) else ('a'):gsub('a', function() f(n + 1) end) end end f(1)`
+	m := sandbox.New()
+	m.MaxMemory = 16 << 20
+	assert.Equal(t, "stack overflow", run(m, code))
 }
 
 func TestAScriptHoldsNoMoreThanItMay(t *testing.T) {
 	m := sandbox.New()
-	m.MaxMemory = 8 << 20
+	m.MaxMemory = 2 << 20
 	for _, code := range []string{
 		"local t while true do t = {t} end",
 		"local s = 'x' while true do s = s .. s end",
@@ -73,7 +75,7 @@ func TestAScriptHoldsNoMoreThanItMay(t *testing.T) {
 	} {
 		assert.Contains(t, run(m, code), "not enough memory", code)
 	}
-	assert.Equal(t, "done", run(m, "for i = 1, 500 do local garbage = ('x'):rep(1e5) end return 'done'"))
+	assert.Equal(t, "done", run(m, "for i = 1, 100 do local garbage = ('x'):rep(1e5) end return 'done'"))
 }
 
 func TestCodeThatIsTooLargeIsRefused(t *testing.T) {

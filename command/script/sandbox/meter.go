@@ -13,9 +13,11 @@ import (
 // function's time. After each *slice* of steps, the script's memory is checked, and the program
 // may interrupt it.
 type meter struct {
-	left   int // steps of this slice
-	slice  int
-	checks int // so far, in this run
+	left  int // steps of this slice
+	slice int
+
+	checks   int // so far, in this run
+	hadLarge bool
 
 	// Go cannot say what one goroutine holds, so the script is charged with the growth of the
 	// whole process since the first check.
@@ -48,7 +50,15 @@ func (c counter) Done() <-chan struct{} {
 	return nil
 }
 
-func (m *Machine) startMeter() { m.left, m.slice, m.checks = sliceSteps, sliceSteps, 0 }
+func (m *meter) startMeter() {
+	m.left, m.slice, m.checks, m.hadLarge = sliceSteps, sliceSteps, 0, false
+}
+
+// didMuch reports whether the run has been long, or has had a large string.
+func (m *meter) didMuch() bool {
+	const manySlices = 16
+	return m.checks > manySlices || m.hadLarge
+}
 
 // Spend counts steps. It panics if the script must end.
 func (m *Machine) Spend(steps int) {
@@ -61,7 +71,7 @@ func (m *Machine) Spend(steps int) {
 func (m *Machine) Scan(bytes int) {
 	if bytes > sliceSteps*bytesPerStep {
 		// From now on a single instruction, which compares two such strings, may take long.
-		m.slice = min(m.slice, MaxString/bytes+1)
+		m.slice, m.hadLarge = min(m.slice, MaxString/bytes+1), true
 	}
 	m.Spend(1 + bytes/bytesPerStep)
 }
@@ -89,7 +99,7 @@ func (m *Machine) checkMemory() {
 	if m.checks++; m.checks == 1 {
 		m.baseHeap, m.baseStacks, m.collectAt = heap, stacks, heap+m.MaxMemory
 	}
-	if stacks-m.baseStacks > maxStacks {
+	if stacks-m.baseStacks > min(maxStacks, m.MaxMemory) {
 		panic(&Error{Value: lua.LString("stack overflow"), final: true})
 	}
 	if heap < m.collectAt {
@@ -123,7 +133,7 @@ func (m *Machine) Buffer() Buffer { return Buffer{m: m} }
 func (b *Buffer) grow(n int) {
 	if b.built.Len()+n > b.built.Cap() {
 		b.m.Reserve(b.built.Len() + n)
-		b.built.Grow(max(n, 32))
+		b.built.Grow(max(n, 64))
 	}
 	b.m.Spend(1 + n/bytesPerStep)
 }

@@ -20,6 +20,8 @@ redis.call('hset', 'h', 'f', 'v') redis.call('sadd', 's', 'm') redis.call('zadd'
 redis.setresp(3) return redis.call('info', 'keyspace').verbatim_string.format
 local r = {} for i, n in ipairs{1, -1, 1.5, 1/3, 1e15, 2^53, 2^62, 2^63, 1e20, 1e21, 1e22, 1e-5, 1e-7, 1/0, -1/0, 1712345678901.5, 0.1 + 0.2, 123456789e15} do r[i] = redis.call('echo', n) end return r
 local zero = 0 return redis.call('echo', -tonumber(zero))
+return redis.call('set', KEYS[1], 1)
+loadstring('return redis.call("set", "k", 1)')().ok = 'changed' local function f() return redis.call('set', 'k', 1) end f().ok = 'changed' return redis.call('set', 'k', 1)
 -- Commands that fail
 return redis.call()
 return redis.pcall()
