@@ -21,12 +21,12 @@ type blocking struct {
 	server  *Server
 	waiting roster[dbKey]
 	ready   []dbKey
-	isReady map[dbKey]bool
+	isReady shrinkingMap[dbKey, bool]
 
 	timeouts  *btree.BTreeG[*waiter] // soonest first
 	arrivals  int                    // ever
 	clients   int
-	onRemoval int // of those
+	onRemoval shrinkingMap[dbKey, int] // how many of a key's waiters are answered if it goes
 }
 
 // A waiter is the command of a blocked client.
@@ -41,7 +41,7 @@ type waiter struct {
 
 func (b *blocking) init(s *Server) {
 	const degree = 16
-	b.server, b.waiting, b.isReady = s, roster[dbKey]{}, map[dbKey]bool{}
+	b.server = s
 	b.timeouts = btree.NewG(degree, func(v, w *waiter) bool {
 		return cmp.Or(cmp.Compare(v.Deadline, w.Deadline), v.arrival-w.arrival) < 0
 	})
@@ -60,7 +60,7 @@ func (b *blocking) block(c *client, call *command.Call) {
 	}
 	for _, name := range w.Keys {
 		key := dbKey{c.db.ID(), string(name)}
-		if queue := b.waiting[key]; len(queue) == 0 || queue[len(queue)-1] != c { // it may be named twice
+		if queue := b.waiting.m[key]; len(queue) == 0 || queue[len(queue)-1] != c { // it may be named twice
 			b.waiting.add(key, c)
 			w.keys = append(w.keys, key)
 		}
@@ -74,8 +74,16 @@ func (b *blocking) block(c *client, call *command.Call) {
 }
 
 func (b *blocking) count(w *waiter, change int) {
-	if b.clients += change; w.OnRemoval {
-		b.onRemoval += change
+	b.clients += change
+	for _, key := range w.keys {
+		w.client.interests += change * (len(key.name) + interestOverhead)
+		switch {
+		case !w.OnRemoval:
+		case b.onRemoval.m[key]+change == 0:
+			b.onRemoval.drop(key)
+		default:
+			b.onRemoval.put(key, b.onRemoval.m[key]+change)
+		}
 	}
 }
 
@@ -126,12 +134,12 @@ func (b *blocking) timeOut() {
 // signal hears of a change to a key, or with no name, to all of a database's.
 func (b *blocking) signal(db *keyspace.DB, name []byte) {
 	if name != nil {
-		if b.waiting[dbKey{db.ID(), string(name)}] != nil {
+		if b.waiting.m[dbKey{db.ID(), string(name)}] != nil {
 			b.markReady(dbKey{db.ID(), string(name)})
 		}
 		return
 	}
-	for key := range b.waiting {
+	for key := range b.waiting.m {
 		if key.db == db.ID() {
 			b.markReady(key)
 		}
@@ -139,17 +147,19 @@ func (b *blocking) signal(db *keyspace.DB, name []byte) {
 }
 
 func (b *blocking) markReady(key dbKey) {
-	if !b.isReady[key] {
-		b.isReady[key], b.ready = true, append(b.ready, key)
+	if !b.isReady.m[key] {
+		b.isReady.put(key, true)
+		b.ready = append(b.ready, key)
 	}
 }
 
 // serve runs the commands that wait for ready keys. One such as BLMOVE may make another ready.
 func (b *blocking) serve() {
 	for i := 0; i < len(b.ready); i++ {
-		delete(b.isReady, b.ready[i])
+		b.isReady.drop(b.ready[i])
 		b.serveKey(b.ready[i])
 	}
+	clear(b.ready)
 	b.ready = b.ready[:0]
 }
 
@@ -158,10 +168,10 @@ func (b *blocking) serveKey(key dbKey) {
 	db, _ := s.keyspace.DB(key.db)
 	for last := 0; ; {
 		k, found := db.Find([]byte(key.name), keyspace.ToCheck)
-		if !found && b.onRemoval == 0 {
+		if !found && b.onRemoval.m[key] == 0 {
 			return
 		}
-		queue := b.waiting[key]
+		queue := b.waiting.m[key]
 		next, _ := slices.BinarySearchFunc(queue, last+1, func(c *client, arrival int) int { return c.waiter.arrival - arrival })
 		skipped := slices.IndexFunc(queue[next:], func(c *client) bool {
 			return c.state == blocked && (c.waiter.OnRemoval || found && k.Object().Type() == c.waiter.Type)

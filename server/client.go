@@ -25,6 +25,7 @@ type client struct {
 	output     outputWatch
 	unlogged   []unloggedReply // of this turn
 	counted    int             // bytes, in the server's clientMemory
+	interests  int             // bytes that record its subscriptions, prefixes, and the keys that it watches or waits for
 	noEvict    bool
 
 	runningSince int64 // Unix milliseconds: when its first command of this turn ran
@@ -129,6 +130,7 @@ func (c *client) detach() {
 	s := c.server
 	c.unwatchAll()
 	s.blocking.forget(c)
+	s.pause.forget(c)
 	s.pubsub.forget(c)
 	s.tracking.forget(c)
 	s.observer.forget(c)
@@ -236,7 +238,8 @@ func (c *client) endTurn() {
 		c.dropForOutput()
 	case c.floods():
 		c.evict()
-	case c.state == closing || c.state == running && c.inputEnded:
+	case c.state == closing || c.inputEnded && (c.state == running || c.state == postponed && !c.flushing):
+		s.pause.forget(c)
 		c.state = closing
 		c.conn.CloseWhenSent()
 	case c.state == running || c.state == blocked || c.state == postponed:
@@ -290,7 +293,8 @@ func (c *client) Drained() {
 }
 
 // InputEnded lets the client have the replies to all that it sent before it goes. If it is blocked
-// it goes at once, or it might take an element that it will never read.
+// or postponed it goes at once, or it might take an element that it will never read, or write long
+// after it has given up.
 func (c *client) InputEnded() {
 	if c.inputEnded = true; c.state == blocked {
 		c.server.blocking.forget(c)

@@ -19,11 +19,12 @@ type clientFilter func(*client) bool
 
 // pick returns the clients that pass all the filters, oldest first.
 func (s *Server) pick(filters ...clientFilter) (picked []*client) {
-	for _, id := range slices.Sorted(maps.Keys(s.clients)) {
-		if c := s.clients[id]; !slices.ContainsFunc(filters, func(passes clientFilter) bool { return !passes(c) }) {
+	for _, c := range s.clients {
+		if !slices.ContainsFunc(filters, func(passes clientFilter) bool { return !passes(c) }) {
 			picked = append(picked, c)
 		}
 	}
+	slices.SortFunc(picked, func(a, b *client) int { return a.id - b.id })
 	return picked
 }
 

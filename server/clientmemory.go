@@ -49,12 +49,12 @@ func (m *clientMemory) limit() int {
 
 func (m *clientMemory) auto() bool { return m.server.config.MaxMemoryClients.Auto }
 
-// memory is the bytes of the client's buffers.
+// memory is the bytes that the server holds for the client.
 func (c *client) memory() int {
 	if c.state == closed {
 		return 0
 	}
-	return c.reader.Capacity() + c.transaction.bytes + c.reply.Len() + c.conn.Unsent()
+	return c.reader.Capacity() + c.transaction.bytes + c.interests + c.reply.Len() + c.conn.Unsent()
 }
 
 func (c *client) recount() {

@@ -10,14 +10,14 @@ import (
 
 // changed hears of every change to data. Most of the time nobody cares.
 func (s *Server) changed(db *keyspace.DB, name []byte, event keyspace.Event) {
-	if len(s.watchers) > 0 {
+	if len(s.watchers.m) > 0 {
 		s.touchWatched(db, name)
 	}
-	if len(s.blocking.waiting) > 0 {
+	if len(s.blocking.waiting.m) > 0 {
 		s.blocking.signal(db, name)
 	}
-	if name != nil && len(s.tracking.readers)+len(s.tracking.prefixes) > 0 {
-		s.tracking.invalidate(name, event != "expired" && event != "evicted")
+	if name != nil && len(s.tracking.readers.m)+len(s.tracking.prefixLens) > 0 {
+		s.tracking.invalidate(name, event != "expired" && event != "hexpired" && event != "evicted")
 	}
 }
 
@@ -44,7 +44,7 @@ func (n *notifier) configure(letters string) {
 
 func (n *notifier) notify(db *keyspace.DB, name []byte, event keyspace.Event) {
 	p := &n.server.pubsub
-	if len(p.subscribers[toChannel])+len(p.subscribers[toPattern]) == 0 || !n.wanted[classOf(event)] {
+	if len(p.subscribers[toChannel].m)+len(p.subscribers[toPattern].m) == 0 || !n.wanted[classOf(event)] {
 		return
 	}
 	publish := func(prefix string, subject, message []byte) {

@@ -72,7 +72,7 @@ func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from o
 	result := answered
 	switch err { //nolint:errorlint // none of these is ever wrapped
 	case nil:
-		if s.keyspace.Effects.Wanted && (d.flags&command.Write != 0 || s.keyspace.Edits() != edits) && c.replies == replyOn {
+		if s.keyspace.Effects.Wanted && (d.flags&command.Write != 0 || s.keyspace.Edits() != edits) && c.replies == replyOn && !c.transaction.open {
 			c.unlogged = append(c.unlogged, unloggedReply{mark, c.reply.Len()})
 		}
 	case errNotYet:

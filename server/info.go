@@ -183,14 +183,8 @@ func (s *Server) reportClients(r *report) {
 		largest = bufferSizes{max(largest.input, earlier.input), max(largest.output, earlier.output)}
 	}
 	var subscribed, watching int
-	wantRemoval := map[dbKey]bool{}
 	for _, c := range s.clients {
 		subscribed, watching = subscribed+min(c.subscriptions.total, 1), watching+min(len(c.transaction.watched), 1)
-		if c.waiter != nil && c.waiter.OnRemoval {
-			for _, key := range c.waiter.keys {
-				wantRemoval[key] = true
-			}
-		}
 	}
 	r.count("connected_clients", len(s.clients))
 	r.zeros("cluster_connections")
@@ -202,9 +196,9 @@ func (s *Server) reportClients(r *report) {
 	r.count("pubsub_clients", subscribed)
 	r.count("watching_clients", watching)
 	r.count("clients_in_timeout_table", s.blocking.timeouts.Len())
-	r.count("total_watched_keys", len(s.watchers))
-	r.count("total_blocking_keys", len(s.blocking.waiting))
-	r.count("total_blocking_keys_on_nokey", len(wantRemoval))
+	r.count("total_watched_keys", len(s.watchers.m))
+	r.count("total_blocking_keys", len(s.blocking.waiting.m))
+	r.count("total_blocking_keys_on_nokey", len(s.blocking.onRemoval.m))
 }
 
 func (s *Server) reportPersistence(r *report) {

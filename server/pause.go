@@ -1,6 +1,10 @@
 package server
 
-import "github.com/redglass/redglass/command"
+import (
+	"slices"
+
+	"github.com/redglass/redglass/command"
+)
 
 // A pause holds up all commands, or all that may change data, so that a replica can catch up.
 // Nothing expires or is evicted meanwhile.
@@ -43,6 +47,10 @@ func (p *pause) timeOut() {
 	default:
 		p.server.cron.wakeAfter(p.until)
 	}
+}
+
+func (p *pause) forget(c *client) {
+	p.held = slices.DeleteFunc(p.held, func(other *client) bool { return other == c })
 }
 
 func (p *pause) stop(call *command.Call) error {

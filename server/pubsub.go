@@ -39,13 +39,6 @@ type subscriptions struct {
 
 func (c *client) subscribed() bool { return c.subscriptions.total > 0 }
 
-func (p *pubsub) init(s *Server) {
-	p.server = s
-	for kind := range p.subscribers {
-		p.subscribers[kind] = roster[string]{}
-	}
-}
-
 func (p *pubsub) commands() command.Family {
 	const (
 		flags      = always | command.PubSub
@@ -101,6 +94,7 @@ func (p *pubsub) subscribe(call *command.Call, kind subscriptionKind) error {
 			name := string(arg)
 			own.names[kind][name] = struct{}{}
 			own.total++
+			c.interests += len(name) + interestOverhead
 			p.subscribers[kind].add(name, c)
 		}
 		own.confirm(call, kind, arg)
@@ -146,7 +140,11 @@ func (p *pubsub) leave(c *client, kind subscriptionKind, name string) {
 	if _, subscribed := c.subscriptions.names[kind][name]; subscribed {
 		delete(c.subscriptions.names[kind], name)
 		c.subscriptions.total--
+		c.interests -= len(name) + interestOverhead
 		p.subscribers[kind].remove(name, c)
+	}
+	if len(c.subscriptions.names[kind]) == 0 {
+		c.subscriptions.names[kind] = nil // it may have been huge
 	}
 }
 
@@ -164,16 +162,16 @@ func (p *pubsub) publishCommand(call *command.Call) error {
 }
 
 func (p *pubsub) spublish(call *command.Call) error {
-	call.Reply.Int(p.deliver(p.subscribers[toShardChannel][string(call.Args[1])], "smessage", call.Args[1], call.Args[2]))
+	call.Reply.Int(p.deliver(p.subscribers[toShardChannel].m[string(call.Args[1])], "smessage", call.Args[1], call.Args[2]))
 	return nil
 }
 
 func (p *pubsub) publish(channel, message []byte) (receivers int) {
-	receivers = p.deliver(p.subscribers[toChannel][string(channel)], "message", channel, message)
-	if len(p.subscribers[toPattern]) == 0 {
+	receivers = p.deliver(p.subscribers[toChannel].m[string(channel)], "message", channel, message)
+	if len(p.subscribers[toPattern].m) == 0 {
 		return receivers
 	}
-	for pattern, clients := range p.subscribers[toPattern] {
+	for pattern, clients := range p.subscribers[toPattern].m {
 		if glob.Match([]byte(pattern), channel) {
 			receivers += p.deliver(clients, "pmessage", []byte(pattern), channel, message)
 		}
@@ -210,7 +208,7 @@ func (p *pubsub) list(call *command.Call, kind subscriptionKind) error {
 	if len(call.Args) > 3 {
 		return subcommandSyntaxError(call)
 	}
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(p.subscribers[kind])), func(name string) bool {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(p.subscribers[kind].m)), func(name string) bool {
 		return len(call.Args) == 3 && !glob.Match(call.Args[2], []byte(name))
 	})
 	call.Reply.Array(len(names))
@@ -224,12 +222,12 @@ func (p *pubsub) count(call *command.Call, kind subscriptionKind) error {
 	call.Reply.Array(2 * len(call.Args[2:]))
 	for _, name := range call.Args[2:] {
 		call.Reply.Bulk(name)
-		call.Reply.Int(len(p.subscribers[kind][string(name)]))
+		call.Reply.Int(len(p.subscribers[kind].m[string(name)]))
 	}
 	return nil
 }
 
 func (p *pubsub) numpat(call *command.Call) error {
-	call.Reply.Int(len(p.subscribers[toPattern]))
+	call.Reply.Int(len(p.subscribers[toPattern].m))
 	return nil
 }

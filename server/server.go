@@ -112,10 +112,8 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	}
 	s.dispatcher.init(s)
 	s.clientMemory.server, s.limiter.server, s.defragger.server = s, s, s
-	s.watchers, s.pause.server, s.notifier.server = roster[dbKey]{}, s, s
+	s.pause.server, s.notifier.server, s.pubsub.server, s.tracking.server = s, s, s, s
 	s.blocking.init(s)
-	s.pubsub.init(s)
-	s.tracking.init(s)
 	s.scripts.init(s)
 	s.keyspace.OnGarbage, s.keyspace.OnChange = s.limiter.garbageCame, s.changed
 	s.configure(cfg)

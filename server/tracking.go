@@ -21,11 +21,11 @@ type tracking struct {
 	server  *Server
 	clients int
 
-	readers map[string][]int // the ids of clients, in order; some may have gone
-	items   int              // in all of those
+	readers shrinkingMap[string, []int] // the ids of clients, in order; some may have gone
+	items   int                         // in all of those
 
-	prefixes    map[string]*prefix
-	prefixLens  []int // that those have, in order
+	prefixes    shrinkingMap[string, *prefix]
+	prefixLens  []prefixLen // shortest first, so a change looks up one prefix of each length
 	withChanges []*prefix
 }
 
@@ -34,6 +34,9 @@ type prefix struct {
 	clients []*client
 	changed map[string]*client // in this turn, and by whom, if by only one
 }
+
+// A prefixLen counts the prefixes of one length.
+type prefixLen struct{ bytes, prefixes int }
 
 // caching is a client's settings for tracking.
 type caching struct {
@@ -46,10 +49,6 @@ type caching struct {
 	prefixes       []string // in order
 }
 
-func (t *tracking) init(s *Server) {
-	t.server, t.readers, t.prefixes = s, map[string][]int{}, map[string]*prefix{}
-}
-
 // remember follows a command that reads. A script's keys are those of the commands that it runs.
 func (t *tracking) remember(c *client, call *command.Call) {
 	own := &c.caching
@@ -57,24 +56,37 @@ func (t *tracking) remember(c *client, call *command.Call) {
 		return
 	}
 	for name := range call.Spec.KeysIn(call.Args) {
-		ids := t.readers[string(name)]
-		if i, again := slices.BinarySearch(ids, c.id); !again {
-			t.readers[string(name)] = slices.Insert(ids, i, c.id)
-			t.items++
-			t.trim(2)
+		ids := t.readers.m[string(name)]
+		if _, again := slices.BinarySearch(ids, c.id); again {
+			continue
 		}
+		if len(ids) == cap(ids) {
+			ids = t.withoutTheGone(ids)
+		}
+		i, _ := slices.BinarySearch(ids, c.id)
+		t.readers.put(string(name), slices.Insert(ids, i, c.id))
+		t.items++
+		t.trim(2)
 	}
+}
+
+// withoutTheGone keeps a key that never changes from gathering the id of every client there has been.
+// It leaves room for as many again, so that its cost is spread over them.
+func (t *tracking) withoutTheGone(ids []int) []int {
+	left := slices.DeleteFunc(ids, func(id int) bool { return t.server.clients[id] == nil })
+	t.items -= len(ids) - len(left)
+	return slices.Grow(left, len(left))
 }
 
 // trim invalidates up to so many keys that have not changed, to keep to tracking-table-max-keys.
 func (t *tracking) trim(most int) {
 	limit := t.server.config.TrackingTableMaxKeys
-	if limit == 0 || len(t.readers) <= limit {
+	if limit == 0 || len(t.readers.m) <= limit {
 		return
 	}
-	for name := range t.readers { // which Go starts at random
+	for name := range t.readers.m { // which Go starts at random
 		t.tellReaders([]byte(name), nil)
-		if most--; most == 0 || len(t.readers) <= limit {
+		if most--; most == 0 || len(t.readers.m) <= limit {
 			return
 		}
 	}
@@ -88,21 +100,21 @@ func (t *tracking) invalidate(name []byte, asked bool) {
 	}
 	t.tellReaders(name, by)
 	for _, n := range t.prefixLens {
-		if n > len(name) {
+		if n.bytes > len(name) {
 			break
 		}
-		if p := t.prefixes[string(name[:n])]; p != nil {
+		if p := t.prefixes.m[string(name[:n.bytes])]; p != nil {
 			t.note(p, name, by)
 		}
 	}
 }
 
 func (t *tracking) tellReaders(name []byte, by *client) {
-	ids := t.readers[string(name)]
+	ids := t.readers.m[string(name)]
 	if ids == nil {
 		return
 	}
-	delete(t.readers, string(name))
+	t.readers.drop(string(name))
 	t.items -= len(ids)
 	for _, id := range ids {
 		if c := t.server.clients[id]; c != nil && c.caching.on && !c.caching.broadcast && (c != by || !c.caching.noLoop) {
@@ -140,7 +152,7 @@ func (t *tracking) broadcast() {
 }
 
 func (t *tracking) invalidateAll() {
-	t.readers, t.items = map[string][]int{}, 0
+	t.readers, t.items = shrinkingMap[string, []int]{}, 0
 	if t.clients == 0 {
 		return
 	}
@@ -200,16 +212,20 @@ func (t *tracking) enable(c *client, settings caching) {
 		t.clients++
 	}
 	for _, text := range settings.prefixes {
-		if t.prefixes[text] == nil {
-			t.prefixes[text] = new(prefix)
+		if _, has := slices.BinarySearch(c.caching.prefixes, text); has {
+			continue
 		}
-		if _, has := slices.BinarySearch(c.caching.prefixes, text); !has {
-			t.prefixes[text].clients = append(t.prefixes[text].clients, c)
+		p := t.prefixes.m[text]
+		if p == nil {
+			p = new(prefix)
+			t.prefixes.put(text, p)
+			t.countPrefix(len(text), +1)
 		}
+		p.clients = append(p.clients, c)
+		c.interests += len(text) + interestOverhead
 	}
 	settings.prefixes = slices.Compact(slices.Sorted(slices.Values(append(settings.prefixes, c.caching.prefixes...))))
 	c.caching = settings
-	t.measurePrefixes()
 }
 
 func (t *tracking) forget(c *client) {
@@ -217,22 +233,23 @@ func (t *tracking) forget(c *client) {
 		return
 	}
 	for _, text := range c.caching.prefixes {
-		p := t.prefixes[text]
+		p := t.prefixes.m[text]
 		if p.clients = slices.DeleteFunc(p.clients, func(other *client) bool { return other == c }); len(p.clients) == 0 {
-			delete(t.prefixes, text)
+			t.prefixes.drop(text)
+			t.countPrefix(len(text), -1)
 		}
+		c.interests -= len(text) + interestOverhead
 	}
 	c.caching = caching{}
 	t.clients--
-	t.measurePrefixes()
 }
 
-// measurePrefixes lets a change look up one prefix of each length, however many there are.
-func (t *tracking) measurePrefixes() {
-	t.prefixLens = nil
-	for text := range t.prefixes {
-		if i, has := slices.BinarySearch(t.prefixLens, len(text)); !has {
-			t.prefixLens = slices.Insert(t.prefixLens, i, len(text))
-		}
+func (t *tracking) countPrefix(bytes, change int) {
+	i, has := slices.BinarySearchFunc(t.prefixLens, bytes, func(n prefixLen, bytes int) int { return n.bytes - bytes })
+	if !has {
+		t.prefixLens = slices.Insert(t.prefixLens, i, prefixLen{bytes: bytes})
+	}
+	if t.prefixLens[i].prefixes += change; t.prefixLens[i].prefixes == 0 {
+		t.prefixLens = slices.Delete(t.prefixLens, i, i+1)
 	}
 }

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/redglass/redglass/command"
@@ -74,18 +74,27 @@ func (now *caching) mayBecome(asked caching) error {
 	case asked.optIn && now.optOut || asked.optOut && now.optIn:
 		return command.Error(strings.Replace(switching, "%s", "OPTIN/OPTOUT mode", 1))
 	}
-	for i, text := range asked.prefixes {
-		if err := cmp.Or(overlap(text, now.prefixes, "an existing"), overlap(text, asked.prefixes[i+1:], "another provided")); err != nil {
-			return err
-		}
-	}
-	return nil
+	return checkOverlap(now.prefixes, asked.prefixes)
 }
 
-func overlap(text string, others []string, which string) error {
-	for _, other := range others {
-		if strings.HasPrefix(text, other) || strings.HasPrefix(other, text) {
-			return command.Errorf("Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.", text, which, other)
+// checkOverlap looks only at neighbours in sorted order, where a prefix is next to whatever starts with it.
+func checkOverlap(existing, asked []string) error {
+	const overlaps = "Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap."
+	for _, text := range asked {
+		i, _ := slices.BinarySearch(existing, text)
+		for _, other := range slices.Concat(existing[:min(i, 1)], existing[max(i-1, 0):min(i+1, len(existing))]) { // the first may be ""
+			if strings.HasPrefix(text, other) || strings.HasPrefix(other, text) {
+				return command.Errorf(overlaps, text, "an existing", other)
+			}
+		}
+	}
+	sorted := slices.Sorted(slices.Values(asked))
+	for i := 1; i < len(sorted); i++ {
+		if first, second := sorted[i-1], sorted[i]; strings.HasPrefix(second, first) {
+			if slices.Index(asked, second) < slices.Index(asked, first) {
+				first, second = second, first
+			}
+			return command.Errorf(overlaps, first, "another provided", second)
 		}
 	}
 	return nil

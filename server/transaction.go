@@ -1,6 +1,7 @@
 package server
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/redglass/redglass/command"
@@ -150,15 +151,17 @@ func (c *client) watch(call *command.Call) error {
 	if t.open {
 		return command.Error("ERR WATCH inside MULTI is not allowed")
 	}
-	if t.watched == nil {
-		t.watched = map[dbKey]watch{}
-	}
 	for _, name := range call.Args[1:] {
 		key := dbKey{call.DB.ID(), string(name)}
-		if _, again := t.watched[key]; !again {
-			t.watched[key] = watchOf(call.DB, name)
-			c.server.watchers.add(key, c)
+		if _, again := t.watched[key]; again || t.dirty {
+			continue
 		}
+		if t.watched == nil {
+			t.watched = map[dbKey]watch{}
+		}
+		t.watched[key] = watchOf(call.DB, name)
+		c.interests += len(name) + interestOverhead
+		c.server.watchers.add(key, c)
 	}
 	call.Reply.OK()
 	return nil
@@ -189,22 +192,27 @@ func (c *client) watchedKeyExpired() bool {
 
 // touchWatched marks the watchers of a key that has changed, or with no name, of any that a flush
 // or a swap has. One that was not there and still is not has not changed.
+//
+// A dirty client stops watching, so that later changes cost nothing.
 func (s *Server) touchWatched(db *keyspace.DB, name []byte) {
-	touch := func(key dbKey, clients []*client) {
-		for _, c := range clients {
-			t := &c.transaction
-			t.dirty = t.dirty || t.watched[key].existed || watchOf(db, []byte(key.name)).existed
+	touch := func(key dbKey) {
+		exists := watchOf(db, []byte(key.name)).existed
+		for _, c := range slices.Clone(s.watchers.m[key]) {
+			if exists || c.transaction.watched[key].existed {
+				c.unwatchAll()
+				c.transaction.dirty = true
+			}
 		}
 	}
 	if name != nil {
-		if clients := s.watchers[dbKey{db.ID(), string(name)}]; clients != nil {
-			touch(dbKey{db.ID(), string(name)}, clients)
+		if s.watchers.m[dbKey{db.ID(), string(name)}] != nil {
+			touch(dbKey{db.ID(), string(name)})
 		}
 		return
 	}
-	for key, clients := range s.watchers {
+	for key := range s.watchers.m {
 		if key.db == db.ID() {
-			touch(key, clients)
+			touch(key)
 		}
 	}
 }
@@ -216,10 +224,13 @@ func (c *client) unwatch(call *command.Call) error {
 }
 
 func (c *client) unwatchAll() {
-	if t := &c.transaction; t.watched != nil {
-		for key := range t.watched {
-			c.server.watchers.remove(key, c)
-		}
-		t.watched, t.dirty = nil, false
+	t := &c.transaction
+	if t.dirty = false; t.watched == nil {
+		return
 	}
+	for key := range t.watched {
+		c.interests -= len(key.name) + interestOverhead
+		c.server.watchers.remove(key, c)
+	}
+	t.watched = nil
 }
