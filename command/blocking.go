@@ -15,6 +15,7 @@ import (
 // A Wait is what a blocked command waits for.
 type Wait struct {
 	Keys     [][]byte
+	Args     [][]byte // for the next run, if not those of the request
 	Type     value.Type
 	Deadline int64 // Unix milliseconds, or 0 for none
 
@@ -22,8 +23,7 @@ type Wait struct {
 	OnRemoval bool
 }
 
-// ErrWait is never sent. The handler has taken nothing, and has set Call.Wait. It may have
-// put other arguments in Call.Args, for the next run.
+// ErrWait is never sent. The handler has taken nothing, and has set Call.Wait.
 const ErrWait Error = "nothing to take yet"
 
 // wait ends a handler that has nothing to take. In a transaction or a script nothing else can

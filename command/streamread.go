@@ -190,10 +190,10 @@ func xread(c *Call) error {
 		return true
 	})
 	if err != nil { // it waits, and when it runs again "$" must still mean what it means now
-		c.Args = slices.Clone(c.Args)
+		c.Wait.Args = slices.Clone(c.Args)
 		for i, arg := range r.ids {
 			if string(arg) == "$" {
-				c.Args[len(c.Args)-len(r.ids)+i] = sources[i].after.Append(nil)
+				c.Wait.Args[len(c.Args)-len(r.ids)+i] = sources[i].after.Append(nil)
 			}
 		}
 	}

@@ -82,6 +82,7 @@ func (db *DB) expireSample(size int) (sampled, expired int) {
 			ttlSum += float64(k.Deadline() - db.ks.now)
 		}
 	}
+	db.ks.Stats.StaleShare += (float64(expired)/float64(max(sampled, 1)) - db.ks.Stats.StaleShare) / 20
 	if sampled > expired {
 		mean := int64(min(ttlSum/float64(sampled-expired), 1<<62))
 		if db.avgTTL == 0 {

@@ -92,9 +92,12 @@ type Stats struct {
 	Hits, Misses  int64 // lookups for reading
 	Expired       int64
 	ExpiredFields int64
+	ExpiredInFile int64 // and so not loaded
 	Evicted       int64
 	LazilyFreed   int64
 	Changes       int64
+
+	StaleShare float64 // of the keys with deadlines, by the latest samples
 }
 
 // An Event says what happened to a key, by the name that Redis's keyspace

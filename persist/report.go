@@ -40,7 +40,9 @@ func (p *Persister) ReportPersistence(r Report) {
 	}
 	r.flag("loading", p.Loading())
 	r.flag("async_loading", false)
+	r.number("current_cow_peak", current.progress.COW) // it only grows
 	r.number("current_cow_size", current.progress.COW)
+	r.number("current_cow_size_age", 0)
 	r.percent("current_fork_perc", current.progress.Keys, int64(current.keys))
 	r.number("current_save_keys_processed", current.progress.Keys)
 	r.number("current_save_keys_total", int64(current.keys))
@@ -53,6 +55,7 @@ func (p *Persister) ReportPersistence(r Report) {
 	r.seconds("rdb_current_bgsave_time_sec", p.running(toSave), p.Now().Sub(current.started))
 	r.number("rdb_saves", p.saves.started)
 	r.number("rdb_last_cow_size", p.saves.cow)
+	r.number("rdb_last_load_keys_expired", p.Keyspace.Stats.ExpiredInFile)
 	r.number("rdb_last_load_keys_loaded", int64(p.loadedKeys))
 
 	r.flag("aof_enabled", p.config.AppendOnly)

@@ -42,7 +42,7 @@ func (s *Server) resetStats(call *command.Call) error {
 	s.limiter.resetStats()
 	s.defragger.resetStats()
 	s.persister.ResetStats()
-	s.keyspace.Stats = keyspace.Stats{Changes: s.keyspace.Stats.Changes}
+	s.keyspace.Stats = keyspace.Stats{Changes: s.keyspace.Stats.Changes, ExpiredInFile: s.keyspace.Stats.ExpiredInFile}
 	call.Reply.OK()
 	return nil
 }

@@ -35,7 +35,6 @@ type waiter struct {
 	client  *client
 	arrival int
 	spec    *command.Spec
-	args    [][]byte
 	keys    []dbKey
 }
 
@@ -54,9 +53,12 @@ func (b *blocking) block(c *client, call *command.Call) {
 		return
 	}
 	b.arrivals++
-	w := &waiter{Wait: call.Wait, client: c, arrival: b.arrivals, spec: call.Spec, args: slices.Clone(call.Args)}
-	for i, arg := range w.args {
-		w.args[i] = bytes.Clone(arg)
+	w := &waiter{Wait: call.Wait, client: c, arrival: b.arrivals, spec: call.Spec}
+	if w.Args == nil {
+		w.Args = slices.Clone(call.Args)
+	}
+	for i, arg := range w.Args {
+		w.Args[i] = bytes.Clone(arg)
 	}
 	for _, name := range w.Keys {
 		key := dbKey{c.db.ID(), string(name)}
@@ -182,7 +184,7 @@ func (b *blocking) serveKey(key dbKey) {
 		w := queue[next+skipped].waiter
 		last = w.arrival
 		w.client.joinTurn()
-		switch s.dispatcher.answer(w.client, w.spec, w.args, fromWait) {
+		switch s.dispatcher.answer(w.client, w.spec, w.Args, fromWait) {
 		case answered:
 			b.unblock(w.client)
 		case noRoomYet, heldByPause:

@@ -173,10 +173,13 @@ func (c *client) appendPushes() {
 func (c *client) Received(data []byte) {
 	c.server.stats.inputBytes += int64(len(data))
 	c.server.stats.reads++
+	c.server.stats.turns.begin(&c.server.observer.watch)
 	if c.state < closing {
 		c.joinTurn()
 		c.heard = true
-		c.reader.Feed(data)
+		if c.reader.Feed(data); c.overInputLimit() {
+			c.dropForInput()
+		}
 		c.readRequests()
 	}
 }
@@ -232,8 +235,7 @@ func (c *client) endTurn() {
 	switch {
 	case c.state == closed:
 	case c.overInputLimit():
-		s.stats.inputLimitDisconnections++
-		c.drop("its unread input passed client-query-buffer-limit")
+		c.dropForInput()
 	case c.overOutputLimit() || c.lagsAsMonitor():
 		c.dropForOutput()
 	case c.floods():

@@ -93,6 +93,7 @@ func (d *dispatcher) BeforeWrite() {
 	}
 	d.endTurns()
 	d.server.clientMemory.checkSoon()
+	d.server.stats.turns.end(&d.server.observer.watch)
 }
 
 func (d *dispatcher) endTurns() {

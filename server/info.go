@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"fmt"
+	"hash/fnv"
 	"net"
 	"os"
 	"runtime"
@@ -104,6 +105,8 @@ func (s *Server) reportServer(r *report) {
 	r.count("arch_bits", strconv.IntSize)
 	r.text("monotonic_clock", s.observer.watch.Source())
 	r.text("multiplexing_api", s.loop.Transport())
+	r.text("atomicvar_api", "sync/atomic")
+	r.text("gcc_version", "0.0.0") // as in a Redis that another compiler has built
 	r.text("go_version", runtime.Version())
 	r.count("process_id", os.Getpid())
 	r.text("process_supervised", s.supervisor())
@@ -124,13 +127,16 @@ func (s *Server) reportServer(r *report) {
 // reportBuild says which commit this is. As in Redis, zeros mean that the build does not know.
 func reportBuild(r *report) {
 	settings := map[string]string{"vcs.revision": "00000000"}
+	id := fnv.New64a()
 	if build, known := debug.ReadBuildInfo(); known {
+		fmt.Fprint(id, Version, build)
 		for _, setting := range build.Settings {
 			settings[setting.Key] = setting.Value
 		}
 	}
 	r.text("redis_git_sha1", fmt.Sprintf("%.8s", settings["vcs.revision"]))
 	r.flag("redis_git_dirty", settings["vcs.modified"] == "true")
+	r.text("redis_build_id", fmt.Sprintf("%x", id.Sum64()))
 }
 
 func (s *Server) supervisor() string {
@@ -220,8 +226,9 @@ func (s *Server) reportReplication(r *report) {
 }
 
 func reportCPU(r *report) {
-	for i, times := range cpuTimes() {
-		suffix := [...]string{"", "_children"}[i]
+	all := cpuTimes()
+	for i, times := range append(all, all[:min(len(all), 1)]...) { // the loop has no thread of its own
+		suffix := [...]string{"", "_children", "_main_thread"}[i]
 		r.text("used_cpu_sys"+suffix, fmt.Sprintf("%.6f", times.system.Seconds()))
 		r.text("used_cpu_user"+suffix, fmt.Sprintf("%.6f", times.user.Seconds()))
 	}

@@ -52,6 +52,11 @@ func (c *client) overInputLimit() bool {
 	return int64(buffered) > c.server.config.ClientQueryBufferLimit || buffered > maxUnauthenticatedInput && c.mustAuthenticate()
 }
 
+func (c *client) dropForInput() {
+	c.server.stats.inputLimitDisconnections++
+	c.drop("its unread input passed client-query-buffer-limit")
+}
+
 func (c *client) outputLimit() config.OutputBufferLimit {
 	if c.mustAuthenticate() {
 		return config.OutputBufferLimit{Hard: maxUnauthenticatedOutput}

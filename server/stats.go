@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/stopwatch"
 	"github.com/redglass/redglass/server/acl"
 )
 
@@ -13,6 +15,7 @@ type stats struct {
 	commands, errorReplies           int64
 	inputBytes, outputBytes          int64
 	reads, writes                    int64
+	turns                            turnWatch
 	meter                            meter
 
 	inputLimitDisconnections, outputLimitDisconnections int64
@@ -25,18 +28,38 @@ type stats struct {
 	defrag         defragStats
 }
 
+// A turnWatch counts the turns of the loop, and times them from their first input until their
+// replies are queued.
+type turnWatch struct {
+	count        int64
+	began, total time.Duration
+}
+
+func (t *turnWatch) begin(w *stopwatch.Stopwatch) {
+	if t.began == 0 {
+		t.began = w.Read()
+	}
+}
+
+func (t *turnWatch) end(w *stopwatch.Stopwatch) {
+	if t.count++; t.began != 0 {
+		t.total, t.began = t.total+max(w.Read()-t.began, 0), 0
+	}
+}
+
 // A meter gives the rates of the last 16 ticks of the cron, or of the last 1.5 seconds if that is longer.
 type meter []reading
 
 type reading struct {
 	at                      time.Duration
 	commands, input, output int64
+	turns                   turnWatch
 }
 
 func (m *meter) sample(now time.Duration, s *stats) {
 	const kept, minInterval = 16, 95 * time.Millisecond
 	if all := *m; len(all) == 0 || now-all[len(all)-1].at >= minInterval {
-		*m = append(all[max(len(all)+1-kept, 0):], reading{now, s.commands, s.inputBytes, s.outputBytes})
+		*m = append(all[max(len(all)+1-kept, 0):], reading{now, s.commands, s.inputBytes, s.outputBytes, s.turns})
 	}
 }
 
@@ -48,6 +71,16 @@ func (m meter) rates() (commands, input, output float64) {
 	first, last := m[0], m[len(m)-1]
 	seconds := (last.at - first.at).Seconds()
 	return float64(last.commands-first.commands) / seconds, float64(last.input-first.input) / seconds, float64(last.output-first.output) / seconds
+}
+
+// turnRates are the turns in a second, and the mean time of one.
+func (m meter) turnRates() (turns int64, each time.Duration) {
+	if len(m) < 2 {
+		return 0, 0
+	}
+	first, last := m[0], m[len(m)-1]
+	turns = last.turns.count - first.turns.count
+	return int64(float64(turns) / (last.at - first.at).Seconds()), (last.turns.total - first.turns.total) / time.Duration(max(turns, 1))
 }
 
 func (s *Server) reportStats(r *report) {
@@ -69,6 +102,7 @@ func (s *Server) reportStats(r *report) {
 	r.zeros("sync_full", "sync_partial_ok", "sync_partial_err")
 	r.number("expired_subkeys", s.keyspace.Stats.ExpiredFields)
 	r.number("expired_keys", s.keyspace.Stats.Expired)
+	r.text("expired_stale_perc", fmt.Sprintf("%.2f", 100*s.staleShare()))
 	r.number("expired_time_cap_reached_count", s.stats.expiryCutShort)
 	r.number("expire_cycle_cpu_milliseconds", s.stats.expiring.Milliseconds())
 	r.number("evicted_keys", s.keyspace.Stats.Evicted)
@@ -89,13 +123,41 @@ func (s *Server) reportStats(r *report) {
 	r.count("tracking_total_prefixes", len(s.tracking.prefixes.m))
 	r.zeros("unexpected_error_replies") // to a primary or a replica
 	r.number("total_error_replies", s.stats.errorReplies)
-	r.number("total_reads_processed", s.stats.reads)
-	r.number("total_writes_processed", s.stats.writes)
-	r.number("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
-	r.number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)
+	r.number("dump_payload_sanitizations", s.observer.sum(func(spec *command.Spec) bool { return spec.Name == "restore" }).calls)
+	s.reportLoop(r)
 	denied := &s.access.log.Denied
 	r.number("acl_access_denied_auth", denied[acl.BadPassword])
 	r.number("acl_access_denied_cmd", denied[acl.BadCommand])
 	r.number("acl_access_denied_key", denied[acl.BadKey])
 	r.number("acl_access_denied_channel", denied[acl.BadChannel])
+}
+
+func (s *Server) reportLoop(r *report) {
+	var threaded int64
+	if s.config.IOThreads > 1 {
+		threaded = 1
+	}
+	r.number("total_reads_processed", s.stats.reads)
+	r.number("total_writes_processed", s.stats.writes)
+	r.number("io_threaded_reads_processed", threaded*s.stats.reads)
+	r.number("io_threaded_writes_processed", threaded*s.stats.writes)
+	r.number("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
+	r.number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)
+	r.zeros("reply_buffer_shrinks", "reply_buffer_expands") // a client has no buffer of its own
+	turns, each := s.stats.meter.turnRates()
+	r.number("eventloop_cycles", s.stats.turns.count)
+	r.number("eventloop_duration_sum", s.stats.turns.total.Microseconds())
+	r.number("eventloop_duration_cmd_sum", s.observer.sum(func(spec *command.Spec) bool { return spec.Name != "exec" }).total.Microseconds())
+	r.number("instantaneous_eventloop_cycles_per_sec", turns)
+	r.number("instantaneous_eventloop_duration_usec", each.Microseconds())
+}
+
+// staleShare is 0 when there is nothing to sample.
+func (s *Server) staleShare() float64 {
+	for _, db := range s.keyspace.DBs() {
+		if volatile, _ := db.Volatile(); volatile > 0 {
+			return s.keyspace.Stats.StaleShare
+		}
+	}
+	return 0
 }

@@ -49,8 +49,22 @@ func (o *observer) count(spec *command.Spec, calls int, took time.Duration) (las
 	return last
 }
 
-// rejected follows a command that has failed a check.
-func (o *observer) rejected(spec *command.Spec) { o.tallies[spec.ID].rejected++ }
+// rejected follows a command that has failed a check. If it had been blocked, that was no call either.
+func (o *observer) rejected(spec *command.Spec) {
+	t := &o.tallies[spec.ID]
+	t.rejected++
+	t.total -= min(o.server.dispatcher.current.wait.took, t.total)
+}
+
+// sum adds up the calls and the time of some commands.
+func (o *observer) sum(counts func(*command.Spec) bool) (all tally) {
+	for _, spec := range o.server.commands.All() {
+		if t := &o.tallies[spec.ID]; counts(spec) {
+			all.calls, all.total = all.calls+t.calls, all.total+t.total
+		}
+	}
+	return all
+}
 
 func (o *observer) resetStats() {
 	for i, t := range o.tallies {

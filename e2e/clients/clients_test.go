@@ -147,3 +147,67 @@ func TestNoTouchLeavesIdleTimeButForTouch(t *testing.T) {
 	c.Write("CLIENT NO-TOUCH ON\r\nGET k\r\nOBJECT IDLETIME k\r\nTOUCH k\r\nOBJECT IDLETIME k\r\n")
 	c.Expect("+OK", `"1"`, ":5", ":1", ":0")
 }
+
+func TestAFieldThatAReadExpiresIsInvalidatedDespiteNoLoop(t *testing.T) {
+	s, clock := startWithClock(t, "--enable-debug-command", "yes")
+	c := s.Dial(t)
+	c.Do("HELLO", "3")
+	c.Write("DEBUG SET-ACTIVE-EXPIRE 0\r\nHSET h f 1 g 2\r\nHPEXPIRE h 10 FIELDS 1 f\r\nCLIENT TRACKING ON NOLOOP\r\nHGET h g\r\n")
+	c.Expect("+OK", ":2", "*[:1]", "+OK", `"2"`)
+	clock.Advance(time.Second)
+	c.Write("HGET h f\r\nPING\r\n")
+	c.Expect("_", `>["invalidate" *["h"]]`, "+PONG")
+}
+
+func TestAKeyForgetsTheReadersThatHaveGone(t *testing.T) {
+	s := servertest.Epoll.Start(t)
+	c := s.Dial(t)
+	for range 100 {
+		reader := s.Dial(t)
+		reader.Write("CLIENT TRACKING ON\r\nGET k\r\nQUIT\r\n")
+		reader.Expect("+OK", "$-1", "+OK")
+		reader.ExpectClosed()
+	}
+	assert.Less(t, c.InfoInt("tracking_total_items"), 5)
+}
+
+func TestADirtyClientStopsWatching(t *testing.T) {
+	c := servertest.Epoll.Start(t).Dial(t)
+	c.Write("WATCH a b\r\nSET a 1\r\nWATCH c\r\n")
+	c.Expect("+OK", "+OK", "+OK")
+	assert.Zero(t, c.InfoInt("total_watched_keys"))
+}
+
+func TestInterestsCountTowardMaxmemoryClients(t *testing.T) {
+	for _, kind := range []struct{ start, end string }{
+		{"WATCH", "UNWATCH"}, {"SUBSCRIBE", "UNSUBSCRIBE"}, {"PSUBSCRIBE", "PUNSUBSCRIBE"}, {"SSUBSCRIBE", "SUNSUBSCRIBE"},
+		{"CLIENT TRACKING ON BCAST PREFIX", "CLIENT TRACKING OFF"},
+	} {
+		t.Run(kind.start, func(t *testing.T) {
+			s := servertest.Epoll.Start(t, "--maxmemory-clients", "1mb")
+			c, padding := s.Dial(t), ":"+strings.Repeat("x", 50_000)
+			request := func(i int) []string { return append(strings.Fields(kind.start), strconv.Itoa(i)+padding) }
+			for i := range 40 {
+				c.Do(request(i)...)
+				c.Do(strings.Fields(kind.end)...)
+			}
+			var err error
+			for i := 0; err == nil; i++ {
+				require.Less(t, i, 40)
+				_ = c.TryWrite(servertest.Encode(request(i)...)) // it may be cut off
+				_, err = c.TryRead()
+			}
+			assert.Equal(t, 1, s.Dial(t).InfoInt("evicted_clients"))
+		})
+	}
+}
+
+func TestARequestJustPastTheLimitOnInputDoesNotRun(t *testing.T) {
+	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
+		s := tr.Start(t, "--client-query-buffer-limit", "1mb")
+		c := s.Dial(t)
+		_ = c.TryWrite(servertest.Encode("SET", "k", strings.Repeat("x", 1<<20))) // it may be cut off
+		c.ExpectClosed()
+		s.Dial(t).Check(":0", "EXISTS", "k")
+	})
+}

@@ -7,11 +7,13 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/internal/servertest"
+	"github.com/redglass/redglass/persist/disk"
 )
 
 func TestSectionsAreRedis(t *testing.T) {
@@ -22,16 +24,6 @@ func TestSectionsAreRedis(t *testing.T) {
 	}
 }
 
-// These have no true value here. docs/operating.md lists them.
-const lacking = `atomicvar_api gcc_version redis_build_id
-	current_cow_peak current_cow_size_age rdb_last_load_keys_expired
-	expired_stale_perc dump_payload_sanitizations io_threaded_reads_processed io_threaded_writes_processed
-	reply_buffer_shrinks reply_buffer_expands
-	eventloop_cycles eventloop_duration_sum eventloop_duration_cmd_sum
-	instantaneous_eventloop_cycles_per_sec instantaneous_eventloop_duration_usec
-	used_cpu_sys_main_thread used_cpu_user_main_thread
-	used_memory_lua used_memory_lua_human used_memory_vm_eval used_memory_vm_functions used_memory_vm_total used_memory_vm_total_human`
-
 func TestFieldsAreRedis(t *testing.T) {
 	p := newPair(t)
 	ours, theirs := p.ours.Info(), p.redis.Info()
@@ -40,11 +32,11 @@ func TestFieldsAreRedis(t *testing.T) {
 	for name, value := range theirs {
 		if _, found := ours[name]; !found {
 			missing = append(missing, name)
-		} else if number.MatchString(value) && name != "redis_git_sha1" {
+		} else if number.MatchString(value) && name != "redis_git_sha1" && name != "redis_build_id" {
 			assert.Regexp(t, number, ours[name], name)
 		}
 	}
-	assert.ElementsMatch(t, strings.Fields(lacking), missing)
+	assert.Empty(t, missing)
 }
 
 // counts are those of commandstats and errorstats, without the times and without INFO's own.
@@ -191,4 +183,41 @@ func TestRatesFollowTheLoad(t *testing.T) {
 func TestClientInfoHasRedisFields(t *testing.T) {
 	p, field := newPair(t), regexp.MustCompile(`[a-z-]+=`)
 	assert.Equal(t, field.FindAllString(send(p.redis, "CLIENT INFO").Text, -1), field.FindAllString(send(p.ours, "CLIENT INFO").Text, -1))
+}
+
+func TestTurnsAreCountedAndTimed(t *testing.T) {
+	onBoth(t, func(t *testing.T, dial dialer) {
+		c := dial()
+		c.Check("+OK", "DEBUG", "SLEEP", "0.005")
+		assert.Positive(t, c.InfoInt("eventloop_cycles"))
+		assert.GreaterOrEqual(t, c.InfoInt("eventloop_duration_sum"), 4900)
+		assert.GreaterOrEqual(t, c.InfoInt("eventloop_duration_cmd_sum"), 4900)
+	})
+}
+
+func TestKeysThatExpiredInAFileOrUnseenAreCounted(t *testing.T) {
+	clock := new(servertest.Clock)
+	setup := servertest.Setup{Clock: clock, Dir: disk.OS(t.TempDir()), Settings: []string{"--appendonly", "no"}}
+	s := servertest.Epoll.StartWith(t, setup)
+	s.Dial(t).Write("SET early 1 EX 1\r\nSET later 1 EX 10\r\nSET last 1 EX 100\r\nSHUTDOWN SAVE\r\n")
+	s.AwaitStop(t)
+	clock.Advance(5 * time.Second)
+	c := servertest.Epoll.StartWith(t, setup).Dial(t)
+	servertest.Await(t, "it has loaded", func() bool { return c.InfoInt("loading") == 0 })
+	assert.Subset(t, c.Info(), map[string]string{"rdb_last_load_keys_expired": "1", "rdb_last_load_keys_loaded": "2", "expired_stale_perc": "0.00"})
+	clock.Advance(10 * time.Second)
+	servertest.Await(t, "a sample has found one", func() bool { return c.Info()["expired_stale_perc"] != "0.00" })
+}
+
+func TestABlockedCommandThatIsThenDeniedTookNoTime(t *testing.T) {
+	onBoth(t, func(t *testing.T, dial dialer) {
+		c, waiter := dial(), dial()
+		send(c, "ACL SETUSER w on nopass +@all ~*")
+		send(waiter, "AUTH w x")
+		waiter.Write("BLPOP l 0\r\n")
+		awaitBlocked(t, c, 1)
+		send(c, "ACL SETUSER w resetkeys;RPUSH l x")
+		waiter.Expect("-NOPERM No permissions to access a key")
+		assert.Equal(t, "calls=0,usec=0,usec_per_call=0.00,rejected_calls=1,failed_calls=0", c.Info("commandstats")["cmdstat_blpop"])
+	})
 }

@@ -43,6 +43,8 @@ func TestWhatAMonitorSees(t *testing.T) {
 		expectLines(t, monitor, `0 "BLPOP" "l" "0"`)
 		send(c, "RPUSH l x;PING")
 		expectLines(t, monitor, `0 "RPUSH" "l" "x"`, `0 "PING"`)
+		dial().Write("XREAD BLOCK 0 STREAMS s $\r\n")
+		expectLines(t, monitor, `0 "XREAD" "BLOCK" "0" "STREAMS" "s" "$"`)
 		assert.Contains(t, c.Do("CLIENT", "LIST", "TYPE", "normal").Text, " flags=O ")
 
 		monitor.Check("+PONG", "PING")

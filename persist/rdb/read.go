@@ -179,6 +179,7 @@ func (r *Reader) key() {
 		}
 	case draft == nil:
 	case a.deadline != keyspace.NoDeadline && r.ks.TooLate(a.deadline):
+		r.ks.Stats.ExpiredInFile++
 		r.values.Free(draft)
 	default:
 		a.draft = r.keep(draft)
