@@ -6,8 +6,10 @@
 // clients' buffers to maxmemory-clients (clientmemory.go).
 //
 // Everything here runs on the event loop's goroutine, which owns all the data.
-// The commands that are about the server itself, and not about data, are
-// declared here too: connection.go, clientcmd.go, admin.go, info.go and memorycmd.go.
+// What joins one client to another is here too, each part beside its commands:
+// transaction.go, blocking.go, pubsub.go and tracking.go, which hear of changes
+// through events.go. So are access.go, which holds clients to their users' rules,
+// and observe.go, which counts and times every command.
 package server
 
 import (

@@ -211,3 +211,9 @@ func TestARequestJustPastTheLimitOnInputDoesNotRun(t *testing.T) {
 		s.Dial(t).Check(":0", "EXISTS", "k")
 	})
 }
+
+func TestAClientHasADescriptorOnEitherTransport(t *testing.T) {
+	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
+		assert.Regexp(t, " fd=[1-9]", tr.Start(t).Dial(t).Do("CLIENT", "INFO").Text)
+	})
+}

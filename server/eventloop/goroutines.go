@@ -153,6 +153,7 @@ func (g *goroutines) serve(conn net.Conn) {
 	if secure, isTLS := conn.(*tls.Conn); isTLS {
 		s.bare, s.secure = secure.NetConn(), &secureSocket{conn: secure, g: g}
 	}
+	s.withDescriptor(func(fd int) { s.Descriptor = fd })
 	if !s.lend(func() { g.loop.accept(s.Conn) }) {
 		conn.Close()
 		return
@@ -224,12 +225,17 @@ func (s *goSocket) write() {
 	})
 }
 
-func (s *goSocket) inKernel() (bytes int) {
+// withDescriptor does nothing if the connection has none, or is closed.
+func (s *goSocket) withDescriptor(use func(fd int)) {
 	if conn, ok := s.bare.(syscall.Conn); ok {
 		if raw, err := conn.SyscallConn(); err == nil {
-			_ = raw.Control(func(fd uintptr) { bytes = queuedInKernel(int(fd)) }) // fails only if it is closed
+			_ = raw.Control(func(fd uintptr) { use(int(fd)) })
 		}
 	}
+}
+
+func (s *goSocket) inKernel() (bytes int) {
+	s.withDescriptor(func(fd int) { bytes = queuedInKernel(fd) })
 	return bytes
 }
 
