@@ -124,7 +124,7 @@ func (b *blocking) giveUp(c *client, err error) {
 }
 
 func (b *blocking) timeOut() {
-	for w, any := b.timeouts.Min(); any; w, any = b.timeouts.Min() {
+	for w, found := b.timeouts.Min(); found; w, found = b.timeouts.Min() {
 		if w.Deadline >= b.server.now() {
 			b.server.cron.wakeAfter(w.Deadline)
 			return
@@ -157,7 +157,7 @@ func (b *blocking) markReady(key dbKey) {
 
 // serve runs the commands that wait for ready keys. One such as BLMOVE may make another ready.
 func (b *blocking) serve() {
-	for i := 0; i < len(b.ready); i++ {
+	for i := 0; i < len(b.ready); i++ { //nolint:intrange // it grows meanwhile
 		b.isReady.drop(b.ready[i])
 		b.serveKey(b.ready[i])
 	}

@@ -98,7 +98,7 @@ func (d *dispatcher) BeforeWrite() {
 
 func (d *dispatcher) endTurns() {
 	logErr := d.server.persister.Commit()
-	for i := 0; i < len(d.inTurn); i++ { // one that is closed may have others told
+	for i := 0; i < len(d.inTurn); i++ { //nolint:intrange // one that is closed may have others told
 		c := d.inTurn[i]
 		if logErr != nil {
 			c.withdrawReplies(logErr)

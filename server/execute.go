@@ -70,7 +70,8 @@ func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from o
 	d.current, s.keyspace.KeepExpired = nil, s.pause.on
 
 	result := answered
-	switch err { //nolint:errorlint // none of these is ever wrapped
+	//nolint:errorlint // none of these is ever wrapped
+	switch err {
 	case nil:
 		if s.keyspace.Effects.Wanted && (d.flags&command.Write != 0 || s.keyspace.Edits() != edits) && c.replies == replyOn && !c.transaction.open {
 			c.unlogged = append(c.unlogged, unloggedReply{mark, c.reply.Len()})

@@ -59,7 +59,8 @@ type reading struct {
 func (m *meter) sample(now time.Duration, s *stats) {
 	const kept, minInterval = 16, 95 * time.Millisecond
 	if all := *m; len(all) == 0 || now-all[len(all)-1].at >= minInterval {
-		*m = append(all[max(len(all)+1-kept, 0):], reading{now, s.commands, s.inputBytes, s.outputBytes, s.turns})
+		*m = all[max(len(all)+1-kept, 0):]
+		*m = append(*m, reading{now, s.commands, s.inputBytes, s.outputBytes, s.turns})
 	}
 }
 
