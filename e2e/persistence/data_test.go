@@ -128,9 +128,17 @@ func (n *node) describe(key string) string {
 		slices.SortFunc(pairs, slices.Compare)
 		items = slices.Concat(slices.Concat(pairs...), n.fieldDeadlines(key, pairs))
 	case "stream":
-		items = []string{n.must("XRANGE", key, "-", "+").String(), n.must("XINFO", "GROUPS", key).String()}
-	case "MBbloom--":
-		items = []string{n.must("DUMP", key).Text}
+		groups := n.must("XINFO", "GROUPS", key)
+		items = []string{n.must("XRANGE", key, "-", "+").String(), groups.String()}
+		for _, group := range groups.Elems {
+			items = append(items, n.must("XPENDING", key, group.Elems[1].Text).String())
+		}
+	case "MBbloom--": // by its answers, so that a stored filter notices a change of hash
+		letters := strings.Split("abcdefghijklmnopqrstuvwxyz", "")
+		items = []string{
+			n.must("BF.CARD", key).Text, n.must("BF.INFO", key, "CAPACITY").String(), n.must("BF.INFO", key, "EXPANSION").String(),
+			n.must(append([]string{"BF.MEXISTS", key}, letters...)...).String(),
+		}
 	case "zset":
 		items = n.must("ZRANGE", key, "0", "-1", "WITHSCORES").Texts()
 		for i := 1; i < len(items); i += 2 { // servers spell some scores differently
@@ -169,11 +177,8 @@ const otherChanges = timedChanges + timedChangesOf8 + filterChanges + `
 
 func TestEveryFormKeepsTheOtherChanges(t *testing.T) {
 	for _, form := range forms {
-		f := newFolder(t)
-		n := f.start(form.settings...).fill(20).play(otherChanges + form.between).settle()
-		want := n.play(otherChanges).play("BGSAVE").settle().digest()
-		n.crash()
-		assert.Equal(t, want, newFolder(t).write(form.file, f.read(form.file)).start().digest(), form.name)
+		content, want := form.recordOthers(newFolder(t))
+		assert.Equal(t, want, newFolder(t).write(form.file, content).start().digest(), form.name)
 	}
 }
 
@@ -209,6 +214,16 @@ func (form form) record(f *folder, size int, settings ...string) (content string
 		n.outlive()
 	}
 	data := n.play("BGSAVE").settle().digest()
+	n.crash()
+	return f.read(form.file), data
+}
+
+// recordOthers is record for otherChanges. A stream and a filter change only before the middle.
+func (form form) recordOthers(f *folder, settings ...string) (content string, _ digest) {
+	n := f.start(append(settings, form.settings...)...)
+	n.must("HSET", "hash:large", "0", noise(300), "1", "a", "2", "b", "4", "c", "9", "d")
+	n.play(otherChanges + "RENAME x early:x; RENAME f early:f;" + form.between).settle()
+	data := n.play(otherChanges).play("BGSAVE").settle().digest()
 	n.crash()
 	return f.read(form.file), data
 }

@@ -2,7 +2,9 @@ package persistence
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,16 +40,24 @@ func TestFilesOfEveryReleaseLoadWhole(t *testing.T) {
 	}
 }
 
+// addRelease writes the files that this version does not have yet. It never replaces one.
 func addRelease(t *testing.T) {
 	to := &folder{t: t, dir: filepath.Join("testdata", server.Version)}
-	require.NoError(t, os.Mkdir(to.dir, 0o750), "a release's files are written once")
+	require.NoError(t, os.MkdirAll(to.dir, 0o750))
+	// Tight limits let a small file have the large encodings.
+	tight := strings.Fields("--set-max-intset-entries 8 --list-max-ziplist-size 4 --list-compress-depth 1 --stream-node-max-entries 2")
 	for _, form := range forms {
-		// Tight limits let a small file have the large encodings.
-		content, data := form.record(newFolder(t).withClock(), 12, strings.Fields(`--set-max-intset-entries 8
-			--list-max-ziplist-size 4 --list-compress-depth 1`)...)
-		text, err := json.MarshalIndent(data, "", "\t")
-		require.NoError(t, err)
-		name := form.name + filepath.Ext(form.file)
-		to.write(name, content).write(name+".json", string(text)+"\n")
+		add := func(prefix, content string, data digest) {
+			name := prefix + form.name + filepath.Ext(form.file)
+			if _, err := os.Stat(to.path(name)); errors.Is(err, fs.ErrNotExist) {
+				text, err := json.MarshalIndent(data, "", "\t")
+				require.NoError(t, err)
+				to.write(name, content).write(name+".json", string(text)+"\n")
+			}
+		}
+		content, data := form.record(newFolder(t).withClock(), 12, tight...)
+		add("", content, data)
+		content, data = form.recordOthers(newFolder(t).withClock(), tight...)
+		add("others-", content, data)
 	}
 }
