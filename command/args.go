@@ -1,7 +1,9 @@
 package command
 
 import (
+	"bytes"
 	"math"
+	"strconv"
 
 	"github.com/redglass/redglass/scalar"
 )
@@ -53,6 +55,22 @@ func ParseInt(arg []byte) (int, error) {
 		return 0, errNotInt
 	}
 	return int(n), nil
+}
+
+// parseUnsigned is as lenient as C's strtoull, which Redis uses for IDs and cursors: it takes " +007".
+func parseUnsigned(text []byte) (uint64, bool) {
+	if n, ok := scalar.ParseInt(text); ok {
+		return uint64(n), n >= 0
+	}
+	digits, negative := bytes.CutPrefix(bytes.TrimLeft(text, " \t\n\v\f\r"), []byte("-"))
+	if !negative {
+		digits = bytes.TrimPrefix(digits, []byte("+"))
+	}
+	n, err := strconv.ParseUint(string(digits), 10, 64)
+	if negative {
+		n = -n
+	}
+	return n, err == nil
 }
 
 func parseTwoInts(a, b []byte) (m, n int, err error) {

@@ -241,11 +241,3 @@ func bitop(c *Call) error {
 	c.Reply.Int(length)
 	return nil
 }
-
-// storeNothing ends a command that was to store a result, which has turned out empty.
-func (c *Call) storeNothing(name []byte) {
-	if c.remove(name, c.Keyspace.Lazy.ServerDel) {
-		c.Effect("DEL", name)
-	}
-	c.Reply.Int(0)
-}

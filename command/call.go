@@ -168,12 +168,18 @@ func (c *Call) storeResult(result value.Object) {
 	name, size := c.Args[1], c.Values.Collection(result).Len()
 	if size == 0 {
 		c.Values.Free(result)
-		if c.remove(name, c.Keyspace.Lazy.ServerDel) {
-			c.Effect("DEL", name)
-		}
-	} else {
-		c.DB.Set(name, result, keyspace.NoDeadline)
-		c.DB.Changed(name, keyspace.Event(c.Spec.Name))
+		c.storeNothing(name)
+		return
 	}
+	c.DB.Set(name, result, keyspace.NoDeadline)
+	c.DB.Changed(name, keyspace.Event(c.Spec.Name))
 	c.Reply.Int(size)
+}
+
+// storeNothing ends a command that was to store a result, which has turned out empty.
+func (c *Call) storeNothing(name []byte) {
+	if c.remove(name, c.Keyspace.Lazy.ServerDel) {
+		c.Effect("DEL", name)
+	}
+	c.Reply.Int(0)
 }

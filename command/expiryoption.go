@@ -10,19 +10,28 @@ type expiryOption struct {
 	time    []byte // nil for KEEPTTL and PERSIST
 }
 
+func (form timeForm) keyword() string {
+	return [...]string{inSeconds: "ex", inMilliseconds: "px", atSecond: "exat", atMillisecond: "pxat"}[form]
+}
+
+// takeTimeForm is Options.Take for any of those keywords.
+func takeTimeForm(opts *Options, operands int) (_ timeForm, taken bool) {
+	for _, form := range [...]timeForm{inSeconds, inMilliseconds, atSecond, atMillisecond} {
+		if opts.Take(form.keyword(), operands) {
+			return form, true
+		}
+	}
+	return inSeconds, false
+}
+
 // take takes the next option, if it is about expiry and does not clash with an
 // earlier one. bare is the keyword that has no time after it.
 func (e *expiryOption) take(opts *Options, bare string) bool {
-	keyword, form, before := "", inSeconds, *opts
+	keyword, before := "", *opts
+	form, isTime := takeTimeForm(opts, 1)
 	switch {
-	case opts.Take("ex", 1):
-		keyword = "ex"
-	case opts.Take("px", 1):
-		keyword, form = "px", inMilliseconds
-	case opts.Take("exat", 1):
-		keyword, form = "exat", atSecond
-	case opts.Take("pxat", 1):
-		keyword, form = "pxat", atMillisecond
+	case isTime:
+		keyword = form.keyword()
 	case opts.Take(bare, 0):
 		keyword = bare
 	}

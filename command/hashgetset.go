@@ -48,15 +48,6 @@ type fieldOptions struct {
 	ifNone, ifAll bool // of the fields exist
 }
 
-func takeTimeForm(opts *Options) (_ timeForm, taken bool) {
-	for form, word := range [...]string{inSeconds: "ex", inMilliseconds: "px", atSecond: "exat", atMillisecond: "pxat"} {
-		if opts.Take(word, 0) {
-			return timeForm(form), true
-		}
-	}
-	return 0, false
-}
-
 // parseFieldOptions is told whether the command sets values. Either command has one option for doing
 // what it does not do by default: HGETEX keeps deadlines, and HSETEX takes them away.
 func (c *Call) parseFieldOptions(sets bool) (o fieldOptions, err error) {
@@ -67,7 +58,7 @@ func (c *Call) parseFieldOptions(sets bool) (o fieldOptions, err error) {
 		o.deadline = value.NoDeadline
 	}
 	for opts := Options(c.Args[2:]); opts.More() && err == nil; {
-		form, isTime := takeTimeForm(&opts)
+		form, isTime := takeTimeForm(&opts, 0)
 		isOther := !isTime && opts.Take(otherWord, 0)
 		switch {
 		case (isTime || isOther) && o.timeGiven:

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"bytes"
-	"strconv"
 	"strings"
 
 	"github.com/redglass/redglass/glob"
@@ -27,19 +25,10 @@ type scan struct {
 	found []scalar.Value
 }
 
-// parseCursor is as lax as Redis's strtoull. Only the low bits of a cursor pick a
-// bucket, so any number will do.
+// parseCursor takes any number, since only the low bits of a cursor pick a bucket.
 func parseCursor(arg []byte) (uint32, error) {
-	arg = Quote(arg)
-	if n, isInt := scalar.ParseInt(arg); isInt && n < 0 {
-		return 0, Error("ERR invalid cursor")
-	}
-	digits := bytes.TrimLeft(arg, " \t\n\v\f\r")
-	if len(digits) > 0 && (digits[0] == '+' || digits[0] == '-') {
-		digits = digits[1:]
-	}
-	cursor, err := strconv.ParseUint(string(digits), 10, 64)
-	if err != nil {
+	cursor, ok := parseUnsigned(Quote(arg))
+	if !ok {
 		return 0, Error("ERR invalid cursor")
 	}
 	return uint32(cursor), nil

@@ -3,7 +3,6 @@ package command
 import (
 	"bytes"
 	"math"
-	"strconv"
 
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/resp"
@@ -105,22 +104,6 @@ func parsePartialID(arg []byte, seqIfNone uint64) (stream.ID, error) {
 		return stream.ID{}, errBadID
 	}
 	return stream.ID{Ms: ms, Seq: seq}, nil
-}
-
-// parseUnsigned is as lenient as C's strtoull, which Redis uses here: it takes " +007".
-func parseUnsigned(text []byte) (uint64, bool) {
-	if n, ok := scalar.ParseInt(text); ok {
-		return uint64(n), n >= 0
-	}
-	digits, negative := bytes.CutPrefix(bytes.TrimLeft(text, " \t\n\v\f\r"), []byte("-"))
-	if !negative {
-		digits = bytes.TrimPrefix(digits, []byte("+"))
-	}
-	n, err := strconv.ParseUint(string(digits), 10, 64)
-	if negative {
-		n = -n
-	}
-	return n, err == nil
 }
 
 // parseIDs appends the IDs that the arguments spell, as far as the first that is none.

@@ -103,7 +103,7 @@ func TestAFieldThatExpiresWhileTheServerIsDownStaysGone(t *testing.T) {
 }
 
 const filterChanges = `DEL f; BF.RESERVE f 0.001 2 EXPANSION 3; BF.MADD f a b c d e f g h i; BF.ADD f2 a; EXPIRE f2 100000
-	BF.INSERT f3 NONSCALING CAPACITY 2 ITEMS a b c; DEL sparse; BF.RESERVE sparse 0.01 100000; BF.ADD sparse a;`
+	BF.INSERT f3 NONSCALING CAPACITY 2 ITEMS a b c; DEL sparse; BF.RESERVE sparse 0.01 1000000; BF.ADD sparse a;`
 
 func TestAServerWithoutFiltersRefusesThemByName(t *testing.T) {
 	f := newFolder(t)
