@@ -75,7 +75,7 @@ func (s Stream) descend(id ID, yield func(Block) bool) {
 
 func (s Stream) firstBlock() Block {
 	if a := s.findAnnex(); a != nil {
-		if first, any := a.index.Min(); any {
+		if first, found := a.index.Min(); found {
 			return s.block(first.ref)
 		}
 	}
