@@ -76,6 +76,7 @@ func New() *Machine {
 		SkipOpenLibs: true, CallStackSize: maxCalls, MinimizeStackMemory: true,
 		RegistrySize: 256, RegistryGrowStep: maxRegisters / 64, RegistryMaxSize: maxRegisters,
 	})
+	m.root.G.MainThread = m.root // or the first thread to run would be kept for ever, with all that is on it
 	for i := range m.integers {
 		m.integers[i] = lua.LNumber(i)
 	}
@@ -103,6 +104,7 @@ func (m *Machine) Run(globals *lua.LTable, f *lua.LFunction, use func(lua.LValue
 	}
 	if m.didMuch() {
 		m.DropThreads()
+		m.giveBack()
 	}
 	return failure
 }

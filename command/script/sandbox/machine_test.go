@@ -78,6 +78,17 @@ func TestAScriptHoldsNoMoreThanItMay(t *testing.T) {
 	assert.Equal(t, "done", run(m, "for i = 1, 100 do local garbage = ('x'):rep(1e5) end return 'done'"))
 }
 
+func TestAGreedyScriptsMemoryGoesBackAtOnce(t *testing.T) {
+	m := sandbox.New()
+	m.MaxMemory = 64 << 20
+	runtime.GC()
+	assert.Equal(t, "full", run(m, "local t = {} for i = 1, 40 do t[i] = ('x'):rep(2^20) end error('full', 0)"))
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	assert.Less(t, stats.HeapSys-stats.HeapReleased, uint64(30<<20))
+	runtime.KeepAlive(m)
+}
+
 func TestCodeThatIsTooLargeIsRefused(t *testing.T) {
 	m := sandbox.New()
 	for want, code := range map[string]string{

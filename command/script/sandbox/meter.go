@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"strings"
 
@@ -112,6 +113,14 @@ func (m *Machine) checkMemory() {
 		panic(&Error{Value: lua.LString("not enough memory: the script holds more than it may"), final: true})
 	}
 	m.collectAt = max(m.baseHeap+m.MaxMemory, heap+m.MaxMemory/4)
+}
+
+// giveBack returns the memory of a greedy script to the system. The collector would wait for the
+// heap to double, or for minutes. Its work is in proportion to the heap, so the growth must be too.
+func (m *Machine) giveBack() {
+	if heap, _ := m.memory(); heap-m.baseHeap > max(m.MaxMemory/16, m.baseHeap) {
+		debug.FreeOSMemory()
+	}
 }
 
 // memory returns the bytes of the Go heap, garbage included, and of all stacks.
