@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/redglass/redglass/internal/invariants"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
@@ -220,6 +221,9 @@ func (h *harness) checked(args [][]byte, before map[string]string) (outcome stri
 // sweep runs every command on two keyspaces, one of them through a Prefetcher. Both
 // hash alike and draw the same random numbers, so even SPOP and SCAN must agree.
 func sweep(t *testing.T, setup []string, rounds int, include func(*Spec) bool) {
+	if invariants.Enabled { // which is many times slower
+		rounds /= 2
+	}
 	random := new(rand.PCG)
 	values := newStore(t, random)
 	values.Lists.Fill, values.Lists.Depth = 16, 1
