@@ -60,7 +60,7 @@ func (r *scriptRun) start(call *command.Call, s *script.Script, keys int) error 
 	r.readOnly, r.targets = readOnly || s.Flags&script.NoWrites != 0, script.ToAll
 	err := r.server.scripts.Run(s, call.Args[3:3+keys], call.Args[3+keys:], r, call.Reply)
 	if _, relayed := err.(script.Relayed); !relayed { //nolint:errorlint // it is never wrapped
-		r.noteFailure(nil)
+		_ = r.noteFailure(nil)
 	}
 	for _, f := range r.after {
 		r.server.loop.Post(f)
