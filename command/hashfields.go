@@ -138,6 +138,24 @@ func (e *expireConditions) takeOne(opts *Options) {
 	}
 }
 
+// takeOthers is for what Redis 8 and Valkey record. They allow several conditions, before the fields and
+// after them, and pass them on as they were given. It returns "FIELDS count field...".
+func (e *expireConditions) takeOthers(opts Options) Options {
+	takeAll := func(opts Options) Options {
+		for before := 0; before != len(opts); e.takeOne(&opts) {
+			before = len(opts)
+		}
+		return opts
+	}
+	if opts = takeAll(opts); len(opts) > 2 {
+		count, _ := ParseInt(opts[1])
+		if 0 < count && count < len(opts)-2 && len(takeAll(opts[2+count:])) == 0 {
+			return opts[:2+count]
+		}
+	}
+	return opts
+}
+
 // A fieldEdit gives fields of the command's hash one deadline, or takes theirs away. A deadline
 // that has passed removes them.
 type fieldEdit struct {
@@ -239,14 +257,10 @@ func (c *Call) parseHexpire(form timeForm) (deadline int64, conditions expireCon
 	}
 	const badCount Error = "ERR Parameter `numFields` should be greater than 0"
 	opts := Options(c.Args[3:])
-	conditions.takeOne(&opts)
-	if fields, err = parseFields(opts, badCount); err != nil && c.Keyspace.Replaying {
-		// Redis 8 allows the condition to come last, and its AOF has it where it was given.
-		if last := opts[len(opts)-1:]; conditions == (expireConditions{}) {
-			conditions.takeOne(&last)
-			fields, err = parseFields(opts[:len(opts)-1+len(last)], badCount)
-		}
+	if conditions.takeOne(&opts); c.Keyspace.Replaying {
+		opts = conditions.takeOthers(opts)
 	}
+	fields, err = parseFields(opts, badCount)
 	return deadline, conditions, fields, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/persist/aof"
@@ -33,7 +34,9 @@ type prepared struct {
 // replay runs the commands of a file from an offset on. done is nil, or is called for each.
 func (p *Persister) replay(src io.ReaderAt, offset, size int64, done func() error) error {
 	ks := p.Keyspace
-	ours := command.Family{Specs: []*command.Spec{p.restoreSpec(), p.FunctionCommand()}}
+	restoreAsking := p.restoreSpec() // which a node of a cluster records
+	restoreAsking.Name = "restore-asking"
+	ours := command.Family{Specs: []*command.Spec{p.restoreSpec(), restoreAsking, p.FunctionCommand()}}
 	r := &replayer{table: command.NewTable(ours), prefetcher: command.NewPrefetcher(ks)}
 	r.call = command.Call{Reply: &r.reply, Env: command.Env{
 		Keyspace: ks, Values: ks.Values, MaxBulkLen: value.MaxStringLen, HLLSparseMaxBytes: p.config.HLLSparseMaxBytes,
@@ -82,7 +85,7 @@ func (r *replayer) runBatch(batch []aof.Command) error {
 // not be here, so an error means that the data is no longer what it was then.
 func (r *replayer) run(spec *command.Spec, args [][]byte) (_ disk.FaultKind, problem string) {
 	if spec == nil {
-		return r.runForeign(args, r.table.Refusal(args))
+		return foreign(args, r.table.Refusal(args))
 	}
 	r.call.Spec, r.call.Args = spec, args
 	r.reply.Truncate(0)
@@ -99,7 +102,7 @@ func (r *replayer) run(spec *command.Spec, args [][]byte) (_ disk.FaultKind, pro
 	case isLibrary:
 		return disk.Unsupported, "a library of functions that cannot be loaded: " + err.Error()
 	case errors.Is(err, command.ErrSyntax):
-		return r.runForeign(args, err)
+		return foreign(args, err)
 	}
 	return failure(args, err)
 }
@@ -108,16 +111,8 @@ func failure(args [][]byte, err error) (_ disk.FaultKind, problem string) {
 	return disk.Damaged, fmt.Sprintf("the command %.100q fails with %q", bytes.ToUpper(args[0]), err)
 }
 
-// runForeign is run for a command that we have refused, but that another server may know.
-func (r *replayer) runForeign(args [][]byte, refusal error) (_ disk.FaultKind, problem string) {
-	if ours := translate(args); ours != nil {
-		for _, args := range ours {
-			if kind, problem := r.run(r.table.Lookup(args), args); problem != "" {
-				return kind, problem
-			}
-		}
-		return 0, ""
-	}
+// foreign judges a command that we have refused, but that another server may know.
+func foreign(args [][]byte, refusal error) (_ disk.FaultKind, problem string) {
 	name := args[0][:min(len(args[0]), 100)]
 	switch {
 	case isOneOf(name, "ping publish spublish script"):
@@ -128,8 +123,14 @@ func (r *replayer) runForeign(args [][]byte, refusal error) (_ disk.FaultKind, p
 		return disk.Unsupported, fmt.Sprintf("the command %q", bytes.ToUpper(name))
 	case isOneOf(name, "zunionstore zinterstore") && slices.ContainsFunc(args, func(arg []byte) bool { return command.Is(arg, "count") }):
 		return disk.Unsupported, fmt.Sprintf("the command %q with AGGREGATE COUNT", bytes.ToUpper(name))
+	case isOneOf(name, "bitop") && len(args) > 1 && isOneOf(args[1], "diff diff1 andor one"):
+		return disk.Unsupported, fmt.Sprintf("the command BITOP with %q", bytes.ToUpper(args[1]))
 	}
 	return failure(args, refusal)
+}
+
+func isOneOf(arg []byte, words string) bool {
+	return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return command.Is(arg, word) })
 }
 
 // laterCommands are the others that Redis 8.8 and Valkey 9.1 may write to an AOF.

@@ -43,13 +43,13 @@ func TestPeersLoadOurFiles(t *testing.T) {
 	}
 }
 
-// theirChanges are recorded in commands that we have, or can translate.
+// theirChanges are recorded in commands that we have.
 var theirChanges = map[peer.Release]string{
 	peer.Redis62: "SCRIPT LOAD return(1)",
 	peer.Redis74: changesOf7,
 	peer.Redis88: changesOf7 + changesOf8 + `SET c d IFNE x; SET c e IFDNE 0000000000000000; SET d1 1; DELEX d1; SET d2 1; DELEX d2 IFEQ 1
-		INCREX i BYINT 5 EX 100000; INCREX i BYFLOAT 0.5; HSETEX h FIELDS 1 after 1 FNX`,
-	peer.Valkey91: changesOf7 + changesOf8 + "SET d1 1; DELIFEQ d1 1; HSETEX h XX FIELDS 1 there 1",
+		INCREX i BYINT 5 EX 100000; INCREX i BYFLOAT 0.5; HSETEX h FIELDS 1 after 1 FNX; HEXPIRE h 100000 FIELDS 1 after NX`,
+	peer.Valkey91: changesOf7 + changesOf8 + "SET d1 1; DELIFEQ d1 1; HSETEX h XX FIELDS 1 there 1; HEXPIRE h 100000 NX NX FIELDS 1 there; HEXPIRE h 200000 XX GT FIELDS 1 there",
 }
 
 const (
