@@ -19,6 +19,16 @@ func (a *Arena) Prefetch(r Ref) {
 	}
 }
 
+// IsLong reports whether Prefetch would leave some of an allocation out.
+func (a *Arena) IsLong(r Ref) bool { return a.extents[r.page()].slotSize > prefetchLimit }
+
+// PrefetchWithin asks for the bytes round an offset, if the allocation reaches so far.
+func (a *Arena) PrefetchWithin(r Ref, offset int) {
+	if e := a.extents[r.page()]; uint(offset)+64 < uint(e.slotSize) && offset >= 0 {
+		prefetch(unsafe.Add(e.slot(r), offset), 32)
+	}
+}
+
 // PrefetchStart asks for the first few bytes of an allocation.
 func (a *Arena) PrefetchStart(r Ref) { prefetch(a.extents[r.page()].slot(r), 16) }
 

@@ -10,20 +10,20 @@ import (
 // A bitmap is a string. These commands read any string as bits, and make it raw to write to it.
 func bitmapCommands() Family {
 	return Family{Group: "bitmap", Categories: catBitmap, Specs: []*Spec{
-		{Name: "setbit", Arity: 4, Flags: Grows, Keys: key(modifies), Run: setbit,
+		{Name: "setbit", Arity: 4, Flags: Grows, Keys: key(modifies), Run: setbit, Place: placeAt(2, 1),
 			Syntax: "key offset value", Summary: "Set or clear a bit, and get what it was."},
-		{Name: "getbit", Arity: 3, Flags: ReadOnly | Fast, Keys: key(reads), Run: getbit,
+		{Name: "getbit", Arity: 3, Flags: ReadOnly | Fast, Keys: key(reads), Run: getbit, Place: placeAt(2, 1),
 			Syntax: "key offset", Summary: "Get a bit."},
-		{Name: "bitcount", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: bitcount,
+		{Name: "bitcount", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: bitcount, Place: placeAt(2, 8),
 			Syntax: "key [start end [BYTE|BIT]]", Summary: "Count the bits that are set."},
 		{Name: "bitpos", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: bitpos,
 			Syntax: "key bit [start [end [BYTE|BIT]]]", Summary: "Find the first bit that is set, or clear."},
 		{Name: "bitop", Arity: -4, Flags: Grows, Keys: []KeySpec{keyAt(2, overwrites), keysFrom(3, reads)}, Run: bitop,
 			Syntax: "<AND|OR|XOR|NOT> destination key...", Summary: "Combine strings bit by bit, and store the result."},
-		{Name: "bitfield", Arity: -2, Flags: Grows, Keys: key(modifies | useVariable), Run: bitfield,
+		{Name: "bitfield", Arity: -2, Flags: Grows, Keys: key(modifies | useVariable), Run: bitfield, Place: placeAt(4, 1),
 			Syntax:  "key [GET encoding offset|[OVERFLOW <WRAP|SAT|FAIL>] <SET encoding offset value|INCRBY encoding offset increment>]...",
 			Summary: "Get, set and add to integers of any width within a string."},
-		{Name: "bitfield_ro", Arity: -2, Flags: ReadOnly | Fast, Keys: key(reads), Run: bitfield,
+		{Name: "bitfield_ro", Arity: -2, Flags: ReadOnly | Fast, Keys: key(reads), Run: bitfield, Place: placeAt(4, 1),
 			Syntax: "key [GET encoding offset]...", Summary: "Get integers of any width within a string."},
 	}}
 }

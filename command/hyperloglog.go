@@ -11,6 +11,7 @@ func hyperLogLogCommands() Family {
 	desk := new(sketchDesk)
 	return Family{Group: "hyperloglog", Categories: catHyperLogLog, Specs: []*Spec{
 		{Name: "pfadd", Arity: -2, Flags: Grows | Fast, Keys: key(inserts), Run: desk.pfadd,
+			Place:  func(args [][]byte) int { return hyperloglog.DensePlace(args[len(args)-1]) },
 			Syntax: "key [element...]", Summary: "Add elements to a HyperLogLog."},
 		{Name: "pfcount", Arity: -2, Flags: ReadOnly | MayReplicate, Keys: allKeys(useRW | useAccess), Run: pfcount,
 			Syntax: "key...", Summary: "Estimate how many different elements were added to any of the keys."},

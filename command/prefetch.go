@@ -2,6 +2,7 @@ package command
 
 import (
 	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
 )
 
@@ -23,10 +24,10 @@ type Ticket int
 // NoTicket is that of a request of which nothing was prefetched.
 const NoTicket Ticket = -1
 
-// A hinted is a key of a request whose command has a Hint.
+// A hinted is a key of a request whose command has a Hint or a Place.
 type hinted struct {
 	lookup int
-	hint   Hint
+	spec   *Spec
 	args   [][]byte
 }
 
@@ -49,10 +50,10 @@ func (p *Prefetcher) Add(db *keyspace.DB, spec *Spec, args [][]byte) Ticket {
 			if ticket == NoTicket {
 				ticket = Ticket(lookup)
 			}
-			if spec.Hint != nil {
+			if spec.Hint != nil || spec.Place != nil {
 				p.hinted = append(p.hinted, hinted{})
 				h := &p.hinted[len(p.hinted)-1]
-				h.lookup, h.hint, h.args = lookup, spec.Hint, args
+				h.lookup, h.spec, h.args = lookup, spec, args
 			}
 		}
 	}
@@ -74,8 +75,10 @@ func (p *Prefetcher) followHints() {
 	for i := range p.hinted {
 		h := &p.hinted[i]
 		if k, found := p.keys.Found(h.lookup); found {
-			if in, large := p.values.Large(k.Object()); large {
-				h.hint(p.values, in, h.args)
+			if h.spec.Place != nil {
+				p.values.Place(k.Object(), h.spec.Place(h.args))
+			} else if in, large := p.values.Large(k.Object()); large {
+				h.spec.Hint(p.values, in, h.args)
 			}
 		}
 	}
@@ -102,6 +105,14 @@ func hintMembers(step int) Hint {
 		for i := 2; i < len(args); i += step {
 			p.Member(in, args[i])
 		}
+	}
+}
+
+// placeAt is the Place of a command with an offset at some argument, in units of so many bits.
+func placeAt(arg, bits int) func([][]byte) int {
+	return func(args [][]byte) int {
+		offset, _ := scalar.ParseInt(args[min(arg, len(args)-1)])
+		return int(offset) * bits / 8
 	}
 }
 

@@ -15,6 +15,8 @@ type Spec struct {
 
 	Run  func(*Call) error
 	Hint Hint // optional
+	// Place, unless nil, is the Hint for a long string: the byte that a request will read first.
+	Place func(args [][]byte) int
 
 	// FlagsOf, unless nil, gives the flags that a request is checked by before it runs. Those of
 	// EXEC depend on what is queued, and those of EVAL on the script.

@@ -71,6 +71,9 @@ func (g group) highest(other group) group {
 // Rank returns a register of a dense Sketch.
 func (s Sketch) Rank(index int) uint8 { return (*dense)(s).group(index / groupSize).rank(index) }
 
+// DensePlace is the byte of a dense Sketch at which an element's register begins.
+func DensePlace(element []byte) int { return headerLen + int(murmur(element)%Registers)*registerBits/8 }
+
 // raiseDense makes a register hold rank, if that is higher than what it has.
 func (s Sketch) raiseDense(index int, rank uint8) (raised bool) {
 	g := (*dense)(s).group(index / groupSize)

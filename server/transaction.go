@@ -27,7 +27,7 @@ type transaction struct {
 	bytes     int
 	any, lack command.Flags // that some command has, and that some lacks
 
-	watched map[dbKey]watch
+	watched []watch
 }
 
 type queued struct {
@@ -37,6 +37,7 @@ type queued struct {
 
 // A watch is how a key stood at WATCH.
 type watch struct {
+	key      dbKey
 	existed  bool
 	deadline int64
 }
@@ -88,7 +89,7 @@ func (c *client) endTransaction() {
 	const maxKept = 4 << 10 // bytes
 	c.unwatchAll()
 	if t := &c.transaction; t.bytes <= maxKept {
-		*t = transaction{queue: t.queue[:0], args: t.args[:0], text: t.text[:0]}
+		*t = transaction{queue: t.queue[:0], args: t.args[:0], text: t.text[:0], watched: t.watched}
 	} else {
 		*t = transaction{}
 	}
@@ -153,13 +154,12 @@ func (c *client) watch(call *command.Call) error {
 	}
 	for _, name := range call.Args[1:] {
 		key := dbKey{call.DB.ID(), string(name)}
-		if _, again := t.watched[key]; again || t.dirty {
+		if t.dirty || len(t.watched) > 0 && slices.Contains(c.server.watchers.m[key], c) {
 			continue
 		}
-		if t.watched == nil {
-			t.watched = map[dbKey]watch{}
-		}
-		t.watched[key] = watchOf(call.DB, name)
+		w := watchOf(call.DB, name)
+		w.key = key
+		t.watched = append(t.watched, w)
 		c.interests += len(name) + interestOverhead
 		c.server.watchers.add(key, c)
 	}
@@ -179,9 +179,6 @@ func watchOf(db *keyspace.DB, name []byte) watch {
 
 // watchedKeyExpired is for the keys whose time is up, but that nothing has removed yet.
 func (c *client) watchedKeyExpired() bool {
-	if len(c.transaction.watched) == 0 {
-		return false
-	}
 	for _, w := range c.transaction.watched {
 		if w.deadline != keyspace.NoDeadline && w.deadline < c.server.now() {
 			return true
@@ -195,25 +192,31 @@ func (c *client) watchedKeyExpired() bool {
 //
 // A dirty client stops watching, so that later changes cost nothing.
 func (s *Server) touchWatched(db *keyspace.DB, name []byte) {
-	touch := func(key dbKey) {
-		exists := watchOf(db, []byte(key.name)).existed
-		for _, c := range slices.Clone(s.watchers.m[key]) {
-			if exists || c.transaction.watched[key].existed {
-				c.unwatchAll()
-				c.transaction.dirty = true
-			}
-		}
-	}
 	if name != nil {
-		if s.watchers.m[dbKey{db.ID(), string(name)}] != nil {
-			touch(dbKey{db.ID(), string(name)})
+		if clients := s.watchers.m[dbKey{db.ID(), string(name)}]; clients != nil {
+			s.touchKey(db, name, clients)
 		}
 		return
 	}
-	for key := range s.watchers.m {
-		if key.db == db.ID() {
-			touch(key)
-		}
+	for _, c := range s.clients {
+		c.spoilIf(func(w watch) bool {
+			return w.key.db == db.ID() && (w.existed || watchOf(db, []byte(w.key.name)).existed)
+		})
+	}
+}
+
+func (s *Server) touchKey(db *keyspace.DB, name []byte, clients []*client) {
+	exists := watchOf(db, name).existed
+	for _, c := range slices.Clone(clients) {
+		c.spoilIf(func(w watch) bool { return exists || w.existed && w.key.db == db.ID() && w.key.name == string(name) })
+	}
+}
+
+// spoilIf makes the client dirty if any of its keys has changed.
+func (c *client) spoilIf(changed func(watch) bool) {
+	if slices.ContainsFunc(c.transaction.watched, changed) {
+		c.unwatchAll()
+		c.transaction.dirty = true
 	}
 }
 
@@ -225,12 +228,14 @@ func (c *client) unwatch(call *command.Call) error {
 
 func (c *client) unwatchAll() {
 	t := &c.transaction
-	if t.dirty = false; t.watched == nil {
-		return
+	for _, w := range t.watched {
+		c.interests -= len(w.key.name) + interestOverhead
+		c.server.watchers.remove(w.key, c)
 	}
-	for key := range t.watched {
-		c.interests -= len(key.name) + interestOverhead
-		c.server.watchers.remove(key, c)
+	clear(t.watched)
+	if t.dirty, t.watched = false, t.watched[:0]; cap(t.watched) > maxKeptWatches {
+		t.watched = nil
 	}
-	t.watched = nil
 }
+
+const maxKeptWatches = 8

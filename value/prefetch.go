@@ -58,7 +58,10 @@ func (s *Store) NewPrefetcher() *Prefetcher { return &Prefetcher{store: s} }
 func (p *Prefetcher) Add(o Object) {
 	switch o.Encoding() {
 	case Int, Embstr: // it came with its key
-	case Raw, Ziplist, Intset, Layers:
+	case Raw:
+		p.putOff = append(p.putOff, o.root().ref)
+		p.anyLarge = p.anyLarge || p.store.Mem.IsLong(o.root().ref)
+	case Ziplist, Intset, Layers:
 		p.putOff = append(p.putOff, o.root().ref)
 	case Quicklist:
 		p.store.List(o).PrefetchEnds()
@@ -101,6 +104,13 @@ func (p *Prefetcher) Run(commands int, hints func()) {
 	p.pace = (len(p.putOff) + commands - 1) / commands
 	for range headStart {
 		p.Next()
+	}
+}
+
+// Place asks for one byte of a long string.
+func (p *Prefetcher) Place(o Object, offset int) {
+	if o.Encoding() == Raw && p.store.Mem.IsLong(o.root().ref) {
+		p.store.Mem.PrefetchWithin(o.root().ref, offset)
 	}
 }
 
