@@ -9,14 +9,23 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redglass/redglass/internal/invariants"
 	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/internal/servertest"
 )
 
 var (
 	seedFlag     = flag.Uint64("seed", 1, "the seed of the commands; 0 draws a new one")
-	commandsFlag = flag.Int("commands", 12_000, "how many commands each duel sends")
+	commandsFlag = flag.Int("commands", usualCommands(), "how many commands each duel sends")
 )
+
+// usualCommands are fewer where every step is checked, and takes four times as long.
+func usualCommands() int {
+	if invariants.Enabled {
+		return 3000
+	}
+	return 12_000
+}
 
 // profiles set the thresholds, so that every encoding gets its share of work.
 var profiles = []struct{ name, settings string }{
