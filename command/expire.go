@@ -93,18 +93,25 @@ func (c *Call) persist(k keyspace.Key) (had bool) {
 
 type expireConditions struct{ ifNone, ifAny, ifLater, ifSooner bool }
 
+func (e *expireConditions) takeOne(opts *Options) (took bool) {
+	switch {
+	case opts.Take("nx", 0):
+		e.ifNone = true
+	case opts.Take("xx", 0):
+		e.ifAny = true
+	case opts.Take("gt", 0):
+		e.ifLater = true
+	case opts.Take("lt", 0):
+		e.ifSooner = true
+	default:
+		return false
+	}
+	return true
+}
+
 func parseExpireConditions(opts Options) (e expireConditions, err error) {
 	for opts.More() {
-		switch {
-		case opts.Take("nx", 0):
-			e.ifNone = true
-		case opts.Take("xx", 0):
-			e.ifAny = true
-		case opts.Take("gt", 0):
-			e.ifLater = true
-		case opts.Take("lt", 0):
-			e.ifSooner = true
-		default:
+		if !e.takeOne(&opts) {
 			return e, Errorf("Unsupported option %s", Quote(opts.Next()))
 		}
 	}

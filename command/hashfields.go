@@ -125,25 +125,12 @@ func (c *Call) parseFieldDeadline(arg []byte, form timeForm) (int64, error) {
 	return min(deadline, value.MaxFieldDeadline), err
 }
 
-func (e *expireConditions) takeOne(opts *Options) {
-	switch {
-	case opts.Take("nx", 0):
-		e.ifNone = true
-	case opts.Take("xx", 0):
-		e.ifAny = true
-	case opts.Take("gt", 0):
-		e.ifLater = true
-	case opts.Take("lt", 0):
-		e.ifSooner = true
-	}
-}
-
 // takeOthers is for what Redis 8 and Valkey record. They allow several conditions, before the fields and
 // after them, and pass them on as they were given. It returns "FIELDS count field...".
 func (e *expireConditions) takeOthers(opts Options) Options {
 	takeAll := func(opts Options) Options {
-		for before := 0; before != len(opts); e.takeOne(&opts) {
-			before = len(opts)
+		for e.takeOne(&opts) {
+			continue
 		}
 		return opts
 	}
