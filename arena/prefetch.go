@@ -24,8 +24,9 @@ func (a *Arena) IsLong(r Ref) bool { return a.extents[r.page()].slotSize > prefe
 
 // PrefetchWithin asks for the bytes round an offset, if the allocation reaches so far.
 func (a *Arena) PrefetchWithin(r Ref, offset int) {
-	if e := a.extents[r.page()]; uint(offset)+64 < uint(e.slotSize) && offset >= 0 {
-		prefetch(unsafe.Add(e.slot(r), offset), 32)
+	const span, cacheLine = 32, 64 // bytes
+	if e := a.extents[r.page()]; 0 <= offset && offset < int(e.slotSize)-cacheLine {
+		prefetch(unsafe.Add(e.slot(r), offset), span)
 	}
 }
 

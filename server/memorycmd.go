@@ -153,8 +153,9 @@ func (s *Server) memoryStats(call *command.Call) error {
 	number("clients.normal", f.clients)
 	number("cluster.links", 0)
 	number("aof.buffer", s.persister.Buffered())
-	number("lua.caches", s.scripts.Stats().ScriptBytes)
-	number("functions.caches", s.scripts.Stats().FunctionBytes)
+	lua := s.scripts.Stats()
+	number("lua.caches", lua.ScriptBytes)
+	number("functions.caches", lua.FunctionBytes)
 	for _, db := range s.keyspace.DBs() {
 		if main, volatile := db.Overhead(); db.Len() > 0 {
 			pair("db."+strconv.Itoa(db.ID()), func() {
