@@ -12,5 +12,4 @@ func IsAbsent(name string) bool {
 
 // absentCommands may be renamed by a hardened redis.conf or found in an AOF, and are
 // then neither a typo nor damage.
-const absentCommands = `asking cluster failover psync readonly readwrite replconf replicaof restore-asking role
-slaveof sync wait waitaof`
+const absentCommands = `asking cluster readonly readwrite restore-asking`

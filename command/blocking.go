@@ -14,7 +14,7 @@ import (
 
 // A Wait is what a blocked command waits for.
 type Wait struct {
-	Keys     [][]byte
+	Keys     [][]byte // with none, it waits for acknowledgements, and runs once more when its time is up
 	Args     [][]byte // for the next run, if not those of the request
 	Type     value.Type
 	Deadline int64 // Unix milliseconds, or 0 for none

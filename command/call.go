@@ -49,6 +49,7 @@ type Call struct {
 
 	InScript bool
 	MayWait  bool
+	Again    bool // it has waited
 	Wait     Wait // with ErrWait
 
 	edits      uint64 // the Keyspace's, at the start

@@ -110,6 +110,17 @@ func (t *Table) Lookup(args [][]byte) *Spec {
 	return nil
 }
 
+// Declared is Lookup by the names that commands have before any Rename.
+func (t *Table) Declared(args [][]byte) *Spec {
+	for _, spec := range t.all {
+		name, sub, hasSub := strings.Cut(spec.Name, "|")
+		if Is(args[0], name) && spec.Subcommands == nil && spec.accepts(len(args)) && (!hasSub || Is(args[1], sub)) {
+			return spec
+		}
+	}
+	return nil
+}
+
 // Resolve is Lookup whatever the number of arguments.
 func (t *Table) Resolve(args [][]byte) *Spec {
 	spec := t.find(args[0])

@@ -29,6 +29,7 @@ func (s *Spec) tips() (tips []string) {
 		{"all_shards", "all_succeeded", "flushall flushdb function|delete function|flush function|load function|restore memory|purge ping"},
 		{"all_shards", "one_succeeded", "function|kill script|kill"},
 		{"all_shards", "agg_sum", "dbsize"},
+		{"all_shards", "agg_min", "wait waitaof"},
 		{"all_shards", "agg_logical_and", "script|exists"},
 		{"all_shards", "special", "function|stats info memory|doctor memory|malloc-stats memory|stats randomkey"},
 		{"all_nodes", "", "slowlog|get"},
@@ -51,9 +52,9 @@ func (s *Spec) tips() (tips []string) {
 func (s *Spec) docFlag() string {
 	switch {
 	case s.isAmong(`brpoplpush georadius georadius_ro georadiusbymember georadiusbymember_ro getset hmset psetex quit rpoplpush
-		setex setnx substr zrangebylex zrangebyscore zrevrange zrevrangebylex zrevrangebyscore`):
+		setex setnx slaveof substr zrangebylex zrangebyscore zrevrange zrevrangebylex zrevrangebyscore`):
 		return "deprecated"
-	case s.isAmong("debug pfdebug pfselftest"):
+	case s.isAmong("debug pfdebug pfselftest replconf"):
 		return "syscmd"
 	}
 	return ""

@@ -2,7 +2,7 @@ package config
 
 // active lists the settings that do their job, each tied to its field of c.
 func (c *Config) active() []setting {
-	return []setting{
+	return append([]setting{
 		{"port", integer(&c.Port, 0, 65535), "6379", mutable, "The TCP port. 0 turns TCP off"},
 		{"bind", addresses(&c.Bind), "127.0.0.1 -::1", mutable, "Where to listen. `*` is every IPv4 address and `::*` every IPv6 one; a leading `-` lets an address be missing"},
 		{"unixsocket", text(&c.UnixSocket), "", fixed, "The path of a Unix socket to listen on as well"},
@@ -49,8 +49,9 @@ func (c *Config) active() []setting {
 		{"rdbcompression", yesNo(&c.RDBCompression), "yes", mutable, "Compress long strings in the RDB file with LZF"},
 		{"rdbchecksum", yesNo(&c.RDBChecksum), "yes", fixed, "Write and verify the RDB file's checksum"},
 		{"stop-writes-on-bgsave-error", yesNo(&c.StopWritesOnBgsaveError), "yes", mutable, "While there are `save` rules and the last save has failed, writes get a MISCONF error"},
-		{"shutdown-on-sigint", shutdownFlags(&c.ShutdownOnSigint), "default", mutable, "The options of SHUTDOWN that SIGINT stands for. `now` has no effect"},
+		{"shutdown-on-sigint", shutdownFlags(&c.ShutdownOnSigint), "default", mutable, "The options of SHUTDOWN that SIGINT stands for."},
 		{"shutdown-on-sigterm", shutdownFlags(&c.ShutdownOnSigterm), "default", mutable, "The same for SIGTERM"},
+		{"shutdown-timeout", integer(&c.ShutdownTimeout, 0, maxInt32), "10", mutable, "Seconds that a server waits for its replicas to have every write, before it stops"},
 		{"rdb-key-save-delay", integer(&c.RDBKeySaveDelay, minInt32, maxInt32), "0", hidden, "For tests: microseconds to wait after saving each key. 0 or less means none"},
 		{"key-load-delay", integer(&c.KeyLoadDelay, minInt32, maxInt32), "0", hidden, "For tests: microseconds to wait after loading each key. 0 or less means none"},
 
@@ -111,5 +112,5 @@ func (c *Config) active() []setting {
 		{"latency-monitor-threshold", integer(&c.LatencyMonitorThreshold, 0, maxInt64), "0", mutable, "Milliseconds from which a delay is recorded for LATENCY. 0 means none is"},
 		{"latency-tracking", yesNo(&c.LatencyTracking), "yes", mutable, "Keep a histogram of each command's times"},
 		{"latency-tracking-info-percentiles", percentiles(&c.LatencyPercentiles), "50 99 99.9", mutable, "The percentiles of those that INFO gives"},
-	}
+	}, c.Replication.active()...)
 }

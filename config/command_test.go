@@ -58,9 +58,9 @@ func TestWithLeavesTheOriginalAlone(t *testing.T) {
 
 func TestWithRefuses(t *testing.T) {
 	for pair, why := range map[Pair]string{
-		{"aclfile", "a"}:               "can't set immutable config",
-		{"dir", "."}:                   "can't set protected config",
-		{"min-replicas-to-write", "1"}: noReplication,
+		{"aclfile", "a"}:     "can't set immutable config",
+		{"dir", "."}:         "can't set protected config",
+		{"replicaof", "a 1"}: "can't set immutable config",
 	} {
 		_, err := Default().With(Pair{"hz", "1"}, pair)
 		assert.EqualError(t, err, "CONFIG SET failed (possibly related to argument '"+pair.Name+"') - "+why)

@@ -73,6 +73,7 @@ type Config struct {
 	StopWritesOnBgsaveError bool
 	ShutdownOnSigint        ShutdownFlags
 	ShutdownOnSigterm       ShutdownFlags
+	ShutdownTimeout         int // seconds
 	RDBKeySaveDelay         int // microseconds per key; 0 or less means none
 	KeyLoadDelay            int // likewise
 
@@ -85,6 +86,8 @@ type Config struct {
 	NoAppendFsyncOnRewrite   bool
 	AutoAOFRewritePercentage int // 0 means never
 	AutoAOFRewriteMinSize    int64
+
+	Replication Replication
 
 	Databases          int
 	Hz                 int // 1 to 500
@@ -147,8 +150,8 @@ type TLS struct {
 // since the last one. Seconds may be too large for a time.Duration.
 type SaveRule struct{ Seconds, Changes int64 }
 
-// ShutdownFlags are the options of SHUTDOWN. Save and NoSave are never both set. Now is
-// about waiting for replicas, so it has no effect.
+// ShutdownFlags are the options of SHUTDOWN. Save and NoSave are never both set. Now
+// does not wait for replicas.
 type ShutdownFlags struct{ Save, NoSave, Now, Force bool }
 
 // OutputBufferLimits has one limit for each class of client.

@@ -19,15 +19,6 @@ func wordList(accepts string, check func(words []string) error) value {
 	}))
 }
 
-func master() value {
-	return listed(checkedText(new(string), "host and port", func(text string) (string, error) {
-		if strings.EqualFold(text, "no one") {
-			return "", nil
-		}
-		return text, nil
-	}))
-}
-
 func oomScores() value {
 	return wordList("three integers", func(words []string) error {
 		if len(words) != 3 {

@@ -1,12 +1,8 @@
 package config
 
-const noReplication = "Redglass has no replication, so no second copy of the data would exist"
-
 // refused lists the settings that may have only their default.
 func refused() []setting {
 	return []setting{
-		{"replicaof slaveof", master(), "", fixed, noReplication},
-		{"min-replicas-to-write min-slaves-to-write", number(0, maxInt32), "0", mutable, noReplication},
 		{"cluster-enabled", toggle(), "no", fixed, "Redglass has no cluster mode"},
 		{"socket-mark-id", number(0, maxUint32), "0", fixed, "Redglass does not mark sockets, so firewall rules would miss them"},
 		{"unixsocketgroup", anyText(), "", fixed | hidden, "Redglass does not change the socket's group, so the wrong group would have access"},

@@ -8,8 +8,8 @@ import (
 )
 
 // Effects are the commands that would make the same changes again, encoded as a
-// client would send them. They are what the AOF holds. Redis says that it
-// *propagates* them.
+// client would send them. They are what the AOF holds, and what replicas are
+// sent. Redis says that it *propagates* them.
 //
 // An effect is usually the command itself. But it must do the same at any later
 // time and on any server, so it leaves nothing to chance or to the clock:
@@ -23,12 +23,93 @@ type Effects struct {
 	// Wanted is false while nobody would take them. Then none are recorded.
 	Wanted bool
 
+	wantedBy, barred Audience
+	stretches, taken []stretch // of out, and of what was last taken; most often there are none
+	selectedBefore   *DB       // the latest stretch
+
 	out      resp.Writer
 	selected *DB // by the last SELECT among them
 
-	depth      int // of the groups that are open
-	groupStart int // in out
-	grouped    int // commands since then
+	depth        int // of the groups that are open
+	groupStart   int // in out
+	grouped      int // commands since then
+	firstInGroup int // of the stretches
+}
+
+// An Audience is a set of those who take effects.
+type Audience uint8
+
+// The audiences.
+const (
+	ToAOF Audience = 1 << iota
+	ToReplicas
+	ToAll = ToAOF | ToReplicas
+)
+
+// A stretch is the effects from some place up to the next stretch.
+type stretch struct {
+	start int
+	to    Audience
+}
+
+// Want says whether an audience takes effects.
+func (e *Effects) Want(a Audience, wanted bool) {
+	if e.wantedBy &^= a; wanted {
+		e.wantedBy |= a
+	}
+	e.Wanted = e.wantedBy&^e.barred != 0
+}
+
+// WantedBy is what Want was last told.
+func (e *Effects) WantedBy(a Audience) bool { return e.wantedBy&a != 0 }
+
+// Confine keeps the effects of f from all but an audience. PUBLISH is not for the AOF, and a script
+// may choose.
+func (e *Effects) Confine(to Audience, f func()) {
+	before := e.barred
+	e.bar(before | ToAll&^to)
+	f()
+	e.bar(before)
+}
+
+func (e *Effects) bar(barred Audience) {
+	if e.barred, e.Wanted = barred, e.wantedBy&^barred != 0; e.wantedBy != ToAll {
+		return // an effect is then for the only taker, or is not recorded
+	}
+	if e.selected != e.selectedBefore && len(e.stretches) > 0 && e.stretches[len(e.stretches)-1].to != ToAll {
+		e.selected = nil // some have missed the SELECT
+	}
+	e.stretches, e.selectedBefore = append(e.stretches, stretch{e.out.Len(), ToAll &^ barred}), e.selected
+}
+
+// For returns an audience's part of what Take has just returned.
+func (e *Effects) For(a Audience, taken []byte) []byte {
+	if !slices.ContainsFunc(e.taken, func(s stretch) bool { return s.to&a == 0 }) {
+		return taken
+	}
+	var part []byte
+	last := stretch{0, ToAll}
+	for _, next := range append(e.taken, stretch{start: len(taken)}) {
+		if last.to&a != 0 {
+			part = append(part, taken[last.start:next.start]...)
+		}
+		last = next
+	}
+	return part
+}
+
+// takeStretches follows the taking of so many bytes.
+func (e *Effects) takeStretches(bytes int) {
+	all := e.stretches
+	e.taken, e.stretches = e.taken[:0], e.stretches[:0]
+	for i, s := range all {
+		if i < e.firstInGroup || !e.InGroup() {
+			e.taken = append(e.taken, s)
+		} else {
+			e.stretches = append(e.stretches, stretch{s.start - bytes, s.to})
+		}
+	}
+	e.firstInGroup = 0
 }
 
 const maxKeptBuffer = 16 << 20 // bytes
@@ -42,10 +123,12 @@ func (e *Effects) Take() []byte {
 		taken, rest := taken[:e.groupStart], taken[e.groupStart:]
 		e.out.Swap(rest)
 		e.groupStart = 0
+		e.takeStretches(len(taken))
 		return taken
 	case cap(taken) <= maxKeptBuffer:
 		e.out.Swap(taken[:0])
 	}
+	e.takeStretches(len(taken))
 	return taken
 }
 
@@ -53,20 +136,27 @@ func (e *Effects) Take() []byte {
 // part of that.
 func (e *Effects) BeginGroup() {
 	if e.depth++; e.depth == 1 {
-		e.groupStart, e.grouped = e.out.Len(), 0
+		e.groupStart, e.grouped, e.firstInGroup = e.out.Len(), 0, len(e.stretches)
 	}
 }
 
 // EndGroup puts MULTI and EXEC round the group, unless it is only one command.
 func (e *Effects) EndGroup() {
 	if e.depth--; e.depth == 0 && e.grouped > 1 {
-		all := slices.Insert(e.out.Swap(nil), e.groupStart, []byte("*1\r\n$5\r\nMULTI\r\n")...)
+		const multi = "*1\r\n$5\r\nMULTI\r\n"
+		all := slices.Insert(e.out.Swap(nil), e.groupStart, []byte(multi)...)
+		for i := e.firstInGroup; i < len(e.stretches); i++ {
+			e.stretches[i].start += len(multi)
+		}
 		e.out.Swap(append(all, "*1\r\n$4\r\nEXEC\r\n"...))
 	}
 }
 
 // InGroup reports whether one is open. A snapshot that is taken then holds part of it.
 func (e *Effects) InGroup() bool { return e.depth > 0 }
+
+// Uncommitted reports whether there are any that Take has not returned.
+func (e *Effects) Uncommitted() bool { return e.out.Len() > 0 }
 
 // Restart is for a reader who begins here: the next effect says which database it
 // is for.
@@ -87,6 +177,15 @@ func (db *DB) Effect(command string, args int) Effect {
 	if e.selected != db {
 		e.selected = db
 		e.start("SELECT", 1).Add(scalar.Int(int64(db.id)))
+	}
+	e.grouped++
+	return e.start(command, args)
+}
+
+// OnNoKey is DB.Effect for a command that is the same in any database.
+func (e *Effects) OnNoKey(command string, args int) Effect {
+	if !e.Wanted {
+		return Effect{}
 	}
 	e.grouped++
 	return e.start(command, args)

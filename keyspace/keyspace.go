@@ -49,6 +49,8 @@ type Keyspace struct {
 	// Replaying is set while effects are being replayed. Then no key expires: each
 	// must be as it was when they were recorded, and they say when it went.
 	Replaying bool
+	// Following is set on a replica, which replays effects as they come.
+	Following bool
 
 	// KeepExpired is set while nothing may change. A key or field that has expired is then hidden,
 	// but stays.

@@ -35,8 +35,8 @@ func (ks *Keyspace) free(o value.Object, lazily bool) {
 	}
 }
 
-// mayPutOff is false while effects are replayed, when nobody is there to call FreeSome.
-func (ks *Keyspace) mayPutOff() bool { return !ks.Replaying }
+// mayPutOff is false while a file is replayed, when nobody is there to call FreeSome.
+func (ks *Keyspace) mayPutOff() bool { return !ks.Replaying || ks.Following }
 
 func (ks *Keyspace) putOff(g garbage, objects int) {
 	ks.garbage = append(ks.garbage, g)

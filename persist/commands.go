@@ -32,8 +32,10 @@ func (p *Persister) restoreSpec() *command.Spec {
 
 const errSaving command.Error = "ERR Background save already in progress"
 
+func (p *Persister) writingRDB() bool { return p.running(toSave) || p.running(toSync) }
+
 func (p *Persister) save(c *command.Call) error {
-	if p.running(toSave) {
+	if p.writingRDB() {
 		return errSaving
 	}
 	if err := p.saveNow(); err != nil {
@@ -54,7 +56,9 @@ func (p *Persister) saveNow() error {
 // yet; until it is, it has not been acknowledged, and the data may.
 func (p *Persister) Flushed() {
 	if len(p.config.SaveRules) > 0 {
+		p.flushing = true
 		_ = p.saveNow() // it has been logged, and will be tried again
+		p.flushing = false
 	} else if p.running(toSave) {
 		p.abandonJob()
 	}
@@ -66,7 +70,7 @@ func (p *Persister) bgsave(c *command.Call) error {
 	switch {
 	case opts.More():
 		return command.ErrSyntax
-	case p.running(toSave):
+	case p.writingRDB():
 		return errSaving
 	case p.job != nil && !schedule:
 		return command.Error("ERR Another child process is active (AOF?): can't BGSAVE right now. " +

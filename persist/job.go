@@ -3,6 +3,7 @@ package persist
 import (
 	"errors"
 	"io"
+	"os"
 	"strconv"
 	"time"
 
@@ -36,6 +37,9 @@ type job struct {
 	task   *task          // the one that it is waiting for, if any
 	buffer *rewriteBuffer // nil unless the AOF is to go on from this snapshot
 	hadLog bool           // whether the AOF was being written when the snapshot was taken
+
+	snapshot     *Snapshot // if it is for replicas
+	pipe, pipeIn *os.File  // in place of the draft: our end, and the child's
 }
 
 // Write appends to the draft.
@@ -51,9 +55,12 @@ type goal int
 const (
 	toSave goal = iota
 	toRewrite
+	toSync // see snapshot.go
 )
 
-func (g goal) String() string { return [...]string{"save", "rewrite of the AOF"}[g] }
+func (g goal) String() string {
+	return [...]string{"save", "rewrite of the AOF", "snapshot for replicas"}[g]
+}
 
 // A history is how the jobs of one goal have gone.
 type history struct {
@@ -69,10 +76,7 @@ type history struct {
 }
 
 func (p *Persister) history(g goal) *history {
-	if g == toSave {
-		return &p.saves
-	}
-	return &p.rewrite
+	return [...]*history{&p.saves, &p.rewrite, &p.syncs}[g]
 }
 
 func (p *Persister) running(g goal) bool { return p.job != nil && p.job.goal == g }
@@ -114,17 +118,13 @@ func (p *Persister) startJob(g goal, background bool) {
 	p.job, p.history(g).scheduled = j, false
 	p.history(g).started++
 
-	prepare := p.prepareSave
-	if g == toRewrite {
-		prepare = p.prepareRewrite
-	}
-	write, err := prepare(j)
+	write, err := [...]func(*job) (snapshotFunc, error){p.prepareSave, p.prepareRewrite, p.prepareSync}[g](j)
 	if err != nil {
 		p.endJob(err)
 		return
 	}
 	rest := time.Duration(p.config.RDBKeySaveDelay) * time.Microsecond
-	if file, isReal := j.draft.File.(disk.OSFile); background && isReal && fork.Possible() {
+	if file := j.output(); background && file != nil && fork.Possible() {
 		p.forkChild(j, file, fork.Writing(write, rest))
 		return
 	}
@@ -132,7 +132,7 @@ func (p *Persister) startJob(g goal, background bool) {
 		p.Log.Warn("There is no fork here, so clients wait for the " + g.String())
 	}
 	var to io.Writer = j
-	if p.loading != nil {
+	if p.loading != nil && p.loading.serve != nil {
 		to = pacedWriter{j, p.loading}
 	}
 	p.written(write(to, func() { time.Sleep(rest) }))
@@ -146,6 +146,7 @@ func (p *Persister) rdbWriter() *rdb.Writer {
 		p.writer = rdb.NewWriter(p.Keyspace)
 	}
 	p.writer.Compress, p.writer.Checksum = p.config.RDBCompression, p.config.RDBChecksum
+	p.writer.NoKeys, p.writer.ForValkey = false, false
 	return p.writer
 }
 
@@ -161,9 +162,12 @@ func (p *Persister) rdbSnapshot(facts ...rdb.Fact) snapshotFunc {
 	return func(to io.Writer, keyDone func()) error { return writer.Snapshot(to, facts, keyDone) }
 }
 
-func (p *Persister) forkChild(j *job, file disk.OSFile, work func(*fork.Output)) {
+func (p *Persister) forkChild(j *job, file *os.File, work func(*fork.Output)) {
 	start := time.Now()
-	child, err := fork.Start(file.File, work)
+	child, err := fork.Start(file, work)
+	if j.pipeIn != nil {
+		j.pipeIn.Close()
+	}
 	if err != nil {
 		p.endJob(err)
 		return
@@ -211,9 +215,13 @@ func (p *Persister) watchChild() {
 	if j == nil || j.child == nil {
 		return
 	}
+	patience := childPatience
+	if j.pipe != nil { // it may be waiting for a replica
+		patience += time.Duration(p.config.Replication.Timeout) * time.Second
+	}
 	if progress := j.child.Progress(); progress != j.progress {
 		j.progress, j.advanced = progress, p.Now()
-	} else if p.Now().Sub(j.advanced) > childPatience {
+	} else if p.Now().Sub(j.advanced) > patience {
 		j.hung = true
 		j.child.Kill()
 	}
@@ -226,6 +234,8 @@ func (p *Persister) written(err error) {
 		p.endJob(err)
 	case p.job.goal == toSave:
 		p.finishSave(p.job)
+	case p.job.goal == toSync:
+		p.finishSync(p.job)
 	default:
 		p.drain(p.job, true)
 	}
@@ -249,7 +259,7 @@ func (p *Persister) setAsideIfUnused(name string, draft *disk.Draft) error {
 
 func (p *Persister) endJob(err error) {
 	j, h := p.job, p.history(p.job.goal)
-	p.dropJob()
+	p.dropJob(err)
 	h.err, h.ended, h.took = err, p.Now(), p.Now().Sub(j.started)
 	if err != nil {
 		h.failures++
@@ -274,7 +284,7 @@ func (p *Persister) abandonJob() {
 	if p.job != nil {
 		p.stopJob()
 		p.Log.Info("The " + p.job.goal.String() + " was called off")
-		p.dropJob()
+		p.dropJob(errCalledOff)
 	}
 }
 
@@ -293,7 +303,10 @@ func (p *Persister) stopJob() {
 	}
 }
 
-func (p *Persister) dropJob() {
+func (p *Persister) dropJob(err error) {
+	if s := p.job.snapshot; s != nil {
+		defer s.jobEnded(err)
+	}
 	if p.job.draft != nil {
 		p.job.draft.Discard()
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/persist/aof"
 	"github.com/redglass/redglass/persist/disk"
 	"github.com/redglass/redglass/persist/rdb"
@@ -41,13 +42,30 @@ func (l *loading) advance(bytes int) error {
 	return l.serveErr
 }
 
-// keyDone is nil unless key-load-delay is set.
+// keyLoadDelay is nil unless that is set.
+func (p *Persister) keyLoadDelay() func() {
+	delay := time.Duration(p.config.KeyLoadDelay) * time.Microsecond
+	if delay <= 0 {
+		return nil
+	}
+	var owed time.Duration // a sleep lasts a millisecond or so, however short it is meant to be
+	return func() {
+		if owed += delay; owed >= time.Millisecond {
+			began := time.Now()
+			time.Sleep(owed)
+			owed -= time.Since(began)
+		}
+	}
+}
+
+// keyDone is nil too, then.
 func (l *loading) keyDone() func() error {
-	if l.config.KeyLoadDelay <= 0 {
+	delay := l.keyLoadDelay()
+	if delay == nil {
 		return nil
 	}
 	return func() error {
-		time.Sleep(time.Duration(l.config.KeyLoadDelay) * time.Microsecond)
+		delay()
 		return l.advance(serveEvery)
 	}
 }
@@ -89,6 +107,7 @@ func (p *Persister) Load(serve func() error) error {
 	disk.RemoveDrafts(p.Dir, p.config.AppendFilename)
 	from, err := p.choose()
 	if err == nil && from != nil {
+		p.findPosition(from)
 		err = p.loadFrom(from)
 	}
 	if err == nil && from != nil && from.isAOF {
@@ -157,14 +176,15 @@ func (p *Persister) startAppending(loaded *source) error {
 	}
 	_ = file.Lock() // beside the claim, for a server that reaches it by another name
 	p.switchLog(aof.NewLog(file, size))
-	p.Keyspace.Effects.Wanted = true
+	p.Keyspace.Effects.Want(keyspace.ToAOF, true)
 	p.syncedSize = 0 // what a killed server wrote may be only in the page cache
 	return p.Dir.Sync()
 }
 
 // load reads all of a source's files.
 func (l *loading) load(from *source) error {
-	l.total, l.Keyspace.Replaying = from.size, from.isAOF
+	// With a place in a stream, keys that have expired are kept too. Their DELs belong in that stream.
+	l.total, l.Keyspace.Replaying = from.size, from.isAOF || l.loadedAt != nil
 	defer func() { l.done, l.Keyspace.Replaying = l.total, false }()
 	before := int64(0)
 	for i, name := range from.files {

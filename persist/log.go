@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/persist/aof"
 )
 
@@ -28,6 +29,7 @@ type appending struct {
 	syncing      *task     // nil unless an fsync is under way
 	syncStarted  time.Time // of the latest
 	syncedSize   int64     // what that one covers
+	syncedOffset int64     // in the replication stream, of the latest that has ended
 	delayedSyncs int64
 	syncIsLate   bool
 }
@@ -37,7 +39,10 @@ type appending struct {
 // under appendfsync always, one fsync. After an error, no write of the turn may be
 // acknowledged.
 func (p *Persister) Commit() error {
-	if effects := p.Keyspace.Effects.Take(); len(effects) > 0 {
+	recorded := &p.Keyspace.Effects
+	taken := recorded.Take()
+	p.Replication.Committed(recorded.For(keyspace.ToReplicas, taken))
+	if effects := recorded.For(keyspace.ToAOF, taken); len(effects) > 0 {
 		if p.job != nil && p.job.buffer != nil {
 			p.bufferEffects(p.job, effects)
 		}
@@ -91,7 +96,8 @@ func (p *Persister) tendLog() {
 
 func (p *Persister) startSync() {
 	var t *task
-	log, earlier := p.log, p.syncing
+	log, earlier, offset := p.log, p.syncing, p.Replication.Offset()
+	whole := log.Pending() == 0
 	t = p.startTask(func() error {
 		if earlier != nil { // of two that overlap, only one is told of an error
 			if <-earlier.done; earlier.err != nil {
@@ -105,9 +111,22 @@ func (p *Persister) startSync() {
 		}
 		if err != nil && p.log == log {
 			p.breakLog(err)
+		} else if p.log == log && whole {
+			p.syncedOffset = max(p.syncedOffset, offset)
 		}
 	})
 	p.syncing, p.syncStarted, p.syncedSize, p.syncIsLate = t, p.Now(), log.Size(), false
+}
+
+// SyncedOffset is how far the replication stream is known to be on the disk, or -1 if there is no AOF.
+func (p *Persister) SyncedOffset() int64 {
+	switch {
+	case p.log == nil:
+		return -1
+	case p.syncing == nil && p.log.Size() == p.syncedSize && p.log.Pending() == 0:
+		p.syncedOffset = p.Replication.Offset()
+	}
+	return p.syncedOffset
 }
 
 // syncLog commits, and waits until the AOF is on the disk.
@@ -154,7 +173,8 @@ func (p *Persister) switchLog(log *aof.Log) {
 func (p *Persister) stopAppending() {
 	p.syncLog()
 	p.switchLog(nil)
-	p.Keyspace.Effects.Wanted, p.rewrite.scheduled = false, false
+	p.Keyspace.Effects.Want(keyspace.ToAOF, false)
+	p.rewrite.scheduled = false
 }
 
 // WritesRefused reports whether the disk is failing us, so that a write would not be safe.

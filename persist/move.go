@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/persist/disk"
 )
 
@@ -43,7 +44,7 @@ func (p *Persister) changeDir(cfg *config.Config) error {
 	if p.syncLog(); p.config.AppendOnly && !cfg.AppendOnly {
 		p.stopAppending()
 	}
-	old, wanted := *p, p.Keyspace.Effects.Wanted
+	old, wanted := *p, p.Keyspace.Effects.WantedBy(keyspace.ToAOF)
 	p.Dir, p.config, p.claim, p.aofIsAnothers = disk.OS(cfg.Dir), cfg, nil, false
 	p.unused = map[string]bool{cfg.AppendFilename: true} // an AOF that is there is not of our data
 	if cfg.AppendOnly {
@@ -52,7 +53,8 @@ func (p *Persister) changeDir(cfg *config.Config) error {
 				p.claim.Close()
 			}
 			p.Dir, p.config, p.claim, p.aofIsAnothers, p.unused = old.Dir, old.config, old.claim, old.aofIsAnothers, old.unused
-			if p.rewrite, p.Keyspace.Effects.Wanted = old.rewrite, wanted; old.log == nil {
+			p.Keyspace.Effects.Want(keyspace.ToAOF, wanted)
+			if p.rewrite = old.rewrite; old.log == nil {
 				p.logErr = old.logErr
 			}
 			return err

@@ -14,6 +14,7 @@
 //	choose.go    which file is the newer, at start-up; it goes by marks.go
 //	load.go      loading it; replay.go runs the AOF's commands
 //	history.go   taking the keys' LRU and LFU figures from the RDB file, after the AOF
+//	snapshot.go  a snapshot for replicas; receive.go loads one from a primary
 //	libraries.go the libraries of Lua functions, which are stored with the data
 //	dump.go      one value at a time: DUMP and RESTORE; migrate.go sends them to a target.go
 //	check.go     redglass --check
@@ -37,7 +38,8 @@ import (
 
 // An Env is what a Persister works with.
 type Env struct {
-	Libraries Libraries
+	Libraries   Libraries
+	Replication Replication
 
 	Keyspace *keyspace.Keyspace
 	Dir      disk.Dir
@@ -60,6 +62,11 @@ type Persister struct {
 	job     *job     // nil unless a snapshot is being written
 	saves   history
 	rewrite history
+	syncs   history
+
+	ordered  *Snapshot // for the job that is starting
+	flushing bool      // it is saving in the middle of FLUSHALL
+	loadedAt *Position
 
 	savedChanges int64     // the keyspace's count of changes, as of the RDB file
 	lastSave     time.Time // or the time of start-up

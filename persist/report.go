@@ -48,7 +48,7 @@ func (p *Persister) ReportPersistence(r Report) {
 	r.number("current_save_keys_total", int64(current.keys))
 
 	r.number("rdb_changes_since_last_save", p.unsavedChanges())
-	r.flag("rdb_bgsave_in_progress", p.running(toSave))
+	r.flag("rdb_bgsave_in_progress", p.writingRDB())
 	r.number("rdb_last_save_time", p.lastSave.Unix())
 	r.either("rdb_last_bgsave_status", p.saves.err == nil, "ok", "err")
 	r.seconds("rdb_last_bgsave_time_sec", !p.saves.ended.IsZero(), p.saves.took)

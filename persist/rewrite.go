@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/persist/aof"
 	"github.com/redglass/redglass/persist/disk"
 	"github.com/redglass/redglass/persist/rdb"
@@ -52,7 +53,8 @@ func (p *Persister) prepareRewrite(j *job) (_ snapshotFunc, err error) {
 		return nil, err
 	}
 	if p.config.AppendOnly {
-		j.buffer, p.Keyspace.Effects.Wanted = &rewriteBuffer{dir: p.Dir, target: p.config.AppendFilename}, true
+		j.buffer = &rewriteBuffer{dir: p.Dir, target: p.config.AppendFilename}
+		p.Keyspace.Effects.Want(keyspace.ToAOF, true)
 		p.Keyspace.Effects.Restart()
 	}
 	j.draft, err = disk.NewDraft(p.Dir, p.config.AppendFilename)

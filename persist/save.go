@@ -28,7 +28,7 @@ func (p *Persister) prepareSave(j *job) (_ snapshotFunc, err error) {
 	if p.log == nil {
 		p.noticeNeighbour()
 	}
-	return p.rdbSnapshot(p.markOfAOF()...), err
+	return p.rdbSnapshot(append(p.markOfAOF(), p.positionFacts()...)...), err
 }
 
 // finishSave sends the AOF to the disk first, and fails if that fails. If a power cut left

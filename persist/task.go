@@ -27,6 +27,16 @@ func (t *task) finish() {
 	}
 }
 
+// succeeded does not wait.
+func (t *task) succeeded() bool {
+	select {
+	case <-t.done:
+		return t.err == nil
+	default:
+		return false
+	}
+}
+
 // abandon waits for the work, and ignores its result.
 func (t *task) abandon() {
 	<-t.done

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"github.com/redglass/redglass/cluster/replication"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/keyspace"
@@ -42,6 +43,7 @@ func (s *Server) resetStats(call *command.Call) error {
 	s.limiter.resetStats()
 	s.defragger.resetStats()
 	s.persister.ResetStats()
+	s.replication.Stats = replication.Stats{}
 	s.keyspace.Stats = keyspace.Stats{Changes: s.keyspace.Stats.Changes, ExpiredInFile: s.keyspace.Stats.ExpiredInFile}
 	call.Reply.OK()
 	return nil
@@ -85,14 +87,15 @@ func (s *Server) shutdown(call *command.Call) error {
 	switch {
 	case save && noSave || abort && (save || noSave || now || force):
 		return command.ErrSyntax
-	case abort:
+	case abort && s.pendingStop == nil:
 		return command.Error("ERR No shutdown in progress.")
+	case abort:
+		s.Log.Info("The stop is called off")
+		s.callOffStop()
+		call.Reply.OK()
+		return nil
 	case s.dispatcher.busy != nil && !noSave:
 		return s.scripts.busyError()
 	}
-	s.Log.Info("Stopping at a client's request", "id", s.dispatcher.current.id)
-	if s.stop(config.ShutdownFlags{Save: save, NoSave: noSave, Force: force}) != nil {
-		return command.Error("ERR Errors trying to SHUTDOWN. Check logs.")
-	}
-	return nil // as in Redis there is no reply: the connection closes
+	return s.stopFor(s.dispatcher.current, config.ShutdownFlags{Save: save, NoSave: noSave, Now: now, Force: force})
 }

@@ -29,6 +29,9 @@ type blocking struct {
 	onRemoval shrinkingMap[dbKey, int] // how many of a key's waiters are answered if it goes
 }
 
+// acknowledgements is what a command with no keys waits for, such as WAIT.
+func acknowledgements() dbKey { return dbKey{db: -1} }
+
 // A waiter is the command of a blocked client.
 type waiter struct {
 	command.Wait
@@ -66,6 +69,10 @@ func (b *blocking) block(c *client, call *command.Call) {
 			b.waiting.add(key, c)
 			w.keys = append(w.keys, key)
 		}
+	}
+	if len(w.keys) == 0 {
+		b.waiting.add(acknowledgements(), c)
+		w.keys = []dbKey{acknowledgements()}
 	}
 	w.Keys, c.waiter = nil, w
 	b.count(w, +1)
@@ -112,6 +119,15 @@ func (b *blocking) unblock(c *client) {
 // giveUp answers a blocked client with an error, or with none, as if its time were up.
 func (b *blocking) giveUp(c *client, err error) {
 	c.joinTurn()
+	if w := c.waiter; err == nil && w.keys[0] == acknowledgements() {
+		d := &b.server.dispatcher
+		outer := d.execution // CLIENT UNBLOCK may be running
+		d.call = &command.Call{Env: outer.call.Env}
+		d.answer(c, w.spec, w.Args, fromTimeout)
+		d.execution = outer
+		b.unblock(c)
+		return
+	}
 	mark := c.reply.Len()
 	if err != nil {
 		c.replyError(err)
@@ -159,10 +175,30 @@ func (b *blocking) markReady(key dbKey) {
 func (b *blocking) serve() {
 	for i := 0; i < len(b.ready); i++ { //nolint:intrange // it grows meanwhile
 		b.isReady.drop(b.ready[i])
-		b.serveKey(b.ready[i])
+		if b.ready[i] == acknowledgements() {
+			b.serveAcknowledged()
+		} else {
+			b.serveKey(b.ready[i])
+		}
 	}
 	clear(b.ready)
 	b.ready = b.ready[:0]
+}
+
+func (b *blocking) serveAcknowledged() {
+	for _, c := range slices.Clone(b.waiting.m[acknowledgements()]) {
+		if c.state != blocked {
+			continue
+		}
+		c.joinTurn()
+		switch b.server.dispatcher.answer(c, c.waiter.spec, c.waiter.Args, fromWait) {
+		case answered:
+			b.unblock(c)
+		case noRoomYet, heldByPause:
+			b.server.after(slice, func() { b.markReady(acknowledgements()) })
+		case mustWait:
+		}
+	}
 }
 
 func (b *blocking) serveKey(key dbKey) {

@@ -37,6 +37,12 @@ type client struct {
 	noTouch     bool
 	monitoring  bool
 
+	role     role
+	wrote    bool          // since written was set
+	written  int64         // the offset in the replication stream after its latest write
+	failure  error         // of a command of the primary's
+	failedIn *command.Spec // if that was in a transaction
+
 	transaction   transaction
 	waiter        *waiter // nil unless it is blocked
 	wait          wait
@@ -80,11 +86,7 @@ const (
 // Accepted makes a client of a new connection.
 func (d *dispatcher) Accepted(conn *eventloop.Conn) eventloop.Client {
 	s := d.server
-	s.readClock()
-	s.lastClientID++
-	c := &client{server: s, conn: conn, id: s.lastClientID, created: s.now(), lastActive: s.now()}
-	c.reply.Admit = c.admitReply
-	c.reset()
+	c := s.newClient(conn)
 	if refusal := s.refusal(conn); refusal != nil {
 		s.stats.rejectedConnections++
 		c.joinTurn()
@@ -92,9 +94,22 @@ func (d *dispatcher) Accepted(conn *eventloop.Conn) eventloop.Client {
 		return c
 	}
 	s.stats.connections++
-	s.clients[c.id] = c
-	conn.KeepAlive(time.Duration(s.config.TCPKeepAlive) * time.Second)
+	s.admit(c)
 	return c
+}
+
+func (s *Server) newClient(conn *eventloop.Conn) *client {
+	s.readClock()
+	s.lastClientID++
+	c := &client{server: s, conn: conn, id: s.lastClientID, created: s.now(), lastActive: s.now()}
+	c.reply.Admit = c.admitReply
+	c.reset()
+	return c
+}
+
+func (s *Server) admit(c *client) {
+	s.clients[c.id] = c
+	c.conn.KeepAlive(time.Duration(s.config.TCPKeepAlive) * time.Second)
 }
 
 const (
@@ -171,12 +186,17 @@ func (c *client) appendPushes() {
 
 // Received takes in more of the client's requests.
 func (c *client) Received(data []byte) {
-	c.server.stats.inputBytes += int64(len(data))
+	if c.role != ourPrimary {
+		c.server.stats.inputBytes += int64(len(data))
+	}
 	c.server.stats.reads++
 	c.server.stats.turns.begin(&c.server.observer.watch)
 	if c.state < closing {
 		c.joinTurn()
 		c.heard = true
+		if c.role == ourPrimary {
+			c.server.replication.Received(data)
+		}
 		if c.reader.Feed(data); c.overInputLimit() {
 			c.dropForInput()
 		}
@@ -197,7 +217,9 @@ func (c *client) readRequests() {
 			d.runBatch()
 		case err != nil:
 			c.server.Log.Debug("Closing a client", "id", c.id, "error", err)
-			c.fail(command.Errorf("%v", err))
+			if c.fail(command.Errorf("%v", err)); c.role == ourPrimary {
+				c.server.replication.Failed(nil, err)
+			}
 		case !more:
 			return
 		}
@@ -206,22 +228,29 @@ func (c *client) readRequests() {
 
 // fail gives the client a last error.
 func (c *client) fail(err error) {
-	c.replyError(err)
+	if c.role == ordinary {
+		c.replyError(err)
+	}
 	c.state = closing
 }
 
 func (c *client) replyError(err error) {
 	c.server.observer.errorReplied(err.Error())
-	c.reply.Error(err.Error())
+	if c.reply.Error(err.Error()); c.role == ourPrimary && c.failure == nil {
+		c.failure = err
+	}
 }
 
 // endTurn sends the turn's replies, and decides what becomes of the client.
 func (c *client) endTurn() {
 	s := c.server
-	if c.heard || c.conn.Unsent() == 0 { // pushes that pile up are no sign of life
+	if c.heard || c.conn.Unsent() == 0 && c.role == ordinary { // pushes that pile up are no sign of life
 		c.lastActive = s.now()
 	}
 	c.inTurn, c.heard, c.unlogged = false, false, c.unlogged[:0]
+	if c.wrote {
+		c.wrote, c.written = false, s.replication.Offset()
+	}
 	c.reader.Keep()
 	if c.reply.Overflowed() && c.state != closed { // with pushes
 		c.dropForOutput()
@@ -287,7 +316,9 @@ func (c *client) resumeSoon() {
 
 // Drained lets a backlogged client go on.
 func (c *client) Drained() {
-	c.recount()
+	if c.recount(); c.role == ourReplica {
+		c.server.replication.Drained(peer{c})
+	}
 	if c.state == backlogged {
 		c.state = yielding
 		c.resumeSoon()
@@ -311,6 +342,7 @@ func (c *client) Closed() {
 	c.detach()
 	c.recount()
 	delete(c.server.clients, c.id)
+	c.server.replication.Closed(peer{c})
 }
 
 // disconnect closes the connection: at once, or after its reply if its own command asks for that.

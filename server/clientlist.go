@@ -31,11 +31,13 @@ func (s *Server) pick(filters ...clientFilter) (picked []*client) {
 func ofType(name []byte) (clientFilter, error) {
 	switch {
 	case command.Is(name, "normal"):
-		return func(c *client) bool { return !c.subscribed() }, nil
+		return func(c *client) bool { return !c.subscribed() && c.role == ordinary }, nil
 	case command.Is(name, "pubsub"):
 		return (*client).subscribed, nil
-	case command.Is(name, "master"), command.Is(name, "replica"), command.Is(name, "slave"):
-		return func(*client) bool { return false }, nil
+	case command.Is(name, "master"):
+		return func(c *client) bool { return c.role == ourPrimary }, nil
+	case command.Is(name, "replica"), command.Is(name, "slave"):
+		return func(c *client) bool { return c.role == ourReplica }, nil
 	}
 	return nil, command.Errorf("Unknown client type '%s'", command.Quote(name))
 }
@@ -188,6 +190,7 @@ func (c *client) ageSeconds() int64 { return c.server.now()/1000 - c.created/100
 func (c *client) describe() string {
 	t, names := &c.transaction, &c.subscriptions.names
 	flags := strings.Join(chosen([]choice{
+		{"S", c.role == ourReplica}, {"M", c.role == ourPrimary},
 		{"O", c.monitoring}, {"P", c.subscribed()}, {"x", t.open}, {"b", c.state == blocked || c.state == postponed},
 		{"t", c.caching.on}, {"R", c.caching.brokenRedirect}, {"B", c.caching.broadcast}, {"d", t.dirty}, {"c", c.state == closing},
 		{"U", c.conn.LocalAddr.Network() == "unix"}, {"e", c.noEvict}, {"T", c.noTouch},
@@ -215,7 +218,7 @@ func (c *client) describe() string {
 		c.id, c.address(c.conn.RemoteAddr), c.address(c.conn.LocalAddr), c.conn.Descriptor, c.name, c.ageSeconds(), idle, cmp.Or(flags, "N"), c.db.ID(),
 		len(names[toChannel]), len(names[toPattern]), len(names[toShardChannel]), queued, len(t.watched),
 		buffered, max(held-buffered, 0), t.bytes, c.reply.Len(), c.conn.Queued(),
-		c.conn.Unsent(), c.memory(), events, last, c.userName(), c.caching.redirection(),
+		c.conn.Unsent()+c.server.replication.Owed(peer{c}), c.memory(), events, last, c.userName(), c.caching.redirection(),
 		c.protocol(), c.libName, c.libVer)
 }
 

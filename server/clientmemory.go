@@ -78,7 +78,7 @@ func (m *clientMemory) checkSoon() {
 // recount returns the bytes of the clients that may be closed.
 func (m *clientMemory) recount() (counted int) {
 	for _, c := range m.server.clients {
-		if c.recount(); !c.noEvict {
+		if c.recount(); c.evictable() {
 			counted += c.counted
 		}
 	}
@@ -100,12 +100,14 @@ func (m *clientMemory) check() {
 	}
 	mostFirst := func(a, b *client) int { return cmp.Compare(b.counted, a.counted) }
 	for _, c := range slices.SortedFunc(maps.Values(m.server.clients), mostFirst) {
-		if counted > m.limit() && !c.noEvict && (!m.auto() || c.stalled(seconds)) {
+		if counted > m.limit() && c.evictable() && (!m.auto() || c.stalled(seconds)) {
 			counted -= c.counted
 			c.evict()
 		}
 	}
 }
+
+func (c *client) evictable() bool { return !c.noEvict && c.role == ordinary }
 
 // stalled is about a client with replies that it has not read, or part of a large request.
 func (c *client) stalled(seconds int) bool {
@@ -114,7 +116,7 @@ func (c *client) stalled(seconds int) bool {
 
 func (c *client) floods() bool {
 	m := &c.server.clientMemory
-	return c.state == backlogged && m.auto() && m.limit() < math.MaxInt && !c.noEvict &&
+	return c.state == backlogged && m.auto() && m.limit() < math.MaxInt && c.evictable() &&
 		c.reader.Buffered() > max(c.server.limiter.limit, 2*maxBacklog)
 }
 
@@ -124,7 +126,7 @@ func (c *client) allowedBacklog() int {
 	switch m := &c.server.clientMemory; {
 	case m.auto():
 		return min(max(m.limit(), c.reader.Buffered()), maxBacklog)
-	case m.limit() < math.MaxInt && !c.noEvict:
+	case m.limit() < math.MaxInt && c.evictable():
 		return math.MaxInt // it is closed instead
 	}
 	return maxBacklog

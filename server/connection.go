@@ -136,7 +136,7 @@ func (c *client) hello(call *command.Call) error {
 	w.Int(c.protocol())
 	words("id")
 	w.Int(c.id)
-	words("mode", "standalone", "role", "master", "modules")
+	words("mode", "standalone", "role", map[bool]string{false: "master", true: "replica"}[c.server.keyspace.Following], "modules")
 	w.Array(0)
 	return nil
 }

@@ -62,9 +62,10 @@ func (c *cron) tick() {
 	if c.paused {
 		return
 	}
-	s.stats.meter.sample(s.observer.watch.Read(), &s.stats)
+	s.stats.meter.sample(s.observer.watch.Read(), &s.stats, s.replication.Stats)
 	s.tracking.trim(maxUntrackedPerTick)
 	c.keepAt(&c.expiring, c.expire)
+	s.replication.Tick()
 	s.persister.Tick()
 	s.observer.latency.noteFork()
 	c.keepAt(&c.shrinking, c.rehash)
@@ -118,6 +119,10 @@ func (c *cron) expire() (more bool) {
 	if s.pause.on || c.noActiveExpiry || c.paused {
 		return false
 	}
+	if s.keyspace.Following {
+		s.expireLocal(timeLeft())
+		return false
+	}
 	s.stats.expiring += s.observer.timed(expiryEvent, func() { more = s.keyspace.ExpireSome(s.config.ActiveExpireEffort, timeLeft()) })
 	if more {
 		s.stats.expiryCutShort++
@@ -148,7 +153,8 @@ func (c *cron) everySecond() {
 		s.loop.DropBuffers()
 		s.keyspace.Effects.DropBuffer()
 	}
-	c.heap.tidy(s.loop, s.persister.Buffered()+s.clientMemory.total, heapSlack)
+	stream, _ := s.replication.Memory()
+	c.heap.tidy(s.loop, stream+s.persister.Buffered()+s.clientMemory.total, heapSlack)
 }
 
 // Below this rate, buffers that are kept for reuse save nothing worth their memory.
@@ -174,7 +180,7 @@ func (c *client) checkUp() {
 
 // awaitsUs reports whether the client has good reason to be silent.
 func (c *client) awaitsUs() bool {
-	return c.state == blocked || c.state == postponed || c.subscribed() || c.monitoring
+	return c.state == blocked || c.state == postponed || c.subscribed() || c.monitoring || c.role != ordinary
 }
 
 // maxKeptInputBuffer is the most bytes of empty input buffer that a busy client keeps.

@@ -67,7 +67,9 @@ func (d *dispatcher) readRequest(c *client) (more bool, err error) {
 	d.batch = append(d.batch, request{})
 	r := &d.batch[len(d.batch)-1]
 	r.client, r.args, r.ticket, r.before, r.after = c, d.args[start:], command.NoTicket, before, c.reader.Buffered()
-	r.spec = d.server.commands.Lookup(r.args)
+	if r.spec = d.server.commands.Lookup(r.args); r.spec == nil && c.role == ourPrimary {
+		r.spec = d.server.commands.Declared(r.args)
+	}
 	if r.spec != nil && d.worthPrefetching() {
 		r.ticket = d.prefetcher.Add(c.db, r.spec, r.args)
 	}
@@ -97,7 +99,12 @@ func (d *dispatcher) BeforeWrite() {
 }
 
 func (d *dispatcher) endTurns() {
-	logErr := d.server.persister.Commit()
+	s := d.server
+	logErr := s.persister.Commit()
+	for s.replication.EndTurn(); len(s.blocking.ready) > 0 && d.busy == nil; s.replication.EndTurn() {
+		s.blocking.serve() // for whom the Commit was enough
+		logErr = s.persister.Commit()
+	}
 	for i := 0; i < len(d.inTurn); i++ { //nolint:intrange // one that is closed may have others told
 		c := d.inTurn[i]
 		if logErr != nil {
@@ -131,7 +138,11 @@ func (d *dispatcher) runBatch() {
 
 func (d *dispatcher) run(r *request) {
 	s, c := d.server, r.client
-	switch d.answer(c, r.spec, r.args, fromClient) {
+	result := d.answer(c, r.spec, r.args, fromClient)
+	if c.role == ourPrimary {
+		result = c.obeyed(r, result)
+	}
+	switch result {
 	case answered:
 		if (c.hadShare() || c.outOfTime()) && c.state == running {
 			c.stepBack(yielding, r.after)
@@ -150,6 +161,9 @@ func (d *dispatcher) run(r *request) {
 	}
 }
 
+// postponeCurrent holds up the requests that follow the running one.
+func (d *dispatcher) postponeCurrent() { d.current.stepBack(postponed, d.batch[d.next-1].after) }
+
 // stepBack ends the client's share of the turn. Its later requests may be in this batch already.
 // They will be passed over, so its reader is wound back, to read them again.
 func (c *client) stepBack(state clientState, unread int) {
@@ -166,6 +180,8 @@ func (d *dispatcher) serveOthers() {
 		d.abandonBatch()
 	}
 	d.inTurn = slices.DeleteFunc(d.inTurn, func(other *client) bool { return other == c })
+	obeying, keeping := s.keyspace.Replaying, s.keyspace.KeepExpired
+	s.keyspace.Replaying = false
 	d.busy, d.execution = c, execution{call: &command.Call{Env: outer.call.Env}}
 	d.endTurns() // before the loop takes back their input
 	if err := s.loop.Turn(); err != nil {
@@ -173,6 +189,7 @@ func (d *dispatcher) serveOthers() {
 	}
 	d.busy, d.execution, d.inTurn = nil, outer, append(d.inTurn, c)
 	s.keyspace.SetNow(now) // no key may expire under the script
+	s.keyspace.Replaying, s.keyspace.KeepExpired = obeying, keeping
 }
 
 func (d *dispatcher) abandonBatch() {

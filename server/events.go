@@ -10,6 +10,9 @@ import (
 
 // changed hears of every change to data. Most of the time nobody cares.
 func (s *Server) changed(db *keyspace.DB, name []byte, event keyspace.Event) {
+	if s.keyspace.Following && !s.keyspace.Replaying && name != nil && event != "expired" {
+		s.noteLocalDeadline(db, name)
+	}
 	if len(s.watchers.m) > 0 {
 		s.touchWatched(db, name)
 	}

@@ -29,7 +29,8 @@ const (
 	fromClient origin = iota
 	fromTransaction
 	fromScript
-	fromWait // again, since a key that it waits for has changed
+	fromWait    // again, since a key that it waits for has changed
+	fromTimeout // again, for its last word
 )
 
 // An outcome is what has become of a request. Unless it is answered, it has changed nothing.
@@ -45,7 +46,7 @@ const (
 // answer runs a request and gives its reply.
 func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from origin) outcome {
 	s, edits := d.server, d.server.keyspace.Edits()
-	if d.current = c; from == fromWait {
+	if d.current = c; from >= fromWait {
 		s.observer.restart()
 	}
 	err := d.check(c, spec, args)
@@ -63,18 +64,21 @@ func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from o
 		}
 	default:
 		call := d.call
-		call.Spec, call.Args, call.Reply, call.DB, call.MayWait = spec, args, &c.reply, c.db, true
-		err = d.invoke(call, from)
+		call.Spec, call.Args, call.Reply, call.DB, call.MayWait, call.Again = spec, args, &c.reply, c.db, from != fromTimeout, from == fromWait
+		err = d.invoke(call, min(from, fromWait))
 		c.db = call.DB
 	}
-	d.current, s.keyspace.KeepExpired = nil, s.pause.on
+	d.current = nil
+	s.keepExpired()
 
 	result := answered
 	//nolint:errorlint // none of these is ever wrapped
 	switch err {
 	case nil:
-		if s.keyspace.Effects.Wanted && (d.flags&command.Write != 0 || s.keyspace.Edits() != edits) && c.replies == replyOn && !c.transaction.open {
-			c.unlogged = append(c.unlogged, unloggedReply{mark, c.reply.Len()})
+		if s.keyspace.Effects.Wanted && (d.flags&command.Write != 0 || s.keyspace.Edits() != edits) {
+			if c.wrote = true; c.replies == replyOn {
+				c.unlogged = append(c.unlogged, unloggedReply{mark, c.reply.Len()})
+			}
 		}
 	case errNotYet:
 		result = noRoomYet
@@ -118,6 +122,8 @@ func (d *dispatcher) check(c *client, spec *command.Spec, args [][]byte) error {
 	}
 	d.flags, c.lastCommand = flags, spec
 	switch {
+	case c.role != ordinary:
+		return d.checkPeer(c, spec, flags)
 	case c.mustAuthenticate() && flags&command.NoAuth == 0:
 		return errNoAuth
 	case c.transaction.open && flags&command.NoMulti != 0:
@@ -127,6 +133,11 @@ func (d *dispatcher) check(c *client, spec *command.Spec, args [][]byte) error {
 	}
 	if err := c.permit(spec, args, fromClient); err != nil {
 		return err
+	}
+	if s.replication.Restricts() {
+		if err := d.checkRole(flags); err != nil {
+			return err
+		}
 	}
 	switch {
 	case s.persister.Loading() && flags&command.Loading == 0:
@@ -210,13 +221,14 @@ const (
 	replyOff
 	skipNext
 	skipThis
+	offAfterThis
 )
 
 // applyModes follows a request of a client that has used CLIENT REPLY or CLIENT CACHING. Its reply
 // starts at mark.
 func (c *client) applyModes(spec *command.Spec, mark int) {
 	const subscribes = command.PubSub | command.WhileSubscribed // the confirmations are pushes
-	if c.replies != replyOn && (spec == nil || spec.Flags&subscribes != subscribes) {
+	if c.replies != replyOn && c.replies != offAfterThis && (spec == nil || spec.Flags&subscribes != subscribes) {
 		c.reply.Truncate(mark)
 	}
 	switch c.replies {
@@ -224,6 +236,8 @@ func (c *client) applyModes(spec *command.Spec, mark int) {
 		c.replies = skipThis
 	case skipThis:
 		c.replies = replyOn
+	case offAfterThis:
+		c.replies = replyOff
 	}
 	if !c.transaction.open && (spec == nil || spec.Name != "client|caching") {
 		c.caching.said = false

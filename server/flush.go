@@ -12,7 +12,7 @@ func (s *Server) flushed(all, awaited bool) {
 	}
 	if d := &s.dispatcher; awaited && s.keyspace.Unfreed() > 0 {
 		d.current.flushing = true
-		d.current.stepBack(postponed, d.batch[d.next-1].after)
+		d.postponeCurrent()
 		s.flushers = append(s.flushers, d.current)
 	}
 }

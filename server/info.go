@@ -34,7 +34,7 @@ func (r *report) flag(name string, set bool) {
 	}
 }
 
-// zeros reports counts of things that this server does not have, such as replicas.
+// zeros reports counts of things that this server does not have.
 func (r *report) zeros(names ...string) {
 	for _, name := range names {
 		r.count(name, 0)
@@ -192,7 +192,7 @@ func (s *Server) reportClients(r *report) {
 	for _, c := range s.clients {
 		subscribed, watching = subscribed+min(c.subscriptions.total, 1), watching+min(len(c.transaction.watched), 1)
 	}
-	r.count("connected_clients", len(s.clients))
+	r.count("connected_clients", len(s.clients)-s.replication.Replicas())
 	r.zeros("cluster_connections")
 	r.count("maxclients", s.config.MaxClients)
 	r.count("client_recent_max_input_buffer", largest.input)
@@ -212,18 +212,7 @@ func (s *Server) reportPersistence(r *report) {
 	r.zeros("module_fork_in_progress", "module_fork_last_cow_size")
 }
 
-func (s *Server) reportReplication(r *report) {
-	r.text("role", "master")
-	r.zeros("connected_slaves")
-	r.text("master_failover_state", "no-failover")
-	r.text("master_replid", s.runID) // with no replication, the data's history begins with the process
-	r.text("master_replid2", strings.Repeat("0", len(s.runID)))
-	r.zeros("master_repl_offset")
-	r.count("second_repl_offset", -1)
-	r.zeros("repl_backlog_active")
-	r.text("repl_backlog_size", s.config.Get("repl-backlog-size")[0].Value)
-	r.zeros("repl_backlog_first_byte_offset", "repl_backlog_histlen")
-}
+func (s *Server) reportReplication(r *report) { s.replication.Report(r.text) }
 
 func reportCPU(r *report) {
 	all := cpuTimes()

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"math"
+
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/resp"
@@ -44,10 +46,16 @@ func (s *Server) clientsThatFit() int {
 }
 
 func (c *client) inputLimits() resp.Limits {
+	if c.role == ourPrimary {
+		return resp.Limits{MaxBulkLen: math.MaxInt32}
+	}
 	return resp.Limits{MaxBulkLen: c.server.dispatcher.call.MaxBulkLen, Unauthenticated: c.mustAuthenticate()}
 }
 
 func (c *client) overInputLimit() bool {
+	if c.role == ourPrimary {
+		return false
+	}
 	buffered := c.reader.Buffered() + c.transaction.bytes
 	return int64(buffered) > c.server.config.ClientQueryBufferLimit || buffered > maxUnauthenticatedInput && c.mustAuthenticate()
 }
@@ -60,6 +68,9 @@ func (c *client) dropForInput() {
 func (c *client) outputLimit() config.OutputBufferLimit {
 	if c.mustAuthenticate() {
 		return config.OutputBufferLimit{Hard: maxUnauthenticatedOutput}
+	}
+	if c.role != ordinary {
+		return config.OutputBufferLimit{}
 	}
 	if c.subscribed() {
 		return c.server.config.OutputBufferLimits.PubSub
@@ -87,7 +98,7 @@ func (c *client) outputAllowance() int {
 
 func (c *client) mustCatchUp() bool {
 	limit := c.outputLimit()
-	return limit.Hard == 0 && limit.Soft == 0 && c.conn.Unsent() >= c.allowedBacklog()
+	return c.role == ordinary && limit.Hard == 0 && limit.Soft == 0 && c.conn.Unsent() >= c.allowedBacklog()
 }
 
 // admitReply stops a reply that is too long before it has been built.

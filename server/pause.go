@@ -9,10 +9,11 @@ import (
 // A pause holds up all commands, or all that may change data, so that a replica can catch up.
 // Nothing expires or is evicted meanwhile.
 type pause struct {
-	server  *Server
-	on, all bool
-	until   int64 // Unix milliseconds
-	held    []*client
+	server      *Server
+	on, all     bool
+	until       int64 // Unix milliseconds, or 0 if no client has asked for one
+	forReplicas bool  // FAILOVER or SHUTDOWN is waiting for them
+	held        []*client
 }
 
 func (p *pause) holds(flags command.Flags) bool {
@@ -33,7 +34,7 @@ func (p *pause) start(call *command.Call) error {
 	if err != nil {
 		return err
 	}
-	p.on, p.all, p.until = true, p.all || all, max(p.until, until) // a pause is never cut short by another
+	p.on, p.all, p.until = true, p.all || all, max(p.until, until, 1) // a pause is never cut short by another
 	p.timeOut()
 	call.Reply.OK()
 	return nil
@@ -41,7 +42,7 @@ func (p *pause) start(call *command.Call) error {
 
 func (p *pause) timeOut() {
 	switch {
-	case !p.on:
+	case p.until == 0:
 	case p.until < p.server.now():
 		p.end()
 	default:
@@ -59,6 +60,15 @@ func (p *pause) stop(call *command.Call) error {
 	return nil
 }
 
+// holdWrites is a pause that no client can end.
+func (p *pause) holdWrites(on bool) {
+	if p.forReplicas, p.on = on, p.on || on; !on && p.until == 0 {
+		p.end()
+	}
+	p.server.keepExpired()
+}
+
+// end lets those who were held try again.
 func (p *pause) end() {
 	for _, c := range p.held {
 		if c.state == postponed {
@@ -66,6 +76,6 @@ func (p *pause) end() {
 			c.resumeSoon()
 		}
 	}
-	*p = pause{server: p.server}
-	p.server.keyspace.KeepExpired = false
+	*p = pause{server: p.server, on: p.forReplicas, forReplicas: p.forReplicas}
+	p.server.keepExpired()
 }

@@ -55,9 +55,11 @@ func (s *Server) Shutdown(flags func(*config.Config) config.ShutdownFlags, refus
 				return
 			}
 		}
-		if s.stop(now) != nil && refused != nil {
-			refused()
-		}
+		s.stopSoon(now, func() {
+			if refused != nil {
+				refused()
+			}
+		})
 	})
 }
 

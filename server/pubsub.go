@@ -6,6 +6,7 @@ import (
 
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/glob"
+	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/resp"
 )
 
@@ -157,13 +158,23 @@ func (p *pubsub) forget(c *client) {
 }
 
 func (p *pubsub) publishCommand(call *command.Call) error {
+	p.replicate(call, "PUBLISH")
 	call.Reply.Int(p.publish(call.Args[1], call.Args[2]))
 	return nil
 }
 
 func (p *pubsub) spublish(call *command.Call) error {
+	p.replicate(call, "SPUBLISH")
 	call.Reply.Int(p.deliver(p.subscribers[toShardChannel].m[string(call.Args[1])], "smessage", call.Args[1], call.Args[2]))
 	return nil
+}
+
+// replicate passes a message on to the subscribers of our replicas.
+func (p *pubsub) replicate(call *command.Call, name string) {
+	if effects := &call.Keyspace.Effects; effects.WantedBy(keyspace.ToReplicas) {
+		effects.Confine(keyspace.ToReplicas, func() { effects.OnNoKey(name, 2).AddAll(call.Args[1:]) })
+		p.server.dispatcher.current.wrote = true
+	}
 }
 
 func (p *pubsub) publish(channel, message []byte) (receivers int) {

@@ -5,8 +5,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/redglass/redglass/cluster/replication"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/command/script"
+	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/resp"
 	"github.com/redglass/redglass/server/acl"
 )
@@ -32,7 +34,7 @@ type scriptState struct {
 
 	readOnly bool
 	wrote    bool
-	targets  script.Targets
+	targets  keyspace.Audience
 
 	// failed is the error of its latest command that had one. It has yet to be counted, since it
 	// will be anyway if it becomes the script's own.
@@ -57,7 +59,7 @@ func (r *scriptRun) start(call *command.Call, s *script.Script, keys int) error 
 	}
 	r.script, r.outer, r.inner = s, call, call.Nest()
 	r.inner.InScript = true
-	r.readOnly, r.targets = readOnly || s.Flags&script.NoWrites != 0, script.ToAll
+	r.readOnly, r.targets = readOnly || s.Flags&script.NoWrites != 0, keyspace.ToAll
 	err := r.server.scripts.Run(s, call.Args[3:3+keys], call.Args[3+keys:], r, call.Reply)
 	if _, relayed := err.(script.Relayed); !relayed { //nolint:errorlint // it is never wrapped
 		_ = r.noteFailure(nil)
@@ -97,11 +99,12 @@ func (r *scriptRun) Call(args [][]byte, reply *resp.Writer) error {
 	}
 	r.wrote = r.wrote || spec.Flags&command.Write != 0
 	r.inner.Spec, r.inner.Args, r.inner.Reply = spec, args, reply
-	effects := &s.keyspace.Effects
-	wanted := effects.Wanted
-	effects.Wanted = wanted && r.targets&script.ToAOF != 0
-	err = s.dispatcher.invoke(r.inner, fromScript)
-	if effects.Wanted = wanted; err != nil {
+	if r.targets == keyspace.ToAll {
+		err = s.dispatcher.invoke(r.inner, fromScript)
+	} else {
+		s.keyspace.Effects.Confine(r.targets, func() { err = s.dispatcher.invoke(r.inner, fromScript) })
+	}
+	if err != nil {
 		return r.noteFailure(err)
 	}
 	return nil
@@ -132,6 +135,8 @@ func (r *scriptRun) check(spec *command.Spec, args [][]byte) error {
 	switch {
 	case r.readOnly && spec.Flags&(command.Write|command.MayReplicate) != 0:
 		return command.Error("ERR Write commands are not allowed from read-only scripts.")
+	case s.replication.Restricts() && r.checkRole(spec.Flags) != nil:
+		return r.checkRole(spec.Flags)
 	case spec.Flags&command.DenyOOM != 0 && s.mem.Full():
 		return errArenaFull
 	case r.wrote:
@@ -143,6 +148,19 @@ func (r *scriptRun) check(spec *command.Spec, args [][]byte) error {
 	return nil
 }
 
+// checkRole is for a replica, or a primary that needs replicas.
+func (r *scriptRun) checkRole(flags command.Flags) error {
+	s := r.server
+	switch err := s.replication.Refusal(flags); {
+	case s.dispatcher.current.role == ourPrimary, r.wrote && !s.keyspace.Following:
+		return nil
+	case errors.Is(err, replication.ErrStale):
+		return command.Error("ERR Can not execute the command on a stale replica")
+	default:
+		return err
+	}
+}
+
 // Permits is redis.acl_check_cmd.
 func (r *scriptRun) Permits(args [][]byte) (known, permitted bool) {
 	spec := r.server.commands.Lookup(args)
@@ -150,7 +168,7 @@ func (r *scriptRun) Permits(args [][]byte) (known, permitted bool) {
 }
 
 // Propagate is redis.set_repl.
-func (r *scriptRun) Propagate(to script.Targets) { r.targets = to }
+func (r *scriptRun) Propagate(to keyspace.Audience) { r.targets = to }
 
 // Interrupt goes by the machine's own clock, since the server's stands still during a script. That
 // is first read here, so a short script costs no reading.

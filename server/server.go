@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/cluster/replication"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/keyspace"
@@ -66,8 +67,12 @@ type Server struct {
 	keyspace *keyspace.Keyspace
 	commands *command.Table
 
-	persister *persist.Persister
-	stopping  bool
+	persister   *persist.Persister
+	stopping    bool
+	pendingStop *pendingStop
+
+	replication    *replication.Node
+	localDeadlines map[dbKey]int64
 
 	clients      map[int]*client // by id
 	lastClientID int
@@ -118,6 +123,7 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	s.blocking.init(s)
 	s.scripts.init(s)
 	s.keyspace.OnGarbage, s.keyspace.OnChange = s.limiter.garbageCame, s.changed
+	s.replication = replication.New(replication.Env{Host: replicationHost{s}, Keyspace: s.keyspace, Log: s.Log}, cfg)
 	s.configure(cfg)
 	s.readClock()
 
@@ -133,14 +139,16 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 	s.persister, err = persist.New(persist.Env{
 		Keyspace: s.keyspace, Dir: cmp.Or[disk.Dir](s.Dir, disk.OS(s.config.Dir)), Log: s.Log, Now: s.Now,
 		Post: func(f func()) { s.loop.Post(f) }, TimeLeft: timeLeft, Version: RedisVersion,
-		Libraries: &s.scripts,
+		Libraries: &s.scripts, Replication: s.replication,
 	}, s.config)
 	if err != nil {
 		return err
 	}
+	s.replication.Persister = s.persister
 	s.commands = command.NewTable(
 		s.transactionCommands(), s.pubsub.commands(), s.scripts.commands(), s.connectionCommands(), s.clientCommands(),
 		s.adminCommands(), s.configCommands(), s.access.commands(), s.memoryCommands(), s.observer.commands(), s.persister.Commands(),
+		s.replication.Commands(),
 	)
 	s.observer.init(s)
 	if err = s.renameCommands(); err == nil {
@@ -195,12 +203,16 @@ func (s *Server) configure(cfg *config.Config) {
 		StreamNodeEntries:  cfg.StreamNodeMaxEntries,
 	}
 	s.values.Lists.Fill, s.values.Lists.Depth = cfg.ListMaxZiplistSize, cfg.ListCompressDepth
-	s.mem.Limit = int(cfg.MaxMemory)
+	maxMemory := cfg.MaxMemory
+	if !cfg.Replication.Primary.IsZero() && cfg.Replication.IgnoreMaxMemory {
+		maxMemory = 0
+	}
+	s.mem.Limit = int(maxMemory)
 	s.keyspace.Evictor.Configure(cfg.Eviction)
 	s.keyspace.Lazy = keyspace.Lazy{
 		Eviction: cfg.LazyEviction, Expire: cfg.LazyExpire, ServerDel: cfg.LazyServerDel, UserDel: cfg.LazyUserDel, UserFlush: cfg.LazyUserFlush,
 	}
-	s.limiter.limit = int(cmp.Or(cfg.MaxMemory, math.MaxInt))
+	s.limiter.limit = int(cmp.Or(maxMemory, math.MaxInt))
 	if !cfg.Defrag.Active {
 		s.defragger.stop()
 	}
@@ -208,6 +220,8 @@ func (s *Server) configure(cfg *config.Config) {
 	s.dispatcher.call.HLLSparseMaxBytes = cfg.HLLSparseMaxBytes
 	s.notifier.configure(cfg.NotifyKeyspaceEvents)
 	s.observer.configure(cfg)
+	s.replication.Configure(cfg)
+	s.keepExpired()
 }
 
 // readClock sets the time that commands and the cron go by.
@@ -220,11 +234,14 @@ func (s *Server) now() int64 { return s.keyspace.Now() }
 // down even if the data cannot be saved.
 func (s *Server) Run(ctx context.Context) error {
 	defer s.persister.Close()
+	defer s.replication.Close()
 	defer context.AfterFunc(ctx, func() {
-		s.Shutdown(func(*config.Config) config.ShutdownFlags { return config.ShutdownFlags{Force: true} }, nil)
+		s.Shutdown(func(*config.Config) config.ShutdownFlags { return config.ShutdownFlags{Force: true, Now: true} }, nil)
 	})()
 	switch err := s.load(); {
 	case err == nil:
+		s.readClock()
+		s.replication.Start()
 		s.cron.start(s)
 		s.Log.Info("Ready to accept connections", "on", s.addresses, "version", Version, "pid", os.Getpid())
 		if s.Ready != nil {

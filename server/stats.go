@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/redglass/redglass/cluster/replication"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/internal/stopwatch"
 	"github.com/redglass/redglass/server/acl"
@@ -51,27 +52,35 @@ func (t *turnWatch) end(w *stopwatch.Stopwatch) {
 type meter []reading
 
 type reading struct {
-	at                      time.Duration
-	commands, input, output int64
-	turns                   turnWatch
+	at       time.Duration
+	commands int64
+	traffic  [4]int64 // bytes in and out; and those of replication
+	turns    turnWatch
 }
 
-func (m *meter) sample(now time.Duration, s *stats) {
+func (m *meter) sample(now time.Duration, s *stats, r replication.Stats) {
 	const kept, minInterval = 16, 95 * time.Millisecond
 	if all := *m; len(all) == 0 || now-all[len(all)-1].at >= minInterval {
 		*m = all[max(len(all)+1-kept, 0):]
-		*m = append(*m, reading{now, s.commands, s.inputBytes, s.outputBytes, s.turns})
+		*m = append(*m, reading{now, s.commands, s.traffic(r), s.turns})
 	}
 }
 
 // rates are for a second.
-func (m meter) rates() (commands, input, output float64) {
+func (m meter) rates() (commands float64, traffic [4]float64) {
 	if len(m) < 2 {
-		return 0, 0, 0
+		return 0, traffic
 	}
 	first, last := m[0], m[len(m)-1]
 	seconds := (last.at - first.at).Seconds()
-	return float64(last.commands-first.commands) / seconds, float64(last.input-first.input) / seconds, float64(last.output-first.output) / seconds
+	for i := range traffic {
+		traffic[i] = float64(last.traffic[i]-first.traffic[i]) / seconds
+	}
+	return float64(last.commands-first.commands) / seconds, traffic
+}
+
+func (s *stats) traffic(r replication.Stats) [4]int64 {
+	return [...]int64{s.inputBytes + r.InputBytes, s.outputBytes + r.OutputBytes, r.InputBytes, r.OutputBytes}
 }
 
 // turnRates are the turns in a second, and the mean time of one.
@@ -85,22 +94,20 @@ func (m meter) turnRates() (turns int64, each time.Duration) {
 }
 
 func (s *Server) reportStats(r *report) {
-	commands, input, output := s.stats.meter.rates()
-	kbps := func(name string, bytes float64) {
-		r.text("instantaneous_"+name+"_kbps", fmt.Sprintf("%.2f", bytes/1024))
-	}
+	commands, rates := s.stats.meter.rates()
 	r.number("total_connections_received", s.stats.connections)
 	r.number("total_commands_processed", s.stats.commands)
 	r.number("instantaneous_ops_per_sec", int64(commands))
-	r.number("total_net_input_bytes", s.stats.inputBytes)
-	r.number("total_net_output_bytes", s.stats.outputBytes)
-	r.zeros("total_net_repl_input_bytes", "total_net_repl_output_bytes")
-	kbps("input", input)
-	kbps("output", output)
-	kbps("input_repl", 0)
-	kbps("output_repl", 0)
+	for i, name := range [...]string{"input", "output", "repl_input", "repl_output"} {
+		r.number("total_net_"+name+"_bytes", s.stats.traffic(s.replication.Stats)[i])
+	}
+	for i, name := range [...]string{"input", "output", "input_repl", "output_repl"} {
+		r.text("instantaneous_"+name+"_kbps", fmt.Sprintf("%.2f", rates[i]/1024))
+	}
 	r.number("rejected_connections", s.stats.rejectedConnections)
-	r.zeros("sync_full", "sync_partial_ok", "sync_partial_err")
+	r.number("sync_full", s.replication.Stats.FullSyncs)
+	r.number("sync_partial_ok", s.replication.Stats.PartialSyncs)
+	r.number("sync_partial_err", s.replication.Stats.RefusedPartialSyncs)
 	r.number("expired_subkeys", s.keyspace.Stats.ExpiredFields)
 	r.number("expired_keys", s.keyspace.Stats.Expired)
 	r.text("expired_stale_perc", fmt.Sprintf("%.2f", 100*s.staleShare()))
@@ -117,12 +124,12 @@ func (s *Server) reportStats(r *report) {
 	r.count("pubsubshard_channels", len(s.pubsub.subscribers[toShardChannel].m))
 	s.persister.ReportStats(r.text)
 	r.count("migrate_cached_sockets", s.persister.Targets())
-	r.zeros("slave_expires_tracked_keys")
+	r.count("slave_expires_tracked_keys", len(s.localDeadlines))
 	s.defragger.reportStats(r)
 	r.count("tracking_total_keys", len(s.tracking.readers.m))
 	r.count("tracking_total_items", s.tracking.items)
 	r.count("tracking_total_prefixes", len(s.tracking.prefixes.m))
-	r.zeros("unexpected_error_replies") // to a primary or a replica
+	r.number("unexpected_error_replies", s.replication.Stats.Failures)
 	r.number("total_error_replies", s.stats.errorReplies)
 	r.number("dump_payload_sanitizations", s.observer.sum(func(spec *command.Spec) bool { return spec.Name == "restore" }).calls)
 	s.reportLoop(r)

@@ -140,7 +140,10 @@ func (c *client) exec(call *command.Call) error {
 			err = c.server.dispatcher.invoke(inner, fromTransaction)
 		}
 		if c.db = inner.DB; err != nil {
-			c.replyError(err)
+			if c.replyError(err); c.role == ourPrimary {
+				c.failedIn = q.spec
+				break
+			}
 		}
 	}
 	call.DB = inner.DB

@@ -98,6 +98,14 @@ func (s *Store) Close() {
 // key. It is shared: nothing may be added to it.
 func (s *Store) Empty(t Type) Object { return s.empty[t] }
 
+// Interrupt lets f use the Store, by another clock, in the middle of making a value.
+func (s *Store) Interrupt(clock Clock, f func()) {
+	draft, ours := s.draft, s.Clock
+	s.Clock = clock
+	f()
+	s.draft, s.Clock = draft, ours
+}
+
 // newDraft returns an Object with a body to fill in. A *draft* is kept in the
 // Store, to spare an allocation: its bytes must be copied to a key, or with
 // Detach, before the next one is made.

@@ -9,6 +9,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/redglass/redglass/command/script/sandbox"
+	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/scalar"
 )
 
@@ -38,8 +39,8 @@ func (e *Engine) api(version string) (anytime, running, evalOnly sandbox.Library
 		"error_reply":  replyMaker(errorTable),
 		"status_reply": replyMaker(func(s string) *lua.LTable { return tagged("ok", lua.LString(s)) }),
 	}).With(sandbox.Library{
-		"call": call, "REPL_NONE": m.Int(0), "REPL_AOF": m.Int(int(ToAOF)), "REPL_ALL": m.Int(int(ToAll)),
-		"REPL_REPLICA": m.Int(int(ToReplicas)), "REPL_SLAVE": m.Int(int(ToReplicas)),
+		"call": call, "REPL_NONE": m.Int(0), "REPL_AOF": m.Int(int(keyspace.ToAOF)), "REPL_ALL": m.Int(int(keyspace.ToAll)),
+		"REPL_REPLICA": m.Int(int(keyspace.ToReplicas)), "REPL_SLAVE": m.Int(int(keyspace.ToReplicas)),
 	})
 	evalOnly = m.Functions(map[string]sandbox.Builtin{
 		"replicate_commands": func(c sandbox.Call) int { return c.Return(lua.LTrue) }, // effects are all that is ever recorded
@@ -196,8 +197,8 @@ func (e *Engine) setresp(c sandbox.Call) int {
 func (e *Engine) setRepl(c sandbox.Call) int {
 	require(c.GetTop() == 1, "redis.set_repl() requires one argument.")
 	to := lenientInt(c, 1)
-	require(to&^int64(ToAll) == 0, "Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.")
-	e.host.Propagate(Targets(to))
+	require(to&^int64(keyspace.ToAll) == 0, "Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.")
+	e.host.Propagate(keyspace.Audience(to))
 	return 0
 }
 

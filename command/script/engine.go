@@ -22,6 +22,7 @@ import (
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/command/script/codec"
 	"github.com/redglass/redglass/command/script/sandbox"
+	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/resp"
 )
 
@@ -32,20 +33,10 @@ type Host interface {
 	// Permits says whether there is such a command, and whether the user may run it.
 	Permits(args [][]byte) (known, permitted bool)
 	// Propagate says where the effects of later commands go.
-	Propagate(to Targets)
+	Propagate(to keyspace.Audience)
 	// Interrupt is called now and then in a long run. An error ends it.
 	Interrupt() error
 }
-
-// Targets are where effects go.
-type Targets uint8
-
-// Their values are those of redis.REPL_AOF and so on.
-const (
-	ToAOF Targets = 1 << iota
-	ToReplicas
-	ToAll = ToAOF | ToReplicas
-)
 
 // A Script is a script or a function.
 type Script struct {

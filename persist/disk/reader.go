@@ -11,6 +11,7 @@ import (
 // a length before it believes it.
 type Reader struct {
 	src       io.ReaderAt
+	stream    io.Reader // in place of src
 	buf       []byte
 	pos       int   // in buf
 	base, end int64 // offsets in the file: of buf, and of the end
@@ -24,6 +25,10 @@ func NewReader(src io.ReaderAt, start, end int64) *Reader {
 	return &Reader{src: src, base: start, end: end}
 }
 
+// NewStreamReader reads what is still arriving. If its size is not known, which is -1, then there always
+// seem to be 4 GiB left.
+func NewStreamReader(src io.Reader, size int64) *Reader { return &Reader{stream: src, end: size} }
+
 // Reset makes r read bytes that are in memory.
 func (r *Reader) Reset(b []byte) { *r = Reader{buf: b, end: int64(len(b))} }
 
@@ -31,7 +36,12 @@ func (r *Reader) Reset(b []byte) { *r = Reader{buf: b, end: int64(len(b))} }
 func (r *Reader) Offset() int64 { return r.base + int64(r.pos) }
 
 // Left is the number of bytes from there to the end.
-func (r *Reader) Left() int64 { return r.end - r.Offset() }
+func (r *Reader) Left() int64 {
+	if r.end < 0 {
+		return 1 << 32
+	}
+	return r.end - r.Offset()
+}
 
 // Buffered returns the next bytes, as many as have been read. They are valid until Fill.
 func (r *Reader) Buffered() []byte { return r.buf[r.pos:] }
@@ -45,6 +55,9 @@ func (r *Reader) Since(offset int64) []byte { return r.buf[offset-r.base : r.pos
 // Fill reads on until n bytes are buffered, which must be more than are now, and no more
 // than are Left.
 func (r *Reader) Fill(n int) error {
+	if r.stream != nil {
+		return r.fillFromStream(n)
+	}
 	kept, size := r.Buffered(), int(min(int64(max(n, readSize)), r.Left()))
 	r.base, r.pos = r.Offset(), 0
 	if size > cap(r.buf) {
@@ -56,6 +69,20 @@ func (r *Reader) Fill(n int) error {
 	}
 	r.buf = r.buf[:size]
 	return nil
+}
+
+// fillFromStream waits for no more than it must, and always offers the stream ample room.
+func (r *Reader) fillFromStream(n int) error {
+	kept := r.Buffered()
+	if r.base, r.pos = r.Offset(), 0; n+readSize/2 > cap(r.buf) {
+		r.buf = make([]byte, n+readSize)
+	}
+	room := r.buf[copy(r.buf[:cap(r.buf)], kept):min(cap(r.buf), n+readSize)]
+	got, err := io.ReadAtLeast(r.stream, room, n-len(kept))
+	if r.buf = r.buf[:len(kept)+got]; errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
 }
 
 // ReadFull reads bytes that the file should have. Its error is never io.EOF, or a file

@@ -33,3 +33,6 @@ type output interface {
 
 // Start fails.
 func Start(*os.File, func(*Output)) (*Child, error) { return nil, errors.ErrUnsupported }
+
+// Pipe is never called.
+func Pipe() (out, in *os.File, err error) { return nil, nil, errors.ErrUnsupported }

@@ -38,6 +38,18 @@ func (w *Writer) timedHash(h value.Hash) {
 	}
 }
 
+// valkeyTimedHash is for a replica that is Valkey.
+func (w *Writer) valkeyTimedHash(name []byte, h value.Hash) {
+	w.byte(typeHashTimedPreGA)
+	w.string(name)
+	w.length(h.Stored())
+	for f := range h.Fields {
+		w.value(f.Name)
+		w.value(f.Value)
+		w.uint64(uint64(f.Deadline))
+	}
+}
+
 func (r *objectReader) timedHash(t byte) value.Object {
 	if t == typeHashTimedPreGA && r.valkey {
 		return r.valkeyTimedHash()

@@ -18,6 +18,8 @@ type Writer struct {
 	Checksum bool // rdbchecksum
 
 	Libraries []string // the code of each library of functions
+	NoKeys    bool     // a snapshot has only those
+	ForValkey bool     // which has a format of its own for the deadlines of fields
 
 	ks *keyspace.Keyspace
 	encoder
@@ -31,10 +33,13 @@ func NewWriter(ks *keyspace.Keyspace) *Writer {
 // Snapshot writes a whole file. It calls keyDone after each key.
 func (w *Writer) Snapshot(to io.Writer, facts []Fact, keyDone func()) error {
 	w.start(to, w.Compress)
-	if slices.ContainsFunc(w.ks.DBs(), func(db *keyspace.DB) bool { return db.TimedHashes() > 0 }) {
-		w.text(redisMagic + "0012") // timedVersion
-	} else {
+	switch {
+	case !slices.ContainsFunc(w.ks.DBs(), func(db *keyspace.DB) bool { return db.TimedHashes() > 0 }):
 		w.text(redisMagic + "0011") // writtenVersion
+	case w.ForValkey:
+		w.text(valkeyMagic + "080") // valkeyVersion
+	default:
+		w.text(redisMagic + "0012") // timedVersion
 	}
 	for _, fact := range facts {
 		w.byte(opAux)
@@ -45,7 +50,7 @@ func (w *Writer) Snapshot(to io.Writer, facts []Fact, keyDone func()) error {
 	}
 	w.libraries(w.Libraries)
 	for _, db := range w.ks.DBs() {
-		if db.Len() == 0 {
+		if db.Len() == 0 || w.NoKeys {
 			continue
 		}
 		volatile, _ := db.Volatile()
@@ -95,6 +100,10 @@ func (w *Writer) key(k keyspace.Key) {
 		w.byte(byte(history.Frequency))
 	}
 	o := k.Object()
+	if w.ForValkey && o.Timed() {
+		w.valkeyTimedHash(k.Name(), w.ks.Values.Hash(o))
+		return
+	}
 	w.byte(typeOf(o))
 	w.string(k.Name())
 	w.object(o)

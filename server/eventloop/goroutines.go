@@ -116,7 +116,7 @@ func (g *goroutines) listen(listener net.Listener) error {
 			conn, err := listener.Accept()
 			switch {
 			case err == nil:
-				g.running.Go(func() { g.serve(conn) })
+				g.running.Go(func() { g.serve(conn, g.loop.handler.Accepted) })
 			case errors.Is(err, net.ErrClosed):
 				return
 			default:
@@ -147,14 +147,14 @@ type goSocket struct {
 
 // serve is a connection's goroutine. It lends its buffer to the loop, and reads
 // again when that comes back; so no client has more than one read in a turn.
-func (g *goroutines) serve(conn net.Conn) {
+func (g *goroutines) serve(conn net.Conn, client func(*Conn) Client) {
 	s := &goSocket{g: g, conn: conn, bare: conn, returned: make(chan struct{}, 1)}
 	s.Conn = &Conn{LocalAddr: conn.LocalAddr(), RemoteAddr: conn.RemoteAddr(), socket: s}
 	if secure, isTLS := conn.(*tls.Conn); isTLS {
 		s.bare, s.secure = secure.NetConn(), &secureSocket{conn: secure, g: g}
 	}
 	s.withDescriptor(func(fd int) { s.Descriptor = fd })
-	if !s.lend(func() { g.loop.accept(s.Conn) }) {
+	if !s.lend(func() { g.loop.accept(s.Conn, client) }) {
 		conn.Close()
 		return
 	}

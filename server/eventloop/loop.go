@@ -59,6 +59,8 @@ type Client interface {
 type transport interface {
 	// listen takes over a listener.
 	listen(net.Listener) error
+	// adopt takes over a connection.
+	adopt(net.Conn, func(*Conn) Client) error
 	// unlisten closes a listener, if it is one of its own.
 	unlisten(net.Listener)
 	// poll waits for events no longer than timeout, and delivers them. The data
@@ -115,15 +117,20 @@ func (l *Loop) Transport() string {
 
 // Listen accepts connections from a listener, which the Loop closes in the end.
 func (l *Loop) Listen(listener net.Listener) error {
-	_, threaded := l.transport.(*goroutines)
-	if _, isBare := listener.(syscall.Conn); isBare || threaded {
-		return l.transport.listen(listener)
+	_, isBare := listener.(syscall.Conn)
+	return l.transportFor(isBare).listen(listener)
+}
+
+// transportFor chooses by whether a socket is *bare*: epoll cannot serve one that is wrapped, as in TLS.
+func (l *Loop) transportFor(isBare bool) transport {
+	if _, threaded := l.transport.(*goroutines); isBare || threaded {
+		return l.transport
 	}
 	if l.beside == nil {
 		l.beside = newGoroutines(l)
 		l.beside.host = l.transport
 	}
-	return l.beside.listen(listener)
+	return l.beside
 }
 
 // Unlisten closes a listener. The connections that came from it stay.
@@ -220,10 +227,10 @@ func (l *Loop) readMail() (got bool) {
 // Stop makes Run return once this turn is over.
 func (l *Loop) Stop() { l.Post(func() { l.stopping = true }) }
 
-func (l *Loop) accept(c *Conn) {
+func (l *Loop) accept(c *Conn, client func(*Conn) Client) {
 	c.loop = l
 	l.conns[c] = struct{}{}
-	c.client = l.handler.Accepted(c)
+	c.client = client(c)
 }
 
 // acceptPause is how long a listener rests after an error. Trying again at once,

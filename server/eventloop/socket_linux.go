@@ -2,6 +2,7 @@ package eventloop
 
 import (
 	"errors"
+	"io"
 	"net"
 	"syscall"
 	"time"
@@ -18,7 +19,7 @@ type epollSocket struct {
 	watching uint32 // EPOLLIN until the input ends, and EPOLLOUT while output waits
 }
 
-func (e *epoll) open(fd int, peer unix.Sockaddr) error {
+func (e *epoll) open(fd int, peer unix.Sockaddr, client func(*Conn) Client) error {
 	s := &epollSocket{e: e, fd: fd, watching: unix.EPOLLIN}
 	local, err := unix.Getsockname(fd)
 	if err = errors.Join(e.watch(fd, s.ready), err); err != nil {
@@ -27,8 +28,25 @@ func (e *epoll) open(fd int, peer unix.Sockaddr) error {
 	}
 	s.Conn = Conn{LocalAddr: netAddr(local), RemoteAddr: netAddr(peer), Descriptor: fd, socket: s}
 	s.setOption(unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) // replies are sent whole, so Nagle could only delay them
-	e.loop.accept(&s.Conn)
+	e.loop.accept(&s.Conn, client)
 	return nil
+}
+
+// adopt goes on with a copy of the descriptor, of which the net package knows nothing.
+func (e *epoll) adopt(conn net.Conn, client func(*Conn) Client) error {
+	defer conn.Close()
+	fd, err := descriptorOf(conn)
+	if err != nil {
+		return err
+	}
+	peer, err := unix.Getpeername(fd)
+	if err == nil {
+		fd, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+	}
+	if err != nil {
+		return err
+	}
+	return e.open(fd, peer, client)
 }
 
 func (s *epollSocket) ready(events uint32) {
@@ -140,8 +158,8 @@ func netAddr(address unix.Sockaddr) net.Addr {
 	return nil
 }
 
-func descriptorOf(listener net.Listener) (fd int, err error) {
-	conn, ok := listener.(syscall.Conn)
+func descriptorOf(socket io.Closer) (fd int, err error) {
+	conn, ok := socket.(syscall.Conn)
 	if !ok {
 		return 0, errors.New("it has no descriptor for epoll to watch")
 	}
