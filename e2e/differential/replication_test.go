@@ -1,0 +1,178 @@
+package differential
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/internal/peer"
+	"github.com/redglass/redglass/internal/servertest"
+)
+
+// Here the random commands go to a primary only, before, during and after a full sync. Its replica must
+// end with the same data.
+func TestReplicasHoldWhatThePrimaryDoes(t *testing.T) {
+	const ours peer.Release = ""
+	pairs := [][2]peer.Release{{ours, ours}}
+	for _, theirs := range []peer.Release{peer.Redis74, peer.Redis88, peer.Valkey91} {
+		pairs = append(pairs, [2]peer.Release{theirs, ours}, [2]peer.Release{ours, theirs})
+	}
+	seed := cmp.Or(*seedFlag, rand.Uint64())
+	for _, pair := range pairs {
+		t.Run(fmt.Sprintf("%s to %s", cmp.Or(pair[0], "ours"), cmp.Or(pair[1], "ours")), func(t *testing.T) {
+			t.Parallel()
+			t.Logf("seed %d", seed)
+			var addresses [2]string
+			for i, release := range pair {
+				settings := strings.Fields("--repl-diskless-sync-delay 0 --rdb-key-save-delay 500 --appendonly no")
+				if release == ours {
+					addresses[i] = servertest.Epoll.Start(t, settings...).Addr.String()
+				} else {
+					addresses[i] = release.Serve(t, settings...)
+				}
+			}
+			m := newMix(t, addresses[0], rand.New(rand.NewPCG(seed, uint64(crc32.ChecksumIEEE([]byte(t.Name()))))))
+			replica := servertest.Dial(t, "tcp", addresses[1])
+
+			m.play(*commandsFlag / 8)
+			replica.Check("+OK", append([]string{"REPLICAOF"}, strings.Split(addresses[0], ":")...)...)
+			servertest.Await(t, "the link is up", func() bool {
+				m.play(50)
+				return replica.Info("replication")["master_link_status"] == "up"
+			})
+			for range 3 {
+				m.compare(replica)
+				m.play(*commandsFlag / 8)
+			}
+			m.compare(replica)
+			assert.Equal(t, 1, m.primary.InfoInt("sync_full"))
+			assert.Zero(t, m.primary.InfoInt("sync_partial_ok")+replica.InfoInt("unexpected_error_replies"))
+		})
+	}
+}
+
+// A mix is the commands of all topics, some of them from scripts, beside clients who wait to pop.
+type mix struct {
+	t       *testing.T
+	address string
+	primary *servertest.Client
+	duels   []*duel // only to draw from
+	random  *rand.Rand
+}
+
+func newMix(t *testing.T, address string, random *rand.Rand) *mix {
+	m := &mix{t: t, address: address, primary: servertest.Dial(t, "tcp", address), random: random}
+	for _, topic := range append(topics(), topic{generators: generators}, topic{generators: generators}) {
+		d := &duel{t: t, topic: topic, dice: &dice{Rand: random, words: topic.words}}
+		d.buildDecks()
+		d.dice.mixPalette()
+		m.duels = append(m.duels, d)
+	}
+	m.primary.Check(`"lib"`, "FUNCTION", "LOAD", "#!lua name=lib\nredis.register_function('call', function(_, args) return redis.pcall(unpack(args)) end)")
+	return m
+}
+
+func (m *mix) play(commands int) {
+	general := m.duels[len(m.duels)-1].dice
+	for _, template := range []string{"BLPOP <list> 0", "BLMOVE list list LEFT RIGHT 0", "BZPOPMAX <zset> 0"} {
+		waiter := servertest.Dial(m.t, "tcp", m.address)
+		waiter.Write(servertest.Encode(parseTemplate(template)(general)...))
+	}
+	for commands > 0 {
+		d := m.duels[m.random.IntN(len(m.duels))]
+		pipeline := d.drawPipeline()
+		if d.topic.arrange != nil {
+			pipeline = d.topic.arrange(pipeline)
+		}
+		var wire strings.Builder
+		for _, c := range pipeline {
+			name := strings.ToUpper(c.command[0])
+			switch {
+			case strings.HasPrefix(name, "FLUSH") && d.dice.percent(90):
+				c.command = command{"PING"} // or little would be left to compare
+			case d.topic.arrange == nil && d.dice.percent(5):
+				c.command = append(command{"EVAL", "redis.call('INCR', 'scripts') return redis.pcall(unpack(ARGV))", "0"}, c.command...)
+			case d.topic.arrange == nil && d.dice.percent(3):
+				c.command = append(command{"FCALL", "call", "0"}, c.command...)
+			}
+			wire.WriteString(servertest.Encode(c.command...))
+		}
+		m.primary.Write(wire.String())
+		for range pipeline {
+			m.primary.Read()
+		}
+		commands -= len(pipeline)
+	}
+}
+
+// compare tries more than once, since a key may expire between the two readings.
+func (m *mix) compare(replica *servertest.Client) {
+	m.t.Helper()
+	m.primary.Do("INCR", "rounds")
+	require.Equal(m.t, ":1", m.primary.Do("WAIT", "1", "20000").String(), replica.Info("replication"))
+	require.EventuallyWithT(m.t, func(t *assert.CollectT) {
+		want, got := contents(m.primary), contents(replica)
+		for key := range want {
+			if got[key] == want[key] {
+				delete(got, key)
+				delete(want, key)
+			}
+		}
+		assert.Equal(t, want, got)
+	}, 10*time.Second, 10*time.Millisecond)
+}
+
+func contents(c *servertest.Client) map[string]string {
+	all := map[string]string{"functions": c.Do("FUNCTION", "LIST", "WITHCODE").String()}
+	for db := 15; db >= 0; db-- {
+		c.Do("SELECT", strconv.Itoa(db))
+		for _, key := range c.Do("KEYS", "*").Texts() {
+			all[fmt.Sprintf("%d %q", db, key)] = fmt.Sprintf("%q until %s", itemsOf(c, key), c.Do("PEXPIRETIME", key))
+		}
+	}
+	return all
+}
+
+func itemsOf(c *servertest.Client, key string) []string {
+	kind := c.Do("TYPE", key).Text
+	switch kind {
+	case "none":
+		return nil
+	case "stream":
+		all := []string{c.Do("XRANGE", key, "-", "+").String(), field(c.Do("XINFO", "STREAM", key), "last-generated-id").Text}
+		for _, group := range c.Do("XINFO", "GROUPS", key).Elems {
+			name := field(group, "name").Text
+			all = append(all, name, field(group, "last-delivered-id").Text, c.Do("XPENDING", key, name).String())
+		}
+		return all
+	}
+	reply := c.Do(readAll(kind, key).command...)
+	all := reply.Texts()
+	switch kind {
+	case "string":
+		return []string{reply.Text}
+	case "set":
+		slices.Sort(all)
+	case "zset":
+		for i := 1; i < len(all); i += 2 { // servers spell some scores differently, and distances differ in the last digit
+			score, _ := strconv.ParseFloat(all[i], 64)
+			all[i] = strconv.FormatFloat(cmp.Or(score, 0), 'g', 13, 64)
+		}
+	case "hash":
+		var fields []string
+		for pair := range slices.Chunk(all, 2) {
+			fields = append(fields, pair[0]+"="+pair[1]+c.Do("HPEXPIRETIME", key, "FIELDS", "1", pair[0]).String())
+		}
+		return slices.Sorted(slices.Values(fields))
+	}
+	return all
+}
