@@ -197,7 +197,7 @@ func (s *Server) reportClients(r *report) {
 	r.count("maxclients", s.config.MaxClients)
 	r.count("client_recent_max_input_buffer", largest.input)
 	r.count("client_recent_max_output_buffer", largest.output)
-	r.count("blocked_clients", s.blocking.clients+len(s.pause.held))
+	r.count("blocked_clients", s.blocking.clients+len(s.pause.held)+s.pendingStop.waiting())
 	r.count("tracking_clients", s.tracking.clients)
 	r.count("pubsub_clients", subscribed)
 	r.count("watching_clients", watching)

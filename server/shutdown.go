@@ -11,6 +11,14 @@ type pendingStop struct {
 	refused []func()
 }
 
+// waiting counts those who have asked for it.
+func (p *pendingStop) waiting() int {
+	if p == nil {
+		return 0
+	}
+	return len(p.refused)
+}
+
 const errStopFailed command.Error = "ERR Errors trying to SHUTDOWN. Check logs."
 
 // stopSoon is stop, once the replicas have caught up. It calls refused, then or now, if the server carries on.

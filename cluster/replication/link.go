@@ -37,6 +37,7 @@ type link struct {
 	input   bytes.Buffer // from the primary, and not yet in our stream
 	applied int          // bytes of that
 
+	upAt    int64
 	ackedAt int64
 	ackDue  bool
 	synced  int64 // the offset on our disk, as last acknowledged
@@ -129,7 +130,7 @@ func (l *link) tick() {
 	case l.state != connected:
 	case l.client.SilentFor() > n.config.Replication.Timeout:
 		l.failed(fmt.Errorf("it has been silent for repl-timeout, %d seconds", n.config.Replication.Timeout))
-	case n.secondsSince(l.ackedAt) >= 1:
+	case n.secondsSince(l.ackedAt) >= 1, n.secondsSince(l.upAt) < 1: // Redis misses one that comes before its child has ended
 		l.ackDue = true
 	}
 }
@@ -138,6 +139,7 @@ func (l *link) tick() {
 func (l *link) established(c Client) {
 	l.cancel()
 	l.state, l.client, l.cancel, l.attempt, l.problem, l.ackDue = connected, c, nil, nil, "", true
+	l.upAt = l.node.now()
 	l.node.Log.Info("In step with the primary", "primary", l.primary.String(), "id", l.node.id, "offset", l.node.offset)
 	l.node.endFailover()
 }

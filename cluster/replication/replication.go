@@ -110,6 +110,9 @@ type Node struct {
 	aloneAt   int64                // Unix milliseconds, as are all times here: when the last replica left
 	pingedAt  int64
 
+	lastServed   string // the address of the replica that the latest snapshot was for, until it acknowledges
+	lastServedAt int64
+
 	link     *link // nil on a primary
 	streamDB int   // the database that the primary has selected
 	visits   visits

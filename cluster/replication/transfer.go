@@ -27,7 +27,12 @@ type transfer struct {
 	reading  bool // a goroutine is filling piece
 }
 
-const pieceSize = 256 << 10 // bytes
+const (
+	pieceSize = 256 << 10 // bytes
+
+	// A Redis that cannot load our snapshot asks again at once. It gets no more than a fork in so many milliseconds.
+	minRest = 1000
+)
 
 // order is the snapshot that a replica needs.
 func (n *Node) order(r *replica) persist.SnapshotOrder {
@@ -52,6 +57,12 @@ func (n *Node) startTransfer() {
 	enough := settings.DisklessMaxReplicas > 0 && len(t.replicas) >= settings.DisklessMaxReplicas
 	if order.Piped && !enough && n.secondsSince(t.replicas[0].since) < settings.DisklessDelay {
 		return
+	}
+	if r := t.replicas[0]; !r.onlySnapshot && !r.old {
+		if r.address() == n.lastServed && n.now()-n.lastServedAt < minRest {
+			return
+		}
+		n.lastServed, n.lastServedAt = r.address(), n.now()
 	}
 	for _, r := range t.replicas {
 		if r.state, r.sent, r.transfer = forked, n.offset, t; !r.old {

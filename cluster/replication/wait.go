@@ -38,6 +38,9 @@ func (n *Node) acknowledged(r *replica, args [][]byte) {
 	}
 	if r.acked < 0 {
 		n.Log.Info("A replica is in step", "replica", r.address())
+		if r.address() == n.lastServed {
+			n.lastServed = ""
+		}
 	}
 	r.state, r.acked, r.ackedAt = online, max(r.acked, offset), n.now()
 	n.progressed()

@@ -47,7 +47,9 @@ func TestReplicasHoldWhatThePrimaryDoes(t *testing.T) {
 			replica.Check("+OK", append([]string{"REPLICAOF"}, strings.Split(addresses[0], ":")...)...)
 			servertest.Await(t, "the link is up", func() bool {
 				m.play(50)
-				return replica.Info("replication")["master_link_status"] == "up"
+				link := replica.Info("replication")
+				require.NotEqual(t, "1", link["master_link_halted"], link["master_link_error"])
+				return link["master_link_status"] == "up"
 			})
 			for range 3 {
 				m.compare(replica)
@@ -55,7 +57,7 @@ func TestReplicasHoldWhatThePrimaryDoes(t *testing.T) {
 			}
 			m.compare(replica)
 			assert.Equal(t, 1, m.primary.InfoInt("sync_full"))
-			assert.Zero(t, m.primary.InfoInt("sync_partial_ok")+replica.InfoInt("unexpected_error_replies"))
+			assert.Zero(t, m.primary.InfoInt("sync_partial_ok")+replica.InfoInt("unexpected_error_replies"), replica.Info("commandstats", "errorstats"))
 		})
 	}
 }
@@ -67,6 +69,7 @@ type mix struct {
 	primary *servertest.Client
 	duels   []*duel // only to draw from
 	random  *rand.Rand
+	waiters int
 }
 
 func newMix(t *testing.T, address string, random *rand.Rand) *mix {
@@ -84,6 +87,9 @@ func newMix(t *testing.T, address string, random *rand.Rand) *mix {
 func (m *mix) play(commands int) {
 	general := m.duels[len(m.duels)-1].dice
 	for _, template := range []string{"BLPOP <list> 0", "BLMOVE list list LEFT RIGHT 0", "BZPOPMAX <zset> 0"} {
+		if m.waiters++; m.waiters > 60 {
+			break
+		}
 		waiter := servertest.Dial(m.t, "tcp", m.address)
 		waiter.Write(servertest.Encode(parseTemplate(template)(general)...))
 	}
