@@ -10,7 +10,9 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/redglass/redglass/config"
@@ -19,6 +21,7 @@ import (
 )
 
 const usage = `Usage: redglass [redis.conf] [-] [--name value ...]
+       redglass sentinel.conf --sentinel [--name value ...]
        redglass --check FILE [--fix]
        redglass -h | --help
        redglass -v | --version
@@ -59,6 +62,9 @@ func run(args []string) error {
 			fmt.Printf("Redglass %s, compatible with Redis server v=%s\n", server.Version, server.RedisVersion)
 			return nil
 		}
+	}
+	if name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"); name == "redis-sentinel" || name == "redglass-sentinel" {
+		args = append([]string{"--sentinel"}, args...)
 	}
 	cfg, err := config.Load(args, os.Stdin)
 	if err != nil {

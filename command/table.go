@@ -32,17 +32,25 @@ func NewTable(others ...Family) *Table {
 		hashFieldCommands(), streamCommands(), bitmapCommands(), hyperLogLogCommands(), geoCommands(), bloomCommands(),
 		sortCommands(), keyCommands(), expireCommands(), databaseCommands(), t.commandCommands(),
 	}
-	for _, family := range append(families, others...) {
+	t.declare(append(families, others...))
+	return t
+}
+
+func (t *Table) declare(families []Family) {
+	for _, family := range families {
 		for _, spec := range family.Specs {
 			spec.complete(family)
-			t.specs = append(t.specs, spec)
-			t.add(spec.Name, spec)
-			for _, s := range append([]*Spec{spec}, spec.Subcommands...) {
-				s.ID, t.all = len(t.all), append(t.all, s)
-			}
+			t.enter(spec)
 		}
 	}
-	return t
+}
+
+func (t *Table) enter(spec *Spec) {
+	t.specs = append(t.specs, spec)
+	t.add(spec.Name, spec)
+	for _, s := range append([]*Spec{spec}, spec.Subcommands...) {
+		s.ID, t.all = len(t.all), append(t.all, s)
+	}
 }
 
 // complete fills in what follows from a declaration.

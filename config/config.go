@@ -31,6 +31,9 @@ type Config struct {
 	File     string // absolute path of the file loaded, or ""
 	StartDir string // the working directory when it was loaded
 
+	Sentinel           bool // --sentinel
+	SentinelDirectives []SentinelDirective
+
 	Port           int      // 0 means no TCP
 	Bind           []string // "*" is all of IPv4, "::*" all of IPv6; a leading "-" makes one optional
 	UnixSocket     string

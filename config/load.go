@@ -25,6 +25,7 @@ const (
 // "-" stands for stdin. The file is read first, then stdin, then the options.
 // Later directives override earlier ones, except that save rules add up.
 func Load(args []string, stdin io.Reader) (*Config, error) {
+	args, sentinel := takeSentinelFlag(args)
 	line, err := parseCommandLine(args)
 	if err != nil {
 		return nil, err
@@ -34,6 +35,7 @@ func Load(args []string, stdin io.Reader) (*Config, error) {
 		return nil, err
 	}
 	l := newLoader(dir)
+	l.beSentinel(sentinel)
 	c := l.config
 	if line.file != "" {
 		c.File = resolve(c.Dir, line.file)
@@ -165,6 +167,8 @@ func (l *loader) apply(d directive) (err error) {
 		l.config.RenamedCommands = append(l.config.RenamedCommands, Rename{d.args[0], d.args[1]})
 	case d.name == "user" && len(d.args) > 0:
 		l.config.Users = append(l.config.Users, User{d.origin, d.args[0], d.args[1:]})
+	case d.name == "sentinel":
+		err = l.addSentinelDirective(d)
 	case isRefused:
 		err = why
 	case slices.Contains(l.names(), d.name):
@@ -200,7 +204,7 @@ func (l *loader) addSaveRules(args []string) error {
 func (l *loader) names() []string {
 	names := slices.Sorted(maps.Keys(l.index))
 	names = append(names, slices.Sorted(maps.Keys(refusedDirectives))...)
-	return append(names, "include", "rename-command", "user")
+	return append(names, "include", "rename-command", "sentinel", "user")
 }
 
 // unknown explains a name that is no directive's. It takes care not to repeat a

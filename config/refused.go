@@ -13,7 +13,6 @@ func refused() []setting {
 // refusedDirectives are not settings, and have no harmless form.
 var refusedDirectives = map[string]problem{
 	"loadmodule": "Redglass cannot load modules",
-	"sentinel":   "Redglass has no Sentinel mode",
 }
 
 // refusal finds a refused setting that is not at its default.

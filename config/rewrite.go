@@ -49,6 +49,7 @@ func (c *Config) Rewrite(text string, users []User, isCurrent func(User) bool) (
 	if err := r.setUsers(users, isCurrent); err != nil {
 		return "", err
 	}
+	r.setSentinel(c.SentinelDirectives)
 	text = text[:len(text)-len(body)] + r.result()
 
 	after, err := c.reload(text)
@@ -65,6 +66,7 @@ func (c *Config) Rewrite(text string, users []User, isCurrent func(User) bool) (
 
 func (c *Config) reload(text string) (*loader, error) {
 	l := newLoader(c.StartDir)
+	l.beSentinel(c.Sentinel)
 	return l, l.read(c.File, strings.NewReader(text))
 }
 

@@ -265,3 +265,6 @@ func (f *fileFault) Error() string {
 	return fmt.Sprintf("%s is damaged at offset %d: %s. redglass --check can repair only the commands at the end of an AOF; "+
 		"restore it from a backup, or move it away to start without it", f.path, f.Offset, f.Problem)
 }
+
+// SkipLoad takes the place of Load in a server that keeps no data.
+func (p *Persister) SkipLoad() { p.loading = nil }

@@ -131,12 +131,19 @@ func (c *client) hello(call *command.Call) error {
 			w.BulkString(word)
 		}
 	}
-	w.Map(7)
+	rest := []string{"mode", "standalone", "role", "master", "modules"}
+	switch {
+	case c.server.sentinel != nil:
+		rest = []string{"mode", "sentinel", "modules"}
+	case c.server.replication.Following():
+		rest[3] = "replica"
+	}
+	w.Map(5 + len(rest)/2)
 	words("server", "redis", "version", RedisVersion, "proto")
 	w.Int(c.protocol())
 	words("id")
 	w.Int(c.id)
-	words("mode", "standalone", "role", map[bool]string{false: "master", true: "replica"}[c.server.keyspace.Following], "modules")
+	words(rest...)
 	w.Array(0)
 	return nil
 }

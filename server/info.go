@@ -23,6 +23,14 @@ func (r *report) text(name, value string) {
 	r.WriteString(name + ":" + value + "\r\n")
 }
 
+func (r *report) section(title string, write func(*report)) {
+	if r.Len() > 0 {
+		r.WriteString("\r\n")
+	}
+	r.WriteString("# " + title + "\r\n")
+	write(r)
+}
+
 func (r *report) number(name string, n int64) { r.text(name, strconv.FormatInt(n, 10)) }
 func (r *report) count(name string, n int)    { r.number(name, int64(n)) }
 
@@ -82,11 +90,7 @@ func (s *Server) info(call *command.Call) error {
 		{"Keyspace", usual, s.reportKeyspace},
 	} {
 		if all || usuals && section.usual || asked(strings.ToLower(section.title)) {
-			if r.Len() > 0 {
-				r.WriteString("\r\n")
-			}
-			r.WriteString("# " + section.title + "\r\n")
-			section.write(&r)
+			r.section(section.title, section.write)
 		}
 	}
 	call.Reply.Verbatim(r.String())
@@ -100,7 +104,7 @@ func (s *Server) reportServer(r *report) {
 	r.text("redis_version", RedisVersion)
 	r.text("redglass_version", Version)
 	reportBuild(r)
-	r.text("redis_mode", "standalone")
+	r.text("redis_mode", s.mode())
 	r.text("os", systemName())
 	r.count("arch_bits", strconv.IntSize)
 	r.text("monotonic_clock", s.observer.watch.Source())

@@ -14,6 +14,9 @@ const errLoading command.Error = "LOADING Redis is loading the dataset in memory
 // load brings the data in from the disk. The loop takes a turn now and then, so that
 // clients are told to wait, and the server can be stopped.
 func (s *Server) load() error {
+	if s.sentinel != nil {
+		return s.sentinel.start()
+	}
 	return s.persister.Load(func() error {
 		err := s.loop.Turn()
 		if err == nil && s.stopping {
@@ -88,7 +91,7 @@ func (s *Server) stop(flags config.ShutdownFlags) error {
 	if s.stopping {
 		return nil
 	}
-	flags.Save = flags.Save && !flags.NoSave
+	flags.Save = flags.Save && !flags.NoSave && s.sentinel == nil
 	if err := s.persister.PrepareToStop(flags); err != nil && !flags.Force {
 		s.Log.Error("Not stopping, since the data cannot be saved; SHUTDOWN NOSAVE FORCE stops all the same", "error", err)
 		return err

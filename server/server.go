@@ -92,6 +92,7 @@ type Server struct {
 	access   access
 	scripts  scripts
 	observer observer
+	sentinel *sentinelShell // nil unless this is a sentinel
 
 	startupMemory, peakMemory int // bytes of the arena that the empty server used, and the most since
 
@@ -140,7 +141,7 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 		Keyspace: s.keyspace, Dir: cmp.Or[disk.Dir](s.Dir, disk.OS(s.config.Dir)), Log: s.Log, Now: s.Now,
 		Post: func(f func()) { s.loop.Post(f) }, TimeLeft: timeLeft, Version: RedisVersion,
 		Libraries: &s.scripts, Replication: s.replication,
-	}, s.config)
+	}, persistenceSettings(s.config))
 	if err != nil {
 		return err
 	}
@@ -150,6 +151,10 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 		s.adminCommands(), s.configCommands(), s.access.commands(), s.memoryCommands(), s.observer.commands(), s.persister.Commands(),
 		s.replication.Commands(),
 	)
+	if err = s.becomeSentinel(); err != nil {
+		s.persister.Close()
+		return err
+	}
 	s.observer.init(s)
 	if err = s.renameCommands(); err == nil {
 		err = s.access.init(s)
@@ -235,6 +240,7 @@ func (s *Server) now() int64 { return s.keyspace.Now() }
 func (s *Server) Run(ctx context.Context) error {
 	defer s.persister.Close()
 	defer s.replication.Close()
+	defer s.sentinel.close()
 	defer context.AfterFunc(ctx, func() {
 		s.Shutdown(func(*config.Config) config.ShutdownFlags { return config.ShutdownFlags{Force: true, Now: true} }, nil)
 	})()

@@ -1,0 +1,248 @@
+package server
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redglass/redglass/cluster/sentinel"
+	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/resp"
+	"github.com/redglass/redglass/server/secure"
+)
+
+// A sentinelNetwork makes a sentinel's outgoing connections. Each has a goroutine that reads and one
+// that writes, and reaches the loop through its mailbox.
+type sentinelNetwork struct {
+	server *Server
+	ctx    context.Context // ends with the server
+	cancel func()
+	dialer net.Dialer
+	tls    *tls.Config // nil without tls-replication
+	names  map[string]*resolvedName
+}
+
+const (
+	linkDialTimeout = 5 * time.Second
+	linkQueueLen    = 256     // requests that are not yet written
+	maxLinkReply    = 4 << 20 // bytes; the longest real one is INFO
+	maxLinkElems    = 64
+)
+
+func (n *sentinelNetwork) init(s *Server) (err error) {
+	setting := func(name string) string { return s.config.Get(name)[0].Value }
+	n.server, n.names, n.dialer.Timeout = s, map[string]*resolvedName{}, linkDialTimeout
+	n.ctx, n.cancel = context.WithCancel(context.Background())
+	if source := net.ParseIP(setting("bind-source-addr")); source != nil {
+		n.dialer.LocalAddr = &net.TCPAddr{IP: source}
+	}
+	if setting("tls-replication") == "yes" {
+		cfg := new(*s.config)
+		if t := &cfg.TLS; setting("tls-client-cert-file") != "" {
+			t.CertFile, t.KeyFile, t.KeyFilePass = setting("tls-client-cert-file"), setting("tls-client-key-file"), setting("tls-client-key-file-pass")
+		}
+		n.tls, err = linkTLS(cfg)
+	}
+	return err
+}
+
+// linkTLS trusts any certificate that the authorities issued, whatever name is in it, as Redis does:
+// instances are found by their addresses.
+func linkTLS(cfg *config.Config) (*tls.Config, error) {
+	c, err := secure.Load(cfg, readSmallFile)
+	if err != nil {
+		return nil, err
+	}
+	c.InsecureSkipVerify = true // VerifyConnection does it
+	c.VerifyConnection = func(state tls.ConnectionState) error {
+		options := x509.VerifyOptions{Roots: c.ClientCAs, Intermediates: x509.NewCertPool()}
+		for _, issuer := range state.PeerCertificates[1:] {
+			options.Intermediates.AddCert(issuer)
+		}
+		_, err := state.PeerCertificates[0].Verify(options)
+		return err
+	}
+	return c, nil
+}
+
+func (n *sentinelNetwork) post(f func()) {
+	n.server.loop.Post(func() {
+		if !n.server.stopping {
+			n.server.readClock()
+			f()
+		}
+	})
+}
+
+type sentinelConn struct {
+	requests chan []byte
+	cancel   func()
+}
+
+func (c *sentinelConn) Close() { c.cancel() }
+
+func (c *sentinelConn) Send(args []string) {
+	var w resp.Writer
+	w.Array(len(args))
+	for _, arg := range args {
+		w.BulkString(arg)
+	}
+	select {
+	case c.requests <- w.Bytes():
+	default:
+		c.cancel() // the other end has stopped reading
+	}
+}
+
+func (sh *sentinelShell) Dial(to sentinel.Address, link *sentinel.Link) sentinel.Conn {
+	n := &sh.network
+	ctx, cancel := context.WithCancel(n.ctx)
+	c := &sentinelConn{make(chan []byte, linkQueueLen), cancel}
+	go func() {
+		addr := net.JoinHostPort(to.IP, strconv.Itoa(to.Port))
+		err := n.converse(ctx, addr, c.requests, link)
+		cancel()
+		n.post(func() {
+			n.server.Log.Debug("A link has ended", "to", addr, "error", err)
+			link.Lost()
+		})
+	}()
+	return c
+}
+
+func (n *sentinelNetwork) converse(ctx context.Context, addr string, requests <-chan []byte, link *sentinel.Link) error {
+	dial := n.dialer.DialContext
+	if n.tls != nil {
+		dial = (&tls.Dialer{NetDialer: &n.dialer, Config: n.tls}).DialContext
+	}
+	conn, err := dial(ctx, "tcp", addr)
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, func() { conn.Close() })
+	go writeRequests(ctx, conn, requests)
+	n.post(func() { link.Connected(conn.LocalAddr().(*net.TCPAddr).IP.String()) })
+
+	// One reply at a time is in the mailbox, however fast they come.
+	for in, handled := bufio.NewReader(conn), make(chan struct{}, 1); ; {
+		reply, err := readLinkReply(in, true)
+		if err != nil {
+			return err
+		}
+		n.post(func() {
+			link.Received(reply)
+			handled <- struct{}{}
+		})
+		select {
+		case <-handled:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func writeRequests(ctx context.Context, conn net.Conn, requests <-chan []byte) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case batch := <-requests:
+			for len(requests) > 0 {
+				batch = append(batch, <-requests...)
+			}
+			if _, err := conn.Write(batch); err != nil {
+				conn.Close() // for the reader to notice
+				return
+			}
+		}
+	}
+}
+
+var errLinkReply = errors.New("the reply is malformed, or too large")
+
+// readLinkReply reads RESP2 as far as a sentinel's requests can bring it: arrays do not nest.
+func readLinkReply(in *bufio.Reader, outermost bool) (r sentinel.Reply, _ error) {
+	line, err := in.ReadSlice('\n')
+	if err != nil {
+		return r, err
+	}
+	kind, text := line[0], strings.TrimRight(string(line[1:]), "\r\n")
+	if kind == '+' || kind == '-' || kind == ':' {
+		return sentinel.Reply{Failed: kind == '-', Text: text}, nil
+	}
+	switch size, err := strconv.Atoi(text); {
+	case err == nil && size == -1:
+		return r, nil
+	case err != nil || size < 0:
+		return r, errLinkReply
+	case kind == '$' && size <= maxLinkReply:
+		body := make([]byte, size+len("\r\n"))
+		_, err := io.ReadFull(in, body)
+		return sentinel.Reply{Text: string(body[:size])}, err
+	case kind == '*' && size <= maxLinkElems && outermost:
+		r.Elems = make([]sentinel.Reply, size)
+		for i := 0; i < size && err == nil; i++ {
+			r.Elems[i], err = readLinkReply(in, false)
+		}
+		return r, err
+	}
+	return r, errLinkReply
+}
+
+type resolvedName struct {
+	ip      string
+	askedAt time.Time
+}
+
+const (
+	firstLookupTimeout = 500 * time.Millisecond
+	nameLifetime       = time.Second
+	maxResolvedNames   = 4096
+)
+
+// Resolve holds up the loop only for a name that it has not seen. After that it answers from memory,
+// and asks again in the background, so a slow name server cannot put the sentinel into TILT.
+func (sh *sentinelShell) Resolve(name string) string {
+	n := &sh.network
+	known := n.names[name]
+	switch {
+	case known == nil:
+		if len(n.names) == maxResolvedNames {
+			clear(n.names)
+		}
+		known = &resolvedName{n.lookUp(name, firstLookupTimeout), time.Now()}
+		n.names[name] = known
+	case time.Since(known.askedAt) > nameLifetime && n.server.loop != nil:
+		known.askedAt = time.Now()
+		go func() {
+			if ip := n.lookUp(name, linkDialTimeout); ip != "" {
+				n.post(func() { known.ip = ip })
+			}
+		}()
+	}
+	return known.ip
+}
+
+// lookUp prefers IPv4, and of several addresses the lowest, so that every sentinel picks the same.
+func (n *sentinelNetwork) lookUp(name string, timeout time.Duration) string {
+	ctx, cancel := context.WithTimeout(n.ctx, timeout)
+	defer cancel()
+	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", name)
+	if err != nil || len(ips) == 0 {
+		return ""
+	}
+	best := ips[0].Unmap()
+	for _, ip := range ips {
+		if ip.Unmap().Less(best) {
+			best = ip.Unmap()
+		}
+	}
+	return best.String()
+}
