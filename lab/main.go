@@ -13,6 +13,7 @@ import (
 	"os"
 
 	"github.com/redglass/redglass/lab/eviction"
+	"github.com/redglass/redglass/lab/sentinel"
 )
 
 var experiments = []struct {
@@ -20,6 +21,7 @@ var experiments = []struct {
 	run           func(args []string, out io.Writer) error
 }{
 	{"eviction", "Draws each eviction policy's miss ratio against the size of the cache", eviction.Run},
+	{"sentinel", "Kills a primary under three sentinels, and counts the writes lost with and without WAIT", sentinel.Run},
 }
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }

@@ -65,15 +65,24 @@ func Launch(dir string, argv ...string) (*Process, error) {
 		}
 	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, logFile, logFile
-	if err := cmd.Start(); err != nil {
+	p := &Process{Addr: "127.0.0.1:" + port, logPath: logFile.Name()}
+	if err := p.run(cmd); err != nil {
 		return nil, err
 	}
-	p := &Process{Addr: "127.0.0.1:" + port, PID: cmd.Process.Pid, cmd: cmd, logPath: logFile.Name(), exited: make(chan struct{})}
+	return p, nil
+}
+
+func (p *Process) run(cmd *exec.Cmd) error {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	p.PID, p.cmd, p.exited = cmd.Process.Pid, cmd, exited
 	go func() {
 		_ = cmd.Wait() // AwaitExit tells how it ended
-		close(p.exited)
+		close(exited)
 	}()
-	return p, nil
+	return nil
 }
 
 // AwaitLoaded returns within about a millisecond of when the server, which must
