@@ -68,6 +68,7 @@ func startDaemon(cfg *config.Config) error {
 }
 
 func runDaemon() error {
+	os.Unsetenv(daemonVariable) // a sentinel's scripts would inherit it
 	starter := os.NewFile(reportFD, "starter")
 	report := func(text string) {
 		// If the starter has gone, or has had its report, there is nobody to tell.

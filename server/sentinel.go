@@ -125,7 +125,7 @@ func (sh *sentinelShell) info(call *command.Call) error {
 			r.section(section.title, section.write)
 		}
 	}
-	call.Reply.Verbatim(r.String())
+	call.Reply.BulkString(r.String()) // a sentinel of Redis does not mark it as text
 	return nil
 }
 
@@ -150,6 +150,8 @@ func (sh *sentinelShell) Announce(level slog.Level, name, text string) {
 	sh.server.Log.Log(context.Background(), level, name+" "+text)
 	sh.server.pubsub.publish([]byte(name), []byte(text))
 }
+
+func (sh *sentinelShell) Warn(text string) { sh.server.Log.Warn(text) }
 
 // program is where a script is. As in Redis, PATH is not searched.
 func (sh *sentinelShell) program(path string) string {

@@ -18,8 +18,8 @@ func (g *group) askPeers() {
 		return
 	}
 	epoch, candidate := s.epoch, nobody
-	if f := g.failover; f != nil && f.stage == electing {
-		epoch, candidate = f.epoch, s.id
+	if f := g.failover; f != nil {
+		epoch, candidate = f.epoch, s.id // even once we have won: a peer that votes late does not stand itself
 	}
 	for _, p := range g.peers {
 		if !p.commands.isUp() || s.since(p.askedAt) < s.timing.ask || len(p.commands.pending) >= maxPending {

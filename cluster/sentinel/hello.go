@@ -50,11 +50,11 @@ func (s *Sentinel) hearHello(message string) {
 	if g == nil {
 		return
 	}
-	from, fromErr := s.address(f[0], f[1])
-	primaryAddr, primaryErr := s.address(f[5], f[6])
+	from, fromOK := s.learn(f[0], f[1])
+	primaryAddr, primaryOK := s.learn(f[5], f[6])
 	epoch, epochOK := parseEpoch(f[3])
 	configEpoch, configOK := parseEpoch(f[7])
-	if fromErr != nil || primaryErr != nil || !epochOK || !configOK {
+	if !fromOK || !primaryOK || !epochOK || !configOK {
 		return
 	}
 	sender := g.meet(f[2], from)

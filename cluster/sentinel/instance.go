@@ -2,6 +2,7 @@ package sentinel
 
 import (
 	"cmp"
+	"errors"
 	"iter"
 	"net"
 	"net/netip"
@@ -49,6 +50,15 @@ func (s *Sentinel) address(host, port string) (Address, error) {
 		return a, errHost
 	}
 	return a, nil
+}
+
+// learn is address for one that an instance has told us of. Nobody else would see the error.
+func (s *Sentinel) learn(host, port string) (_ Address, ok bool) {
+	a, err := s.address(host, port)
+	if errors.Is(err, errHost) && isWord(host) {
+		s.world.Warn("Ignoring " + host + ", since it is a name and resolve-hostnames is off")
+	}
+	return a, err == nil && a.Port != 0
 }
 
 // isWord reports whether text can stand in a hello message and in an event, which have no quoting.

@@ -48,6 +48,8 @@ type World interface {
 	Store(state [][]string) error
 	// Announce logs an event, and publishes it on the channel of its name.
 	Announce(level slog.Level, name, text string)
+	// Warn logs a problem that is no event.
+	Warn(text string)
 
 	CanRun(path string) bool
 	// StartScript starts a program, whose end is reported to ScriptEnded.

@@ -182,7 +182,7 @@ func (g *group) discoverReplicas(lines []string) {
 			name, value, _ := strings.Cut(part, "=")
 			parts[name] = value
 		}
-		if addr, err := g.s.address(parts["ip"], parts["port"]); err == nil && addr.Port != 0 {
+		if addr, ok := g.s.learn(parts["ip"], parts["port"]); ok {
 			g.addReplica(addr)
 		}
 	}

@@ -22,6 +22,8 @@ type sim struct {
 	nodes, sentinels []*machine
 	maxDelay         Millis // of one message
 
+	names map[string]string // what each resolves to
+
 	timeline []string // events and faults
 	observe  func(m *machine, event, text string)
 	onSend   func(m *machine, args []string)
@@ -192,9 +194,10 @@ func (m *machine) kill() {
 }
 
 func (m *machine) Now() Millis             { return m.now + m.skew }
-func (m *machine) Resolve(n string) string { return map[string]string{"first": "10.0.0.1"}[n] }
+func (m *machine) Resolve(n string) string { return m.names[n] }
 func (m *machine) CanRun(p string) bool    { return strings.HasPrefix(p, "/bin/") }
 func (m *machine) KillScript(pid int)      { m.killed = append(m.killed, pid) }
+func (m *machine) Warn(text string)        { m.note(m, text) }
 func (m *machine) Crash()                  { panic("no test asks for a crash") }
 
 func (m *machine) StartScript(argv []string) (int, error) {

@@ -1,0 +1,31 @@
+package sentinel
+
+import (
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/internal/peer"
+)
+
+func TestOnlyWritesWithoutWaitAreLost(t *testing.T) {
+	peer.Redis74.Need(t, "bin/redis-server")
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	var out strings.Builder
+	require.NoError(t, Run([]string{"-down-after", "1s"}, &out))
+	assert.Regexp(t, `(?s)kills node 1.*\+odown node 1.*\+switch-master cache node 1 node [23]`, out.String())
+	assert.Regexp(t, `\nwithout WAIT +\d+ +[1-9]\d* +0\n`, out.String())
+	assert.Regexp(t, `\nwith WAIT 1 +[1-9]\d* +0 +\d+\n`, out.String())
+	left, err := os.ReadDir(temporary)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}
+
+func TestBadFlags(t *testing.T) {
+	assert.ErrorContains(t, Run([]string{"-stall", "1h"}, io.Discard), "-stall from 0 to 5s")
+}
