@@ -177,7 +177,7 @@ func TestAStrayReplicaIsBroughtBack(t *testing.T) {
 }
 
 func TestANameIsFollowedWhenItMoves(t *testing.T) {
-	w := newSim(1, 1, 1, 1, "resolve-hostnames yes", "monitor named db 6379 2")
+	w := newSim(1, 1, 1, 1, "resolve-hostnames yes", "monitor named db 6379 2", "down-after-milliseconds named 2000")
 	named := w.sentinels[0].logic.group("named").primary
 	w.run(3000)
 	assert.True(t, named.down)
