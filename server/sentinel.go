@@ -75,6 +75,8 @@ func (s *Server) becomeSentinel() error {
 		{Name: "info", Arity: -1, Flags: always, Categories: command.CatDangerous, Run: sh.info,
 			Syntax: "[section...]", Summary: "Get figures about the sentinel."},
 	}}
+	client := s.commands.Resolve([][]byte{[]byte("client")})
+	client.Subcommands = slices.DeleteFunc(client.Subcommands, func(sub *command.Spec) bool { return sub.Name == "client|no-touch" })
 	s.commands.Restrict(strings.Fields(sharedWithSentinel), append(sh.logic.Commands(), info)...)
 	s.sentinel = sh
 	return nil

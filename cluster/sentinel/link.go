@@ -32,7 +32,10 @@ const maxPending = 100
 func (l *Link) isUp() bool    { return l != nil && l.up }
 func (l *Link) current() bool { return l == l.in.commands || l == l.in.hellos }
 
-func (in *instance) linked() bool { return in.commands.isUp() && (in.role == peer || in.hellos.isUp()) }
+// linked needs the subscription to have been accepted.
+func (in *instance) linked() bool {
+	return in.commands.isUp() && (in.role == peer || in.hellos.isUp() && len(in.hellos.pending) == 0)
+}
 
 // keepLinked opens the links that are missing, and closes those that have gone quiet. TCP alone can
 // take minutes to notice that the other end has gone.
@@ -89,7 +92,11 @@ func (l *Link) Connected(localIP string) {
 	name := "sentinel-" + s.id[:8]
 	if l == in.hellos {
 		l.send(nil, "CLIENT", "SETNAME", name+"-pubsub")
-		l.send(nil, "SUBSCRIBE", helloChannel)
+		l.send(func(r Reply) {
+			if r.Failed { // most likely for want of a password
+				l.close()
+			}
+		}, "SUBSCRIBE", helloChannel)
 		return
 	}
 	l.send(nil, "CLIENT", "SETNAME", name+"-cmd")
@@ -125,10 +132,8 @@ func (l *Link) Received(r Reply) {
 	s.readClock()
 	l.heardAt = s.now
 	switch {
-	case l == l.in.hellos:
-		if len(r.Elems) == 3 && r.Elems[0].Text == "message" {
-			s.hearHello(r.Elems[2].Text)
-		}
+	case l == l.in.hellos && len(r.Elems) == 3 && r.Elems[0].Text == "message":
+		s.hearHello(r.Elems[2].Text)
 	case len(l.pending) == 0:
 		l.close() // no later reply could be matched to its request
 	default:

@@ -127,10 +127,7 @@ func TestRepliesAreThoseOfRedis(t *testing.T) {
 				args := strings.Fields(fill.Replace(request))
 				assert.Equal(t, steady(clients[0].Do(args...)).String(), steady(clients[1].Do(args...)).String(), request)
 			}
-			names := func(c *servertest.Client) []string {
-				return slices.DeleteFunc(c.Do("COMMAND", "LIST").Texts(), func(name string) bool { return name == "client|no-touch" })
-			}
-			assert.ElementsMatch(t, names(clients[0]), names(clients[1]))
+			assert.ElementsMatch(t, clients[0].Do("COMMAND", "LIST").Texts(), clients[1].Do("COMMAND", "LIST").Texts())
 			assert.Equal(t, "sentinel", clients[1].Info()["redis_mode"])
 		})
 	}

@@ -33,7 +33,7 @@ func TestPasswordsAndUsers(t *testing.T) {
 	second.Check("+OK", "SENTINEL", "DEBUG", "tilt-period", "1")
 
 	f.await("a wrong password to count as silence", func() bool {
-		return strings.Contains(fields(second.Do("SENTINEL", "master", "cache"))["flags"], "s_down")
+		return fields(second.Do("SENTINEL", "master", "cache"))["flags"] == "s_down,master,disconnected"
 	})
 	second.Check("+OK", "SENTINEL", "set", "cache", "auth-pass", "data", "down-after-milliseconds", "60000")
 	f.awaitLinked(first, 1)
