@@ -9,12 +9,21 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/internal/invariants"
 )
 
 var (
-	runs       = flag.Int("runs", 300, "how many seeds to simulate, from 1")
+	runs       = flag.Int("runs", usualRuns(), "how many seeds to simulate, from 1")
 	replaySeed = flag.Uint64("seed", 0, "simulate only this seed, and print its timeline")
 )
+
+func usualRuns() int {
+	if invariants.Enabled {
+		return 30 // nothing here is concurrent
+	}
+	return 300
+}
 
 // The promises that a run is held to.
 const (
