@@ -20,6 +20,9 @@
 package command
 
 import (
+	"bytes"
+	"slices"
+
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/resp"
 	"github.com/redglass/redglass/scalar"
@@ -102,6 +105,18 @@ func (c *Call) longEffect(command string, key []byte, args int) keyspace.Effect 
 	effect := c.DB.Effect(command, 1+args)
 	effect.Add(scalar.Text(key))
 	return effect
+}
+
+// inDecimal respells every step-th of some valid numbers, if it is in hexadecimal or has space before it.
+// Redis reads those and Valkey does not, and the request may be about to be its own effect.
+func inDecimal(numbers [][]byte, step int) {
+	for i := 0; i < len(numbers); i += step {
+		if slices.ContainsFunc(numbers[i], func(b byte) bool { return b == 'x' || b == 'X' || b <= ' ' }) {
+			digits, _ := bytes.CutPrefix(numbers[i], []byte("("))
+			f, _ := scalar.ParseBound(digits)
+			numbers[i] = scalar.AppendFloat(bytes.Clone(numbers[i][:len(numbers[i])-len(digits)]), f)
+		}
+	}
 }
 
 // Word is a keyword among the arguments of an effect.

@@ -121,6 +121,7 @@ func geoadd(c *Call) error {
 			return err
 		}
 		scores = append(scores, float64(p.Hash()))
+		inDecimal(triples[i:i+2], 1)
 	}
 	z, err := c.zsetToAddTo(!o.onlyOld)
 	if err != nil {

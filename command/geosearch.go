@@ -146,6 +146,12 @@ func (c *Call) storePlaces(found *geoResults, q *geoQuery) {
 		c.storeNothing(name)
 		return
 	}
+	// The effect is the result, since servers differ in what they find at an area's edge, or first.
+	c.Keyspace.Effects.BeginGroup()
+	defer c.Keyspace.Effects.EndGroup()
+	exists(c.DB, name) // for the DEL of an expired key to come first
+	c.Effect("DEL", name)
+	effect := c.longEffect("ZADD", name, 2*len(found.ranked))
 	result := c.Values.NewEmpty(value.TypeZSet).Detach()
 	for _, rank := range found.ranked {
 		place := found.places[rank.place]
@@ -153,6 +159,7 @@ func (c *Call) storePlaces(found *geoResults, q *geoQuery) {
 			place.score = rank.metres / q.unit
 		}
 		c.Values.ZSet(result).Insert(place.member.Bytes(new(scalar.Digits)), place.score)
+		effect.Add(scalar.Double(place.score), place.member)
 	}
 	c.DB.Set(name, result, keyspace.NoDeadline)
 	if q.destination == 1 {

@@ -61,7 +61,7 @@ func (c *Call) parseFieldOptions(sets bool) (o fieldOptions, err error) {
 		form, isTime := takeTimeForm(&opts, 0)
 		isOther := !isTime && opts.Take(otherWord, 0)
 		switch {
-		case (isTime || isOther) && o.timeGiven:
+		case (isTime || isOther) && o.timeGiven && !c.Keyspace.Replaying: // Valkey lets an option repeat
 			err = twoTimes
 		case isOther:
 			o.deadline, o.timeGiven = otherDeadline, true

@@ -191,12 +191,11 @@ func sortKey(c *Call) error {
 	if err != nil {
 		return err
 	}
-	usesPatterns := q.by != nil || len(q.columns) > 0
 	if len(q.columns) == 0 {
 		q.columns = []sortPattern{{itself: true}}
 	}
 	if q.stores {
-		c.storeRows(&q, items, usesPatterns)
+		c.storeRows(&q, items)
 		return nil
 	}
 	c.Reply.Array(len(items) * len(q.columns))
@@ -315,7 +314,7 @@ func (q *sortQuery) compare(a, b sortItem) int {
 }
 
 // storeRows stores a list, with an empty string for each column that is missing.
-func (c *Call) storeRows(q *sortQuery, items []sortItem, usesPatterns bool) {
+func (c *Call) storeRows(q *sortQuery, items []sortItem) {
 	if len(items) == 0 {
 		c.storeNothing(q.destination)
 		return
@@ -334,12 +333,12 @@ func (c *Call) storeRows(q *sortQuery, items []sortItem, usesPatterns bool) {
 	c.DB.Set(q.destination, result, keyspace.NoDeadline)
 	c.DB.Changed(q.destination, "sortstore")
 	c.Reply.Int(list.Len())
-	if usesPatterns && c.Keyspace.Effects.Wanted {
+	if c.Keyspace.Effects.Wanted {
 		c.listEffect(q.destination, list)
 	}
 }
 
-// listEffect spells out a whole list, since another server might settle SORT's ties otherwise.
+// listEffect spells out a whole list, since another server might settle SORT's ties, or read its numbers and letters, otherwise.
 func (c *Call) listEffect(name []byte, list quicklist.List) {
 	const perCommand = 1024
 	c.Keyspace.Effects.BeginGroup()

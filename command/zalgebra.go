@@ -95,6 +95,7 @@ func (op zoperation) run(c *Call, args [][]byte, storing bool) (result []scored,
 }
 
 func parseWeights(opts *Options, operands []operand) error {
+	weights := (*opts)[:len(operands)]
 	for i := range operands {
 		weight, ok := scalar.ParseFloat(opts.Next())
 		if !ok {
@@ -102,6 +103,7 @@ func parseWeights(opts *Options, operands []operand) error {
 		}
 		operands[i].weight = weight
 	}
+	inDecimal(weights, 1)
 	return nil
 }
 

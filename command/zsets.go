@@ -145,6 +145,7 @@ func zadd(c *Call, preset zaddOptions) error {
 		}
 		scores = append(scores, score)
 	}
+	inDecimal(pairs, 2)
 	z, err := c.zsetToAddTo(!o.onlyOld)
 	if err != nil {
 		return err

@@ -36,6 +36,7 @@ type Config struct {
 
 	Port           int      // 0 means no TCP
 	Bind           []string // "*" is all of IPv4, "::*" all of IPv6; a leading "-" makes one optional
+	BindSource     string
 	UnixSocket     string
 	UnixSocketPerm fs.FileMode // 0 leaves it to the umask
 	IOThreads      int
@@ -142,11 +143,12 @@ type User struct {
 
 // TLS is the settings that start with "tls-", but for the port.
 type TLS struct {
-	CertFile, KeyFile, KeyFilePass   string
-	CACertFile, CACertDir            string
-	AuthClients                      string // "no", "yes" or "optional"
-	Protocols, Ciphers, CipherSuites string
-	SessionCaching                   bool
+	CertFile, KeyFile, KeyFilePass                   string
+	ClientCertFile, ClientKeyFile, ClientKeyFilePass string
+	CACertFile, CACertDir                            string
+	AuthClients                                      string // "no", "yes" or "optional"
+	Protocols, Ciphers, CipherSuites                 string
+	SessionCaching                                   bool
 }
 
 // A SaveRule asks for a save once Seconds have passed, and Changes were made,

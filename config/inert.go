@@ -23,7 +23,6 @@ func inertPersistence() []setting {
 
 func inertNodes() []setting {
 	return []setting{
-		{"bind-source-addr", anyText(), "", mutable, ""},
 		{"cluster-allow-pubsubshard-when-down", toggle(), "yes", mutable, ""},
 		{"cluster-allow-reads-when-down", toggle(), "no", mutable, ""},
 		{"cluster-allow-replica-migration", toggle(), "yes", mutable, ""},
@@ -53,9 +52,6 @@ func inertNodes() []setting {
 func inertSecurity() []setting {
 	return []setting{
 		{"max-new-tls-connections-per-cycle", number(1, 1000), "1", mutable, ""},
-		{"tls-client-cert-file", anyText(), "", mutable, ""},
-		{"tls-client-key-file", anyText(), "", mutable, ""},
-		{"tls-client-key-file-pass", anyText(), "", mutable, ""},
 		{"tls-cluster", toggle(), "no", mutable, ""},
 		{"tls-dh-params-file", anyText(), "", mutable, ""},
 		{"tls-prefer-server-ciphers", toggle(), "no", mutable, ""},

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -70,7 +71,7 @@ func setFailed(name, why string) error {
 // reconfigure puts all the new settings into effect, or none. The steps that can be undone come
 // first, then the one that cannot, and then those that cannot fail.
 func (s *Server) reconfigure(cfg *config.Config, named []config.Pair) error {
-	old, oldTLS := s.config, s.listening.tls.Load()
+	old, oldTLS, oldClientTLS := s.config, s.listening.tls.Load(), s.clientTLS
 	switch {
 	case cfg.MaxClients != old.MaxClients && cfg.MaxClients > s.clientsThatFit():
 		return setFailed("maxclients", fmt.Sprint("The operating system is not able to handle the specified number of clients, try with ", s.clientsThatFit()))
@@ -87,7 +88,7 @@ func (s *Server) reconfigure(cfg *config.Config, named []config.Pair) error {
 		}
 	}
 	if err != nil {
-		if oldTLS != nil {
+		if s.clientTLS = oldClientTLS; oldTLS != nil {
 			s.listening.tls.Store(oldTLS)
 		}
 		return err
@@ -101,15 +102,24 @@ func (s *Server) reconfigure(cfg *config.Config, named []config.Pair) error {
 // That is how a renewed certificate is put to use.
 func (s *Server) reloadTLS(cfg *config.Config, named []config.Pair) error {
 	at := slices.IndexFunc(named, func(p config.Pair) bool { return strings.HasPrefix(strings.ToLower(p.Name), "tls-") })
-	if at < 0 || cfg.TLSPort == 0 {
+	if at < 0 {
 		return nil
 	}
-	loaded, err := secure.Load(cfg, readSmallFile)
+	var asServer, asClient *tls.Config
+	var err error
+	if cfg.TLSPort != 0 {
+		asServer, err = secure.Load(cfg, readSmallFile)
+	}
+	if err == nil && cfg.Replication.TLS {
+		asClient, err = secure.LoadClient(cfg, readSmallFile)
+	}
 	if err != nil {
 		s.Log.Warn("Cannot set up TLS as CONFIG SET asks", "error", err)
 		return setFailed(strings.ToLower(named[at].Name), "Unable to update TLS configuration. Check server logs.")
 	}
-	s.listening.tls.Store(loaded)
+	if s.clientTLS = asClient; asServer != nil {
+		s.listening.tls.Store(asServer)
+	}
 	return nil
 }
 

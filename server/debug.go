@@ -212,7 +212,11 @@ func (s *Server) reloadRDB(call *command.Call) error {
 	} else if noFlush {
 		carry = keyspace.CarryAll
 	}
-	return s.reloaded(call, "RDB dump", s.persister.ReloadRDB(!noSave, carry))
+	err := s.persister.ReloadRDB(!noSave, carry)
+	if noSave && err == nil {
+		s.replication.Forget()
+	}
+	return s.reloaded(call, "RDB dump", err)
 }
 
 func (s *Server) reloadAOF(call *command.Call) error {

@@ -2,11 +2,34 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
+	"fmt"
 	"net"
+
+	"github.com/redglass/redglass/server/secure"
 )
 
-func (h replicationHost) Dialer() func(context.Context, string) (net.Conn, error) {
-	return func(ctx context.Context, address string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "tcp", address)
+// A dialFunc connects to another server. Any goroutine may call it.
+type dialFunc = func(ctx context.Context, address string) (net.Conn, error)
+
+// dialer returns a dialFunc with the settings of now. Its error is that TLS cannot be set up.
+func (s *Server) dialer(withTLS bool) (_ dialFunc, err error) {
+	if withTLS && s.clientTLS == nil {
+		if s.clientTLS, err = secure.LoadClient(s.config, readSmallFile); err != nil {
+			return nil, err
+		}
 	}
+	source, settings := s.config.BindSource, s.clientTLS
+	return func(ctx context.Context, address string) (_ net.Conn, err error) {
+		var plain net.Dialer
+		if source != "" {
+			if plain.LocalAddr, err = net.ResolveTCPAddr("tcp", net.JoinHostPort(source, "0")); err != nil {
+				return nil, fmt.Errorf("bind-source-addr: %w", err)
+			}
+		}
+		if withTLS {
+			return (&tls.Dialer{NetDialer: &plain, Config: settings}).DialContext(ctx, "tcp", address)
+		}
+		return plain.DialContext(ctx, "tcp", address)
+	}, nil
 }

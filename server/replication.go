@@ -37,6 +37,8 @@ func (h replicationHost) Post(f func()) {
 	})
 }
 
+func (h replicationHost) Dialer() (dialFunc, error) { return h.dialer(h.config.Replication.TLS) }
+
 func (h replicationHost) Port() int {
 	if h.config.Replication.TLS {
 		return h.listening.secure.number()

@@ -3,8 +3,6 @@ package server
 import (
 	"bufio"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"io"
 	"net"
@@ -13,9 +11,7 @@ import (
 	"time"
 
 	"github.com/redglass/redglass/cluster/sentinel"
-	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/resp"
-	"github.com/redglass/redglass/server/secure"
 )
 
 // A sentinelNetwork makes a sentinel's outgoing connections. Each has a goroutine that reads and one
@@ -24,8 +20,7 @@ type sentinelNetwork struct {
 	server *Server
 	ctx    context.Context // ends with the server
 	cancel func()
-	dialer net.Dialer
-	tls    *tls.Config // nil without tls-replication
+	dial   dialFunc
 	names  map[string]*resolvedName
 }
 
@@ -37,39 +32,10 @@ const (
 )
 
 func (n *sentinelNetwork) init(s *Server) (err error) {
-	setting := func(name string) string { return s.config.Get(name)[0].Value }
-	n.server, n.names, n.dialer.Timeout = s, map[string]*resolvedName{}, linkDialTimeout
+	n.server, n.names = s, map[string]*resolvedName{}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
-	if source := net.ParseIP(setting("bind-source-addr")); source != nil {
-		n.dialer.LocalAddr = &net.TCPAddr{IP: source}
-	}
-	if setting("tls-replication") == "yes" {
-		cfg := new(*s.config)
-		if t := &cfg.TLS; setting("tls-client-cert-file") != "" {
-			t.CertFile, t.KeyFile, t.KeyFilePass = setting("tls-client-cert-file"), setting("tls-client-key-file"), setting("tls-client-key-file-pass")
-		}
-		n.tls, err = linkTLS(cfg)
-	}
+	n.dial, err = s.dialer(s.config.Replication.TLS)
 	return err
-}
-
-// linkTLS trusts any certificate that the authorities issued, whatever name is in it, as Redis does:
-// instances are found by their addresses.
-func linkTLS(cfg *config.Config) (*tls.Config, error) {
-	c, err := secure.Load(cfg, readSmallFile)
-	if err != nil {
-		return nil, err
-	}
-	c.InsecureSkipVerify = true // VerifyConnection does it
-	c.VerifyConnection = func(state tls.ConnectionState) error {
-		options := x509.VerifyOptions{Roots: c.ClientCAs, Intermediates: x509.NewCertPool()}
-		for _, issuer := range state.PeerCertificates[1:] {
-			options.Intermediates.AddCert(issuer)
-		}
-		_, err := state.PeerCertificates[0].Verify(options)
-		return err
-	}
-	return c, nil
 }
 
 func (n *sentinelNetwork) post(f func()) {
@@ -118,11 +84,9 @@ func (sh *sentinelShell) Dial(to sentinel.Address, link *sentinel.Link) sentinel
 }
 
 func (n *sentinelNetwork) converse(ctx context.Context, addr string, requests <-chan []byte, link *sentinel.Link) error {
-	dial := n.dialer.DialContext
-	if n.tls != nil {
-		dial = (&tls.Dialer{NetDialer: &n.dialer, Config: n.tls}).DialContext
-	}
-	conn, err := dial(ctx, "tcp", addr)
+	dialing, cancel := context.WithTimeout(ctx, linkDialTimeout)
+	defer cancel()
+	conn, err := n.dial(dialing, addr)
 	if err != nil {
 		return err
 	}

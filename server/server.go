@@ -16,6 +16,7 @@ import (
 	"cmp"
 	"context"
 	cryptorand "crypto/rand"
+	"crypto/tls"
 	"encoding/hex"
 	"fmt"
 	"log/slog"
@@ -58,7 +59,8 @@ type Server struct {
 	config    *config.Config
 	loop      *eventloop.Loop
 	listening listening
-	addresses []net.Addr // of the listeners; plain TCP comes first
+	addresses []net.Addr  // of the listeners; plain TCP comes first
+	clientTLS *tls.Config // for connecting to other servers; nil until it is needed
 
 	maxDescriptors int
 
@@ -137,6 +139,9 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 }
 
 func (s *Server) open(listeners []net.Listener) (err error) {
+	if _, err = s.dialer(s.config.Replication.TLS && !s.config.Replication.Primary.IsZero()); err != nil {
+		return fmt.Errorf("tls-replication: %w", err)
+	}
 	s.persister, err = persist.New(persist.Env{
 		Keyspace: s.keyspace, Dir: cmp.Or[disk.Dir](s.Dir, disk.OS(s.config.Dir)), Log: s.Log, Now: s.Now,
 		Post: func(f func()) { s.loop.Post(f) }, TimeLeft: timeLeft, Version: RedisVersion,

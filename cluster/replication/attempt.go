@@ -37,11 +37,15 @@ type attempt struct {
 
 func (l *link) connect() {
 	n := l.node
+	dial, err := n.Host.Dialer()
+	if err != nil {
+		l.failed(err)
+		return
+	}
 	_ = n.Persister.Commit()
 	a := &attempt{link: l, requests: n.handshake(), patience: time.Duration(n.config.Replication.Timeout) * time.Second}
 	a.ctx, l.cancel = context.WithCancel(context.Background())
 	l.state, l.attempt, l.triedAt = connecting, a, n.now()
-	dial := n.Host.Dialer()
 	n.visits.Go(func() {
 		if err := a.run(dial); err != nil {
 			_ = a.visit(func() { a.gaveUp(err) })

@@ -51,7 +51,7 @@ type Host interface {
 	// Post has the loop call f soon, and not in the middle of a script. Any goroutine may call it.
 	Post(f func())
 	// Dialer returns a function, for any goroutine, that connects with the settings of now.
-	Dialer() func(ctx context.Context, address string) (net.Conn, error)
+	Dialer() (func(ctx context.Context, address string) (net.Conn, error), error)
 	// Port is the one that clients connect to, with TLS or without, as replication does.
 	Port() int
 

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -40,26 +39,34 @@ func TestReplicasHoldWhatThePrimaryDoes(t *testing.T) {
 					addresses[i] = release.Serve(t, settings...)
 				}
 			}
-			m := newMix(t, addresses[0], rand.New(rand.NewPCG(seed, uint64(crc32.ChecksumIEEE([]byte(t.Name()))))))
+			m := newMix(t, addresses[0], pair[0] != ours, rand.New(rand.NewPCG(seed, uint64(crc32.ChecksumIEEE([]byte(t.Name()))))))
 			replica := servertest.Dial(t, "tcp", addresses[1])
 
 			m.play(*commandsFlag / 8)
 			replica.Check("+OK", append([]string{"REPLICAOF"}, strings.Split(addresses[0], ":")...)...)
-			servertest.Await(t, "the link is up", func() bool {
-				m.play(50)
-				link := replica.Info("replication")
-				require.NotEqual(t, "1", link["master_link_halted"], link["master_link_error"])
-				return link["master_link_status"] == "up"
-			})
+			m.syncing = true
+			m.play(*commandsFlag / 8)
+			servertest.Await(t, "the link is up", func() bool { return requireFollowing(t, replica) })
+			m.syncing = false
 			for range 3 {
 				m.compare(replica)
 				m.play(*commandsFlag / 8)
 			}
 			m.compare(replica)
 			assert.Equal(t, 1, m.primary.InfoInt("sync_full"))
-			assert.Zero(t, m.primary.InfoInt("sync_partial_ok")+replica.InfoInt("unexpected_error_replies"), replica.Info("commandstats", "errorstats"))
+			assert.Zero(t, m.primary.InfoInt("sync_partial_ok"))
+			for name, calls := range replica.Info("commandstats") {
+				assert.Contains(t, calls, "rejected_calls=0,failed_calls=0", name)
+			}
+			assert.Zero(t, replica.InfoInt("unexpected_error_replies"))
 		})
 	}
+}
+
+func requireFollowing(t *testing.T, replica *servertest.Client) (up bool) {
+	link := replica.Info("replication")
+	require.NotEqual(t, "1", link["master_link_halted"], link["master_link_error"])
+	return link["master_link_status"] == "up"
 }
 
 // A mix is the commands of all topics, some of them from scripts, beside clients who wait to pop.
@@ -70,11 +77,17 @@ type mix struct {
 	duels   []*duel // only to draw from
 	random  *rand.Rand
 	waiters int
+	isReal  bool
+	syncing bool
 }
 
-func newMix(t *testing.T, address string, random *rand.Rand) *mix {
-	m := &mix{t: t, address: address, primary: servertest.Dial(t, "tcp", address), random: random}
+func newMix(t *testing.T, address string, isReal bool, random *rand.Rand) *mix {
+	m := &mix{t: t, address: address, primary: servertest.Dial(t, "tcp", address), random: random, isReal: isReal}
 	for _, topic := range append(topics(), topic{generators: generators}, topic{generators: generators}) {
+		topic.generators = slices.Clone(topic.generators)
+		for i := range topic.generators { // Valkey runs some malformed commands, and passes them on, at which ours halts
+			topic.generators[i].noSlips = topic.generators[i].noSlips || isReal
+		}
 		d := &duel{t: t, topic: topic, dice: &dice{Rand: random, words: topic.words}}
 		d.buildDecks()
 		d.dice.mixPalette()
@@ -103,8 +116,10 @@ func (m *mix) play(commands int) {
 		for _, c := range pipeline {
 			name := strings.ToUpper(c.command[0])
 			switch {
-			case strings.HasPrefix(name, "FLUSH") && d.dice.percent(90):
-				c.command = command{"PING"} // or little would be left to compare
+			case strings.HasPrefix(name, "FLUSH") && (d.dice.percent(90) || m.syncing):
+				c.command = command{"PING"} // or little would be left to compare, and Redis would give up the sync
+			case m.isReal && losesStep(c.command):
+				c.command = command{"PING"}
 			case d.topic.arrange == nil && d.dice.percent(5):
 				c.command = append(command{"EVAL", "redis.call('INCR', 'scripts') return redis.pcall(unpack(ARGV))", "0"}, c.command...)
 			case d.topic.arrange == nil && d.dice.percent(3):
@@ -120,32 +135,57 @@ func (m *mix) play(commands int) {
 	}
 }
 
+// losesStep reports whether a command may leave a real server's replica behind, even if that is Redis.
+// A BITFIELD whose writes all fail can lengthen the string, and is not sent. Of "EX 1 EX 2", Valkey
+// makes "EX 1 PXAT …", which is an error. A negative offset means one thing to Valkey and another to Redis.
+func losesStep(c command) bool {
+	words := " " + strings.ToUpper(strings.Join(c, " ")) + " "
+	repeats := func(option string) bool { return strings.Count(words, option) > 1 }
+	return strings.Contains(words, " OVERFLOW FAIL ") || slices.ContainsFunc([]string{" EX ", " PX ", " EXAT ", " PXAT "}, repeats) ||
+		strings.HasPrefix(words, " ZRANGESTORE ") && strings.Contains(words, " LIMIT -")
+}
+
 // compare tries more than once, since a key may expire between the two readings.
 func (m *mix) compare(replica *servertest.Client) {
 	m.t.Helper()
 	m.primary.Do("INCR", "rounds")
-	require.Equal(m.t, ":1", m.primary.Do("WAIT", "1", "20000").String(), replica.Info("replication"))
-	require.EventuallyWithT(m.t, func(t *assert.CollectT) {
+	servertest.Await(m.t, "the replica has all", func() bool {
+		requireFollowing(m.t, replica)
+		return m.primary.Do("WAIT", "1", "100").Text == "1"
+	})
+	var lacks, extra []string
+	for range 20 {
 		want, got := contents(m.primary), contents(replica)
-		for key := range want {
-			if got[key] == want[key] {
-				delete(got, key)
-				delete(want, key)
-			}
+		if lacks, extra = onlyIn(want, got), onlyIn(got, want); len(lacks)+len(extra) == 0 {
+			return
 		}
-		assert.Equal(t, want, got)
-	}, 10*time.Second, 10*time.Millisecond)
+	}
+	m.t.Fatalf("only the primary has\n%s\nand only the replica has\n%s", strings.Join(lacks, "\n"), strings.Join(extra, "\n"))
 }
 
-func contents(c *servertest.Client) map[string]string {
-	all := map[string]string{"functions": c.Do("FUNCTION", "LIST", "WITHCODE").String()}
+func onlyIn(these, others map[string]bool) (facts []string) {
+	for fact := range these {
+		if !others[fact] {
+			facts = append(facts, fact)
+		}
+	}
+	slices.Sort(facts)
+	return facts[:min(len(facts), 10)]
+}
+
+// contents is a set of facts about the data.
+func contents(c *servertest.Client) map[string]bool {
+	facts := map[string]bool{c.Do("FUNCTION", "LIST", "WITHCODE").String(): true}
 	for db := 15; db >= 0; db-- {
 		c.Do("SELECT", strconv.Itoa(db))
 		for _, key := range c.Do("KEYS", "*").Texts() {
-			all[fmt.Sprintf("%d %q", db, key)] = fmt.Sprintf("%q until %s", itemsOf(c, key), c.Do("PEXPIRETIME", key))
+			facts[fmt.Sprintf("%d %q until %s", db, key, c.Do("PEXPIRETIME", key))] = true
+			for i, item := range itemsOf(c, key) {
+				facts[fmt.Sprintf("%d %q item %d is %q", db, key, i, item)] = true
+			}
 		}
 	}
-	return all
+	return facts
 }
 
 func itemsOf(c *servertest.Client, key string) []string {
@@ -176,7 +216,11 @@ func itemsOf(c *servertest.Client, key string) []string {
 	case "hash":
 		var fields []string
 		for pair := range slices.Chunk(all, 2) {
-			fields = append(fields, pair[0]+"="+pair[1]+c.Do("HPEXPIRETIME", key, "FIELDS", "1", pair[0]).String())
+			deadline := -2
+			if reply := c.Do("HPEXPIRETIME", key, "FIELDS", "1", pair[0]); len(reply.Elems) == 1 {
+				deadline, _ = strconv.Atoi(reply.Elems[0].Text)
+			}
+			fields = append(fields, fmt.Sprint(pair, min(deadline, 1<<46-1))) // only Valkey's go past the year 4199
 		}
 		return slices.Sorted(slices.Values(fields))
 	}

@@ -55,7 +55,7 @@ func Load(cfg *config.Config, read ReadFunc) (*tls.Config, error) {
 
 func loadCertificate(cfg *config.Config, read ReadFunc) (pair tls.Certificate, _ error) {
 	if cfg.TLS.CertFile == "" || cfg.TLS.KeyFile == "" {
-		return pair, errors.New("tls-port needs tls-cert-file and tls-key-file")
+		return pair, errors.New("TLS needs tls-cert-file and tls-key-file")
 	}
 	chain, err := read(cfg.Path(cfg.TLS.CertFile))
 	if err != nil {

@@ -28,7 +28,7 @@ const (
 )
 
 // DataNodes is the kind of every primary and replica.
-const DataNodes = Redis
+const DataNodes = Redglass
 
 // Group is the name by which the sentinels know the primary.
 const Group = "cache"
