@@ -31,11 +31,16 @@ type server struct {
 	startup time.Duration // from its launch until it answered a data command
 	load    *generator
 	control *generator // one more client, for commands beside the load
+	replica *server    // or nil
 }
 
 // start runs program i in dir, and waits until it has loaded what is there.
 func (b *bench) start(ctx context.Context, i int, dir string, more ...string) (*server, error) {
-	argv := slices.Concat([]string{"taskset", "-c", strconv.Itoa(b.serverCore), b.programs[i]}, strings.Fields(settings), more)
+	return b.startOn(ctx, b.serverCore, i, dir, more...)
+}
+
+func (b *bench) startOn(ctx context.Context, core, i int, dir string, more ...string) (*server, error) {
+	argv := slices.Concat([]string{"taskset", "-c", strconv.Itoa(core), b.programs[i]}, strings.Fields(settings), more)
 	launched := time.Now()
 	process, err := peer.Launch(dir, argv...)
 	if err != nil {
@@ -64,6 +69,7 @@ func (b *bench) start(ctx context.Context, i int, dir string, more ...string) (*
 }
 
 func (s *server) stop() {
+	s.stopReplica()
 	for _, g := range []*generator{s.load, s.control} {
 		if g != nil {
 			g.close()

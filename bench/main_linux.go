@@ -37,6 +37,7 @@ type bench struct {
 	programs   []string // the path of each server
 	dir        string   // temporary
 	serverCore int
+	loadCore   int
 	report     *report
 }
 
@@ -61,6 +62,7 @@ func run(ctx context.Context, args []string) error {
 		"speed": b.speed, "features": b.features, "memory": b.memory, "growth": b.growth, "redis-benchmark": b.crossCheck,
 		"save": b.save, "load": b.load, "aof-writes": b.aofWrites,
 		"limit": b.limit, "misses": b.misses, "evicting": b.evicting,
+		"full-sync": b.fullSync, "replicated-writes": b.replicatedWrites,
 	}
 	for _, name := range o.sections {
 		if err := sections[name](ctx); err != nil {
@@ -94,7 +96,7 @@ func (b *bench) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.serverCore = serverCore
+	b.serverCore, b.loadCore = serverCore, loadCore
 	fmt.Fprintf(b.report.out, "# Benchmark\n\n%s\nServers on core %d, load on core %d, %d connections, %d keys or members, medians of %d rounds of %v.\n",
 		versions, serverCore, loadCore, connections, b.keys, b.rounds, b.duration)
 	return nil

@@ -15,9 +15,10 @@ import (
 
 const (
 	ours        = "redglass"
-	persistence = "save,load,aof-writes"  // the sections that this name stands for
-	eviction    = "limit,misses,evicting" // and this one
-	allSections = "speed,features,memory,growth,redis-benchmark," + persistence + "," + eviction
+	persistence = "save,load,aof-writes"        // the sections that this name stands for
+	eviction    = "limit,misses,evicting"       // this one
+	replication = "full-sync,replicated-writes" // and this one
+	allSections = "speed,features,memory,growth,redis-benchmark," + persistence + "," + eviction + "," + replication
 
 	// With fewer keys, the pushes of a row would swamp its small lists.
 	minKeys  = 10_000
@@ -59,7 +60,7 @@ func (o options) traceKeys() int { return o.requests / 3 }
 func parseOptions(args []string) (options, error) {
 	var o options
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	sections := flags.String("sections", allSections, "the `list` of sections to run; persistence stands for "+persistence+", and eviction for "+eviction)
+	sections := flags.String("sections", allSections, "the `list` of sections to run; persistence stands for "+persistence+", eviction for "+eviction+", and replication for "+replication)
 	servers := flags.String("servers", fmt.Sprintf("%s,%s,%s", ours, peer.Redis88, peer.Valkey91), "the `list` of servers to run")
 	rows := flags.String("rows", "", "run only the rows whose title matches this `regexp`, such as '^HGET, small'")
 	depths := flags.String("depths", "64,16,1", "the `list` of pipeline depths in the speed section")
@@ -68,7 +69,7 @@ func parseOptions(args []string) (options, error) {
 	flags.IntVar(&o.growRate, "grow-rate", 400_000, "new keys offered each second in the growth section")
 	flags.IntVar(&o.rounds, "rounds", 3, "timed runs of each row on each server")
 	flags.DurationVar(&o.duration, "duration", 200*time.Millisecond, "length of a timed run")
-	mixedKeys := flags.Int("mixed-keys", 5_000_000, "keys in the save and load sections")
+	mixedKeys := flags.Int("mixed-keys", 5_000_000, "keys in the save, load and full-sync sections")
 	flags.IntVar(&o.saveRounds, "save-rounds", 1, "rounds of the save section, each with ten saves under writes")
 	flags.IntVar(&o.saveRate, "save-rate", 50_000, "writes offered each second in the save section")
 	flags.DurationVar(&o.aofDuration, "aof-duration", 1500*time.Millisecond, "length of a timed run under appendfsync everysec")
@@ -78,7 +79,7 @@ func parseOptions(args []string) (options, error) {
 	flags.StringVar(&o.program, "server", "", "run the program at this `path` as "+ours+", instead of building it")
 	_ = flags.Parse(args)
 
-	groups := strings.NewReplacer("persistence", persistence, "eviction", eviction)
+	groups := strings.NewReplacer("persistence", persistence, "eviction", eviction, "replication", replication)
 	o.sections, o.servers = strings.Split(groups.Replace(*sections), ","), strings.Split(*servers, ",")
 	o.keys, o.growKeys, o.mixedKeys = uint32(*keys), uint32(*growKeys), uint32(*mixedKeys)
 	o.maxmemory, o.deleteKeys = *maxmemory<<20, uint32(*deleteKeys)
@@ -95,7 +96,7 @@ func parseOptions(args []string) (options, error) {
 	}
 	for _, section := range o.sections {
 		if !slices.Contains(strings.Split(allSections, ","), section) {
-			return o, fmt.Errorf("-sections: %q is not persistence, eviction or one of %s", section, allSections)
+			return o, fmt.Errorf("-sections: %q is not persistence, eviction, replication or one of %s", section, allSections)
 		}
 	}
 	switch {

@@ -23,7 +23,7 @@ const (
 
 // requireDisk refuses to time files that would never leave memory.
 func (b *bench) requireDisk() error {
-	if !slices.ContainsFunc(strings.Split(persistence+",limit", ","), func(name string) bool { return slices.Contains(b.sections, name) }) {
+	if !slices.ContainsFunc(strings.Split(persistence+",limit,full-sync", ","), func(name string) bool { return slices.Contains(b.sections, name) }) {
 		return nil
 	}
 	var stat unix.Statfs_t

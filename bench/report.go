@@ -90,6 +90,21 @@ func (r *report) aofWrites(everysec, always []speedResult) {
 	}))
 }
 
+func (r *report) replicatedWrites(results []speedResult) {
+	var lines [][]string
+	var ratios []float64
+	for _, result := range results {
+		cpu := result.medians(sample.serverNanos)
+		ratios = append(ratios, r.ratio(cpu, slices.Min))
+		lines = append(lines, slices.Concat([]string{result.title}, whole(cpu), []string{times(r.ratio(cpu, slices.Min))}))
+	}
+	r.table("Pipeline 64, with one replica", "Nanoseconds of the primary's CPU for each write, until the replica has it. Lower ratios are better.",
+		slices.Concat([]string{"Work"}, r.servers, []string{"Ratio"}), lines)
+	if len(results) > 0 {
+		r.atMost(fmt.Sprintf("Primary's CPU per write with one replica, geometric mean of %d rows", len(results)), geometricMean(ratios), 0.5)
+	}
+}
+
 // costs prints the medians of a ledger.
 func (r *report) costs(title, caption string, l *ledger) {
 	var lines [][]string

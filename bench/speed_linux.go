@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -20,7 +21,11 @@ type trial struct {
 	depths   []int
 	duration time.Duration
 	fsync    string // the appendfsync policy, or empty for no AOF
+
+	replicated bool
 }
+
+func isLogged(r row) bool { return r.logged }
 
 // speed times the chosen rows of every dataset.
 func (b *bench) speed(ctx context.Context) error {
@@ -36,11 +41,12 @@ func (b *bench) speed(ctx context.Context) error {
 
 // aofWrites times some of the rows that write, with the AOF on.
 func (b *bench) aofWrites(ctx context.Context) error {
-	everysec, err := b.timeRows(ctx, trial{datasets, func(r row) bool { return r.logged }, []int{64}, b.aofDuration, "everysec"})
+	everysec, err := b.timeRows(ctx, trial{data: datasets, includes: isLogged, depths: []int{64}, duration: b.aofDuration, fsync: "everysec"})
 	if err != nil {
 		return err
 	}
-	always, err := b.timeRows(ctx, trial{datasets, func(r row) bool { return r.name == "SET" }, []int{1, 16}, b.duration, "always"})
+	isSet := func(r row) bool { return r.name == "SET" }
+	always, err := b.timeRows(ctx, trial{data: datasets, includes: isSet, depths: []int{1, 16}, duration: b.duration, fsync: "always"})
 	if err != nil {
 		return err
 	}
@@ -58,7 +64,14 @@ func (b *bench) timeRows(ctx context.Context, t trial) ([]speedResult, error) {
 		}
 		log.Printf("speed: loading %s", d.name)
 		err := b.withFleet(ctx, func(f fleet) error {
-			if err := f.takeTurns(0, func(_ int, s *server) error { return s.fill(ctx, d, 0, b.keys) }); err != nil {
+			err := f.takeTurns(0, func(i int, s *server) error {
+				err := s.fill(ctx, d, 0, b.keys)
+				if err == nil && t.replicated {
+					_, err = b.replicate(ctx, i, s)
+				}
+				return err
+			})
+			if err != nil {
 				return err
 			}
 			for _, r := range rows {
@@ -69,7 +82,7 @@ func (b *bench) timeRows(ctx context.Context, t trial) ([]speedResult, error) {
 				results = append(results, more...)
 			}
 			return nil
-		}, aofSettings(t.fsync)...)
+		}, slices.Concat(aofSettings(t.fsync), replicaSettings)...)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", d.name, err)
 		}
@@ -147,7 +160,7 @@ func (s *server) end(ctx context.Context, d dataset, work *feed) error {
 // measure makes one timed run.
 func (s *server) measure(ctx context.Context, src source, depth int, d time.Duration) (sample, error) {
 	g := s.load
-	if err := g.runFor(ctx, src, depth, warmUp); err != nil {
+	if err := cmp.Or(g.runFor(ctx, src, depth, warmUp), s.awaitReplica(ctx)); err != nil {
 		return sample{}, err
 	}
 	serverBefore, loadBefore, err := s.clocks()
@@ -155,7 +168,7 @@ func (s *server) measure(ctx context.Context, src source, depth int, d time.Dura
 		return sample{}, err
 	}
 	answered, busy, start := g.answered, g.busy, time.Now()
-	if err := g.runFor(ctx, src, depth, d); err != nil {
+	if err := cmp.Or(g.runFor(ctx, src, depth, d), s.awaitReplica(ctx)); err != nil {
 		return sample{}, err
 	}
 	elapsed := time.Since(start)

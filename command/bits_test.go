@@ -48,16 +48,19 @@ func bitSweepKeys() []string {
 
 func TestEffectsOfConditionsAndSorts(t *testing.T) {
 	for line, want := range map[string]string{
-		"set s 2 ifeq 1 get":          "SET s 2",
-		"set v 2 ifne 2 keepttl":      "SET v 2 KEEPTTL",
-		"delex s ifeq 1":              "DEL s",
-		"msetex 1 a 1 nx px 5":        "SET a 1 PXAT 1000005",
-		"msetex 2 a 1 gone 2 keepttl": "MULTI; SET a 1 KEEPTTL; DEL gone; SET gone 2 KEEPTTL; EXEC",
-		"sort l alpha store k":        "SORT l alpha store k",
-		"sort set by * alpha store k": "MULTI; DEL k; RPUSH k a b c; EXEC",
-		"sort k store s":              "DEL s",
-		"bitop or s k":                "DEL s",
-		"georadius k 0 0 1 m store s": "DEL s",
+		"set s 2 ifeq 1 get":              "SET s 2",
+		"set v 2 ifne 2 keepttl":          "SET v 2 KEEPTTL",
+		"delex s ifeq 1":                  "DEL s",
+		"msetex 1 a 1 nx px 5":            "SET a 1 PXAT 1000005",
+		"msetex 2 a 1 gone 2 keepttl":     "MULTI; SET a 1 KEEPTTL; DEL gone; SET gone 2 KEEPTTL; EXEC",
+		"sort l alpha store k":            "MULTI; DEL k; RPUSH k a b c; EXEC",
+		"sort set by * alpha store k":     "MULTI; DEL k; RPUSH k a b c; EXEC",
+		"zadd k 0x10 0x10 1e3 b":          "ZADD k 16 0x10 1e3 b",
+		"geoadd k 0x1p1 3 a":              "GEOADD k 2 3 a",
+		"zunionstore k 1 set weights 0XA": "ZUNIONSTORE k 1 set weights 10",
+		"sort k store s":                  "DEL s",
+		"bitop or s k":                    "DEL s",
+		"georadius k 0 0 1 m store s":     "DEL s",
 	} {
 		got, _ := effectsOf(t, line)
 		assert.Equal(t, want, got, line)

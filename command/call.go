@@ -20,7 +20,6 @@
 package command
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/redglass/redglass/keyspace"
@@ -107,14 +106,13 @@ func (c *Call) longEffect(command string, key []byte, args int) keyspace.Effect 
 	return effect
 }
 
-// inDecimal respells every step-th of some valid numbers, if it is in hexadecimal or has space before it.
-// Redis reads those and Valkey does not, and the request may be about to be its own effect.
+// inDecimal respells every step-th of some valid numbers, if it is in hexadecimal.
+// Redis reads that and Valkey does not, and the request may be about to be its own effect.
 func inDecimal(numbers [][]byte, step int) {
 	for i := 0; i < len(numbers); i += step {
-		if slices.ContainsFunc(numbers[i], func(b byte) bool { return b == 'x' || b == 'X' || b <= ' ' }) {
-			digits, _ := bytes.CutPrefix(numbers[i], []byte("("))
-			f, _ := scalar.ParseBound(digits)
-			numbers[i] = scalar.AppendFloat(bytes.Clone(numbers[i][:len(numbers[i])-len(digits)]), f)
+		if slices.ContainsFunc(numbers[i], func(b byte) bool { return b == 'x' || b == 'X' }) {
+			f, _ := scalar.ParseFloat(numbers[i])
+			numbers[i] = scalar.AppendFloat(nil, f)
 		}
 	}
 }

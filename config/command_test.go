@@ -106,7 +106,7 @@ func TestDefaultsAreThoseOfRedis(t *testing.T) {
 		theirs[name] = ours[name]
 	}
 	maps.Copy(theirs, map[string]string{ // our departures
-		"appendonly": "yes", "maxmemory-clients": "auto",
+		"appendonly": "yes", "maxmemory-clients": "auto", "repl-diskless-load": "on-empty-db", "repl-diskless-sync-delay": "0",
 		"activedefrag": "yes", "active-defrag-ignore-bytes": "1048576", "active-defrag-threshold-lower": "5",
 	})
 	assert.Equal(t, theirs, ours)

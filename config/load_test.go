@@ -207,7 +207,7 @@ func TestBadDirectives(t *testing.T) {
 		"dbfilename ''":           "dbfilename: dbfilename can't be empty",
 		`appendfilename a\b`:      "appendfilename: appendfilename can't be a path, just a filename",
 		"appenddirname ..":        "appenddirname: appenddirname can't be a path, just a dirname",
-		"slaveof 127.0.0.1 x":     "replicaof: Invalid master port",
+		"slaveof 127.0.0.1 x":     "slaveof: Invalid master port",
 		"replicaof 127.0.0.1":     "replicaof: wrong number of arguments",
 		"user":                    "user: wrong number of arguments",
 		"cluster-enabled yes":     "cluster-enabled: Redglass has no cluster mode",
