@@ -42,6 +42,9 @@ func (a *Arena) takeSlot(n pageNumber) Ref {
 	if !reused {
 		slot = p.untouched
 		p.untouched++
+		if ahead := slot + 2; ahead < p.slots { // or a run of new keys waits for memory at each one
+			a.Prefetch(Ref(n)<<slotBits | Ref(ahead))
+		}
 	}
 	r := Ref(n)<<slotBits | Ref(slot)
 	if invariants.Enabled {

@@ -22,7 +22,9 @@ var crcTables = func() (tables [16]crc64.Table) {
 }()
 
 // Checksum adds bytes to a CRC-64, which starts at 0.
-func Checksum(sum uint64, b []byte) uint64 {
+func Checksum(sum uint64, b []byte) uint64 { return sumByTables(sumByFolding(sum, b)) }
+
+func sumByTables(sum uint64, b []byte) uint64 {
 	for ; len(b) >= 16; b = b[16:] {
 		sum = sumWord((*[8]crc64.Table)(crcTables[:8]), binary.LittleEndian.Uint64(b[8:])) ^
 			sumWord((*[8]crc64.Table)(crcTables[8:]), binary.LittleEndian.Uint64(b)^sum)

@@ -219,7 +219,9 @@ func (r *Reader) settle() {
 
 func (r *Reader) add(a *arrival) {
 	before := r.db.Len()
-	r.ks.SetHistory(r.db.Set(a.name, a.draft, a.deadline), a.history)
+	if k := r.db.Set(a.name, a.draft, a.deadline); a.history != evict.NoHistory() {
+		r.ks.SetHistory(k, a.history)
+	}
 	if r.db.Len() == before {
 		r.record = a.offset
 		r.damaged(fmt.Sprintf("the key %.100q comes twice", a.name))

@@ -54,7 +54,7 @@ func TestChecksum(t *testing.T) {
 	assert.Equal(t, uint64(0xE9C6D914C4B8D9CA), Checksum(0, []byte("123456789")), "the check value of CRC-64/REDIS")
 	table := crc64.MakeTable(jones)
 	rapid.Check(t, func(t *rapid.T) {
-		b := rapid.SliceOfN(rapid.Byte(), 40, 200).Draw(t, "bytes")
+		b := rapid.SliceOfN(rapid.Byte(), 130, 400).Draw(t, "bytes")
 		cut := rapid.IntRange(0, len(b)).Draw(t, "cut")
 		// Go inverts the sum before and after; Redis does not.
 		require.Equal(t, ^crc64.Update(math.MaxUint64, table, b), Checksum(Checksum(0, b[:cut]), b[cut:]))
