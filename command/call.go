@@ -70,9 +70,14 @@ func (c *Call) Run() error {
 		c.nested, c.inner.Args, c.inner.Reply = false, nil, nil
 		c.Keyspace.Effects.EndGroup()
 	case c.changed() && !c.gaveEffect:
-		c.DB.Effect(c.Spec.upper, len(c.Args)-1).AddAll(c.Args[1:])
+		c.recordRequest()
 	}
 	return err
+}
+
+func (c *Call) recordRequest() {
+	c.gaveEffect = true
+	c.DB.Effect(c.Spec.upper, len(c.Args)-1).AddAll(c.Args[1:])
 }
 
 // changed reports whether the handler has changed anything so far.

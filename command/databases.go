@@ -64,6 +64,9 @@ func flush(c *Call, all bool) error {
 			db.Flush(lazily || awaited)
 		}
 	}
+	if effects := &c.Keyspace.Effects; !c.changed() && effects.WantedBy(keyspace.ToReplicas) {
+		effects.Confine(keyspace.ToReplicas, c.recordRequest) // a writable one may have keys of its own
+	}
 	c.flushed(all, awaited)
 	return nil
 }

@@ -125,6 +125,9 @@ func (s *Server) reportServer(r *report) {
 	r.text("executable", executable)
 	r.text("config_file", s.config.File)
 	r.flag("io_threads_active", s.config.IOThreads > 1)
+	if s.pendingStop != nil {
+		r.number("shutdown_in_milliseconds", s.replication.CatchUpLeft())
+	}
 	s.reportListeners(r)
 }
 

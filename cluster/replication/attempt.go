@@ -127,6 +127,9 @@ func (a *attempt) run(dial func(context.Context, string) (net.Conn, error)) (err
 // shakeHands returns the reply to PSYNC. It waits for each reply, since Redis refuses a PSYNC while it
 // has any to send.
 func (a *attempt) shakeHands() (reply string, err error) {
+	if err = a.visit(func() { a.link.state = shakingHands }); err != nil {
+		return "", err
+	}
 	if reply, err = a.ask("PING"); err != nil {
 		return "", err
 	}

@@ -149,7 +149,7 @@ func (n *Node) role(call *command.Call) error {
 		w.BulkString("slave")
 		w.BulkString(l.primary.Host)
 		w.Int(l.primary.Port)
-		w.BulkString(cmp.Or(map[linkState]string{connecting: "connecting", syncing: "sync", connected: "connected"}[l.state], "connect"))
+		w.BulkString(cmp.Or(map[linkState]string{connecting: "connecting", shakingHands: "handshake", syncing: "sync", connected: "connected"}[l.state], "connect"))
 		if l.state == connected {
 			w.Int64(n.offset)
 		} else {

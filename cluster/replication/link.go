@@ -12,9 +12,9 @@ import (
 
 // A link is a replica's tie to its primary.
 //
-//	down --> connecting --+--> syncing --+--> connected --> down
-//	                      +- +CONTINUE --+         |
-//	                                               +--> halted
+//	down --> connecting --> shakingHands --+--> syncing --+--> connected --> down
+//	                                       +- +CONTINUE --+         |
+//	                                                                +--> halted
 //
 // An attempt (attempt.go) does the steps in the middle. Once it is connected, the primary is a client
 // like any other, but that it gets no replies and is refused nothing.
@@ -48,6 +48,7 @@ type linkState uint8
 const (
 	down linkState = iota
 	connecting
+	shakingHands
 	syncing
 	connected
 	halted

@@ -150,6 +150,9 @@ func (n *Node) CatchUp(done func()) (waits bool) {
 	return true
 }
 
+// CatchUpLeft is the milliseconds for which that may yet wait.
+func (n *Node) CatchUpLeft() int64 { return max(n.waiting.giveUpAt-n.now(), 0) }
+
 // EndCatchUp lets writes go on.
 func (n *Node) EndCatchUp() {
 	n.waiting.caughtUp = nil

@@ -74,6 +74,11 @@ func TestAWritableReplicaExpiresItsOwnKeys(t *testing.T) {
 	assert.Equal(t, ":102", replica.ask("DBSIZE"))
 }
 
+func TestAFlushOfNothingReachesAWritableReplica(t *testing.T) {
+	primary, replica := pair(t, "--replica-read-only no")
+	replica.play("SELECT 3; SET mine 1").inStepWith(primary.play("SELECT 3; FLUSHDB"))
+}
+
 func TestEvictionIsThePrimarys(t *testing.T) {
 	primary := start(t, "--maxmemory 2mb --maxmemory-policy allkeys-random")
 	replica := start(t, "--maxmemory 100kb --maxmemory-policy allkeys-lru").follow(primary.address).inStepWith(primary)

@@ -40,6 +40,7 @@ func TestReplicasThatWaitTogetherShareASnapshot(t *testing.T) {
 	primary := start(t, "--repl-diskless-sync-delay 1000 --repl-diskless-sync-max-replicas 2").play("SET k v")
 	first := start(t, "").follow(primary.address)
 	assert.Contains(t, primary.await("connected_slaves", "1").field("slave0"), "state=wait_bgsave")
+	assert.Contains(t, first.ask("ROLE"), "handshake")
 	start(t, "").follow(primary.address).inStepWith(primary)
 	first.inStepWith(primary)
 	assert.LessOrEqual(t, primary.InfoInt("total_forks"), 1)

@@ -83,7 +83,7 @@ func TestShutdownWaitsForReplicas(t *testing.T) {
 	primary, _, _ = stalled(t, "")
 	admin = primary.another()
 	primary.play("SET lost 1").Write("SHUTDOWN\r\n")
-	admin.await("blocked_clients", "1").clock.Advance(11 * time.Second)
+	admin.await("shutdown_in_milliseconds", "10000").clock.Advance(11 * time.Second)
 	primary.server.AwaitStop(t)
 }
 
