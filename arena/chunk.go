@@ -31,6 +31,7 @@ type chunks struct {
 	all        []chunk
 	searchFrom [unitsPerChunk + 1]int // by length of run: no earlier chunk has one free
 	spareUnits int                    // free, but resident
+	supply     supply
 }
 
 func (cs *chunks) take(units int, roomy bool) (run, []byte) {
@@ -57,9 +58,12 @@ func (cs *chunks) take(units int, roomy bool) (run, []byte) {
 		// is 2 MiB resident at the first touch. The first chunk does without,
 		// to keep a nearly empty server small, and so do those near the Limit until
 		// they are resident anyway.
-		if c.memory == nil {
-			c.memory = newMapping(chunkSize, i > 0 && roomy)
-		} else if c.resident == allUnits {
+		switch {
+		case c.memory == nil && i > 0 && roomy:
+			c.memory = cs.supply.hugeChunk()
+		case c.memory == nil:
+			c.memory = newMapping(chunkSize, false)
+		case c.resident == allUnits:
 			c.memory.preferHugePages(i > 0)
 		}
 		return r, c.memory.bytes[first*unitSize:][:units*unitSize]

@@ -8,7 +8,7 @@ import (
 	"github.com/redglass/redglass/internal/invariants"
 )
 
-const hugePageSize = 2 << 20
+const smallPageSize, hugePageSize = 4 << 10, 2 << 20
 
 // A mapping is zeroed memory from the system.
 type mapping struct {

@@ -2,7 +2,9 @@ package arena
 
 import (
 	"os"
+	"runtime"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/stretchr/testify/require"
@@ -54,4 +56,21 @@ func TestALargeAllocationIsResidentOnlyAsFarAsItsSlot(t *testing.T) {
 		}
 	}
 	require.Zero(t, inCore(t, a.pages[a.AllocZero(4<<20).page()].own), "zeroing touches nothing")
+}
+
+func TestASupplyIsResidentBeforeItIsUsedAndGoesAtTheEnd(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	a := newArena(t)
+	done := a.ExpectGrowth()
+	allocMany(a, 2*chunkSize/fullPageSize, fullPageSize)
+	ready := a.chunks.supply.ready
+	require.Eventually(t, func() bool { return len(ready) == chunksAhead }, time.Minute, time.Millisecond)
+	allocMany(a, chunkSize/fullPageSize, fullPageSize)
+	require.Equal(t, chunkSize, inCore(t, a.chunks.all[2].memory))
+
+	done()
+	_, open := <-ready
+	require.False(t, open)
+	allocMany(a, chunkSize/fullPageSize, fullPageSize)
+	require.Zero(t, inCore(t, a.chunks.all[3].memory))
 }

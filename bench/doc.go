@@ -7,6 +7,7 @@
 //	go run ./bench -sections speed -servers redglass -rows '^GET' -depths 64 -duration 5s
 //	go run ./bench -sections persistence
 //	go run ./bench -sections load -rows RDB -mixed-keys 1000000
+//	go run ./bench -sections replication
 //	go run ./bench -sections eviction
 //	go run ./bench -sections evicting -servers redglass -rows 'allkeys-lru, 32' -duration 5s
 //
@@ -140,6 +141,15 @@
 // automatic rewrites off. A run lasts 1.5 s, so that it includes an fsync of a
 // second's writes. The disk is synced before each, so no server waits for another's
 // data. SET also runs under appendfsync always, where the disk sets the pace.
+//
+// # Replication
+//
+// A replica is of its primary's kind, and has the load's core. A full sync of the
+// mixed keys lasts from REPLICAOF until INFO says that the link is up, and the
+// replica's data is then checked. Every server gets repl-diskless-sync-delay 0 and
+// the same repl-diskless-load, which are quicker than the peers' defaults. With one
+// replica the rows are those of the AOF, and the primary's clock is read only once
+// the replica has acknowledged every write.
 //
 // # The limit
 //

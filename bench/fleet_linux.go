@@ -36,11 +36,11 @@ type server struct {
 
 // start runs program i in dir, and waits until it has loaded what is there.
 func (b *bench) start(ctx context.Context, i int, dir string, more ...string) (*server, error) {
-	return b.startOn(ctx, b.serverCore, i, dir, more...)
+	return b.startOn(ctx, strconv.Itoa(b.serverCore), i, dir, more...)
 }
 
-func (b *bench) startOn(ctx context.Context, core, i int, dir string, more ...string) (*server, error) {
-	argv := slices.Concat([]string{"taskset", "-c", strconv.Itoa(core), b.programs[i]}, strings.Fields(settings), more)
+func (b *bench) startOn(ctx context.Context, cores string, i int, dir string, more ...string) (*server, error) {
+	argv := slices.Concat([]string{"taskset", "-c", cores, b.programs[i]}, strings.Fields(settings), more)
 	launched := time.Now()
 	process, err := peer.Launch(dir, argv...)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -14,14 +15,25 @@ import (
 // up on one that is suspended or slow.
 var replicaSettings = []string{"--repl-diskless-sync-delay", "0", "--repl-timeout", "3600", "--client-output-buffer-limit", "replica 0 0 0"}
 
-// syncRows are values of repl-diskless-load. The first is the quickest for every server.
+// A replicaSetup is how a replica is run.
+type replicaSetup struct {
+	load      string // repl-diskless-load
+	bothCores bool   // it may also use what the primary leaves of its core
+}
+
+var fromSocket = replicaSetup{load: "on-empty-db"} // which is the quickest for every server
+
 var syncRows = []struct {
 	cost
-	load string
+	replicaSetup
 }{
-	{cost{"Full sync, loaded from the socket", "ms", 0.5}, "on-empty-db"},
-	{cost{"Full sync, by way of a file", "ms", 0}, "disabled"},
+	{cost{"Full sync, loaded from the socket", "ms", 0.5}, fromSocket},
+	{cost{"Full sync, loaded from the socket, with both cores", "ms", 0}, replicaSetup{fromSocket.load, true}},
+	{cost{"Full sync, by way of a file", "ms", 0}, replicaSetup{load: "disabled"}},
 }
+
+// linkEvery is the pause between two looks at a replica, which take from its core.
+const linkEvery = 10 * time.Millisecond
 
 // fullSync times how long a new replica of the same kind takes to come into step.
 func (b *bench) fullSync(ctx context.Context) error {
@@ -33,11 +45,11 @@ func (b *bench) fullSync(ctx context.Context) error {
 			for round := 0; round < b.rounds && err == nil && b.rows.MatchString(row.title); round++ {
 				err = f.takeTurns(round, func(i int, s *server) error {
 					defer s.stopReplica()
-					elapsed, err := b.replicate(ctx, i, s, "--repl-diskless-load", row.load)
+					elapsed, err := b.replicate(ctx, i, s, row.replicaSetup)
 					if err != nil {
 						return err
 					}
-					log.Printf("full-sync: %s, %s: %.0f ms", s.name, row.load, millis(elapsed))
+					log.Printf("full-sync: %s, %s: %.0f ms", s.name, row.title, millis(elapsed))
 					l.add(row.cost, i, millis(elapsed))
 					return s.replica.checkMixed(ctx, m)
 				})
@@ -46,7 +58,7 @@ func (b *bench) fullSync(ctx context.Context) error {
 		return err
 	}, replicaSettings...)
 	if err == nil {
-		b.report.costs("Full sync", fmt.Sprintf("%d mixed keys, from REPLICAOF until the link is up. Each side has a core.", m.keys), l)
+		b.report.costs("Full sync", fmt.Sprintf("%d mixed keys, from REPLICAOF until the link is up.", m.keys), l)
 	}
 	return err
 }
@@ -62,14 +74,18 @@ func (b *bench) replicatedWrites(ctx context.Context) error {
 }
 
 // replicate gives a server a replica, which runs program i, and returns how long the full sync took.
-func (b *bench) replicate(ctx context.Context, i int, s *server, more ...string) (time.Duration, error) {
+func (b *bench) replicate(ctx context.Context, i int, s *server, setup replicaSetup) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, jobLimit)
 	defer cancel()
 	dir, err := os.MkdirTemp(s.dir, "replica-")
 	if err != nil {
 		return 0, err
 	}
-	if s.replica, err = b.startOn(ctx, b.loadCore, i, dir, slices.Concat(replicaSettings, more)...); err != nil {
+	cores := strconv.Itoa(b.loadCore)
+	if setup.bothCores {
+		cores += "," + strconv.Itoa(b.serverCore)
+	}
+	if s.replica, err = b.startOn(ctx, cores, i, dir, append(slices.Clip(replicaSettings), "--repl-diskless-load", setup.load)...); err != nil {
 		return 0, err
 	}
 	ask := func(exchange string) (string, error) {
@@ -78,7 +94,7 @@ func (b *bench) replicate(ctx context.Context, i int, s *server, more ...string)
 	start := time.Now()
 	text, err := ask("REPLICAOF " + strings.Replace(s.process.Addr, ":", " ", 1) + " => +OK")
 	for err == nil && !info(text).has("master_link_status:up") {
-		time.Sleep(infoEvery)
+		time.Sleep(linkEvery)
 		text, err = ask("INFO replication => $~")
 	}
 	elapsed := time.Since(start)

@@ -67,7 +67,7 @@ func (b *bench) timeRows(ctx context.Context, t trial) ([]speedResult, error) {
 			err := f.takeTurns(0, func(i int, s *server) error {
 				err := s.fill(ctx, d, 0, b.keys)
 				if err == nil && t.replicated {
-					_, err = b.replicate(ctx, i, s)
+					_, err = b.replicate(ctx, i, s, fromSocket)
 				}
 				return err
 			})

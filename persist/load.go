@@ -183,6 +183,7 @@ func (p *Persister) startAppending(loaded *source) error {
 
 // load reads all of a source's files.
 func (l *loading) load(from *source) error {
+	defer l.Keyspace.Values.Mem.ExpectGrowth()()
 	// With a place in a stream, keys that have expired are kept too. Their DELs belong in that stream.
 	l.total, l.Keyspace.Replaying = from.size, from.isAOF || l.loadedAt != nil
 	defer func() { l.done, l.Keyspace.Replaying = l.total, false }()

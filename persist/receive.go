@@ -108,6 +108,7 @@ func (r visitorsReader) Read(b []byte) (n int, err error) {
 
 func (r *reception) load(into *keyspace.Keyspace, src io.Reader, size int64) error {
 	values := r.Keyspace.Values
+	defer values.Mem.ExpectGrowth()()
 	values.Clock = into
 	defer func() { values.Clock = r.Keyspace }()
 	options := rdb.LoadOptions{SkipChecksum: !r.config.RDBChecksum}
