@@ -121,9 +121,33 @@ func (p *Persister) restore(c *command.Call) error {
 	k := c.DB.Set(name, draft, deadline)
 	c.Keyspace.SetHistory(k, options.History)
 	c.DB.Changed(name, "restore")
-	if !ourVersion && c.Keyspace.Effects.Wanted { // or else not every peer could load our AOF
-		payload = p.payload(k.Object())
+	switch { // the effect must be one that every peer can apply, from our stream or our AOF
+	case !c.Keyspace.Effects.Wanted:
+	case k.Object().Timed():
+		p.restoredTimedHash(c, name, deadline, c.Values.Hash(k.Object()))
+	case ourVersion:
+		restored(c, name, deadline, payload)
+	default:
+		restored(c, name, deadline, p.payload(k.Object()))
 	}
-	c.Effect("RESTORE", name, scalar.Int(max(deadline, 0)), scalar.Text(payload), command.Word("REPLACE"), command.Word("ABSTTL"))
 	return nil
+}
+
+func restored(c *command.Call, name []byte, deadline int64, payload []byte) {
+	c.Effect("RESTORE", name, scalar.Int(max(deadline, 0)), scalar.Text(payload), command.Word("REPLACE"), command.Word("ABSTTL"))
+}
+
+// restoredTimedHash gives the fields' deadlines apart, since Redis and Valkey each refuse the other's
+// payload for them.
+func (p *Persister) restoredTimedHash(c *command.Call, name []byte, deadline int64, h value.Hash) {
+	c.Keyspace.Effects.BeginGroup()
+	defer c.Keyspace.Effects.EndGroup()
+	var payload bytes.Buffer
+	_ = p.rdbWriter().DumpWithoutDeadlines(&payload, h) // a Buffer has no errors
+	restored(c, name, deadline, payload.Bytes())
+	for f := range h.Fields {
+		if f.Deadline != value.NoDeadline {
+			c.Effect("HPEXPIREAT", name, scalar.Int(f.Deadline), command.Word("FIELDS"), scalar.Int(1), f.Name)
+		}
+	}
 }

@@ -60,10 +60,10 @@ func (p *Persister) FunctionCommand(more ...*command.Spec) *command.Spec {
 	}, more...)}
 }
 
-// librariesChanged has the request count towards the save rules, and be its own effect.
-func librariesChanged(call *command.Call) {
+// librariesChanged has the request count towards the save rules. Its effect is its subcommand, with args.
+func librariesChanged(call *command.Call, args [][]byte) {
 	var rest []scalar.Value
-	for _, arg := range call.Args[2:] {
+	for _, arg := range args {
 		rest = append(rest, scalar.Text(arg))
 	}
 	call.Effect("FUNCTION", call.Args[1], rest...)
@@ -85,7 +85,7 @@ func (p *Persister) functionLoad(call *command.Call) error {
 	if err != nil {
 		return badLibrary{err}
 	}
-	librariesChanged(call)
+	librariesChanged(call, call.Args[2:])
 	call.Reply.BulkString(name)
 	return nil
 }
@@ -94,7 +94,7 @@ func (p *Persister) functionDelete(call *command.Call) error {
 	if !p.Libraries.DeleteLibrary(string(call.Args[2])) {
 		return command.Error("ERR Library not found")
 	}
-	librariesChanged(call)
+	librariesChanged(call, call.Args[2:])
 	call.Reply.OK()
 	return nil
 }
@@ -111,19 +111,23 @@ func (p *Persister) functionFlush(call *command.Call) error {
 		return command.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
 	}
 	if p.Libraries.FlushLibraries() { // or else the AOF stays one that Redis 6.2 can load
-		librariesChanged(call)
+		librariesChanged(call, call.Args[2:])
 	}
 	call.Reply.OK()
 	return nil
 }
 
 func (p *Persister) functionDump(call *command.Call) error {
+	call.Reply.Bulk(p.payloadOfLibraries(p.libraryCodes()))
+	return nil
+}
+
+func (p *Persister) payloadOfLibraries(codes []string) []byte {
 	var payload bytes.Buffer
 	writer := p.rdbWriter()
-	writer.Libraries = p.libraryCodes()
+	writer.Libraries = codes
 	_ = writer.DumpLibraries(&payload) // a Buffer takes all
-	call.Reply.Bulk(payload.Bytes())
-	return nil
+	return payload.Bytes()
 }
 
 func (p *Persister) functionRestore(call *command.Call) error {
@@ -146,7 +150,7 @@ func (p *Persister) functionRestore(call *command.Call) error {
 	if err := p.Libraries.RestoreLibraries(codes, policy, p.patience()); err != nil {
 		return badLibrary{err}
 	}
-	librariesChanged(call)
+	librariesChanged(call, append([][]byte{p.payloadOfLibraries(codes)}, call.Args[3:]...)) // in a version that every peer reads
 	call.Reply.OK()
 	return nil
 }

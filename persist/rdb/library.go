@@ -27,9 +27,7 @@ func (w *Writer) libraries(codes []string) {
 func (w *Writer) DumpLibraries(to io.Writer) error {
 	w.start(to, false)
 	w.libraries(w.Libraries)
-	w.byte(writtenVersion)
-	w.byte(0)
-	return w.finish(true)
+	return w.finishPayload(writtenVersion)
 }
 
 func (r *Reader) library() {

@@ -1,6 +1,8 @@
 package rdb
 
 import (
+	"io"
+
 	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
 )
@@ -36,6 +38,18 @@ func (w *Writer) timedHash(h value.Hash) {
 		w.value(f.Name)
 		w.value(f.Value)
 	}
+}
+
+// DumpWithoutDeadlines is Dump for a hash, in a form that Valkey reads too.
+func (w *Writer) DumpWithoutDeadlines(to io.Writer, h value.Hash) error {
+	w.start(to, w.Compress)
+	w.byte(typeHash)
+	w.length(h.Stored())
+	for f := range h.Fields {
+		w.value(f.Name)
+		w.value(f.Value)
+	}
+	return w.finishPayload(writtenVersion)
 }
 
 // valkeyTimedHash is for a replica that is Valkey.

@@ -77,10 +77,13 @@ func (w *Writer) Dump(to io.Writer, o value.Object) error {
 	w.byte(typeOf(o))
 	w.object(o)
 	if o.Timed() {
-		w.byte(timedVersion)
-	} else {
-		w.byte(writtenVersion)
+		return w.finishPayload(timedVersion)
 	}
+	return w.finishPayload(writtenVersion)
+}
+
+func (w *Writer) finishPayload(version byte) error {
+	w.byte(version)
 	w.byte(0)
 	return w.finish(true)
 }
