@@ -68,6 +68,8 @@ type Persister struct {
 	flushing bool      // it is saving in the middle of FLUSHALL
 	loadedAt *Position
 
+	loadsBeside int // of a primary's snapshots, while the old data is served; one that is given up may overlap the next
+
 	savedChanges int64     // the keyspace's count of changes, as of the RDB file
 	lastSave     time.Time // or the time of start-up
 

@@ -56,7 +56,9 @@ func (p *Persister) Receive(src io.Reader, size int64, v Visitor, replacing func
 	fresh := ks.Beside()
 	defer ks.Discard(fresh)
 	if mode := p.config.Replication.DisklessLoad; mode == "swapdb" || mode == "on-empty-db" && ks.Len() == 0 {
-		if err = r.load(fresh, src, size); err == nil {
+		p.loadsBeside++
+		err = r.load(fresh, src, size)
+		if p.loadsBeside--; err == nil {
 			err = replace(fresh)
 		}
 	} else {

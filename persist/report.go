@@ -39,7 +39,7 @@ func (p *Persister) ReportPersistence(r Report) {
 		}
 	}
 	r.flag("loading", p.Loading())
-	r.flag("async_loading", false)
+	r.flag("async_loading", p.loadsBeside > 0)
 	r.number("current_cow_peak", current.progress.COW) // it only grows
 	r.number("current_cow_size", current.progress.COW)
 	r.number("current_cow_size_age", 0)

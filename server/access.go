@@ -196,7 +196,12 @@ func (c *client) isAmong(enabled string) bool {
 // mayReadKeys is for the SORT that is running, whose patterns may name any key.
 func (c *client) mayReadKeys() bool { return c.login.user.Doubtful == 0 || c.login.sortsByAnyKey }
 
-func (c *client) userName() string { return c.login.user.Name() }
+func (c *client) userName() string {
+	if c.role == ourPrimary {
+		return "(superuser)" // so CLIENT KILL USER default spares it
+	}
+	return c.login.user.Name()
+}
 
 func (s *Server) hasUser(name string) bool { return s.access.users.Get(name) != nil }
 

@@ -88,6 +88,7 @@ func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from o
 		result = mustWait
 	case errUnanswered:
 	default:
+		c.wrote = c.wrote || s.keyspace.Edits() != edits // as a script may, before it fails
 		c.replyError(err)
 	}
 	if c.reply.Len() >= c.output.checkAt || c.reply.Overflowed() {

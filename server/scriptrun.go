@@ -75,7 +75,9 @@ func (r *scriptRun) start(call *command.Call, s *script.Script, keys int) error 
 // script may have been another then.
 func (r *scriptRun) checkDeclared(flags script.Flags, readOnly bool) error {
 	switch s := r.server; {
-	case flags&(script.Undeclared|script.NoWrites) != 0:
+	case flags&script.Undeclared != 0:
+		return s.replication.Refusal(0) // it does not say allow-stale
+	case flags&script.NoWrites != 0:
 	case s.persister.WritesRefused():
 		return s.persister.Refusal()
 	case readOnly:

@@ -221,7 +221,7 @@ func (a *attempt) fullSync(id, offsetText string) error {
 
 // snapshot reads the line before it, and returns a reader that ends where it does.
 func (a *attempt) snapshot() (io.Reader, error) {
-	if err := a.visit(func() { a.link.state = syncing }); err != nil {
+	if err := a.visit(a.link.beginSync); err != nil {
 		return nil, err
 	}
 	head, err := a.line()

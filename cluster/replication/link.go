@@ -136,6 +136,12 @@ func (l *link) tick() {
 	}
 }
 
+// beginSync follows +FULLRESYNC. If we had asked the other to take over, it has, whatever becomes of the sync.
+func (l *link) beginSync() {
+	l.state = syncing
+	l.node.endFailover()
+}
+
 // established is the end of an attempt that has succeeded.
 func (l *link) established(c Client) {
 	l.cancel()

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/internal/servertest"
 )
 
@@ -44,6 +45,7 @@ func TestStaleData(t *testing.T) {
 	assert.Equal(t, ":100", replica.ask("DBSIZE"))
 	primary.Write("SHUTDOWN\r\n")
 	assert.Contains(t, replica.await("master_link_status", "down").ask("GET key:1"), "-MASTERDOWN")
+	assert.Contains(t, replica.Do("EVAL", "return 1", "0").Text, "MASTERDOWN")
 	assert.Contains(t, replica.Do("EVAL", "#!lua flags=no-writes,allow-stale\nredis.call('GET', 'k')", "0").Text, "on a stale replica")
 	assert.Equal(t, ":100", replica.play("CONFIG SET replica-serve-stale-data yes").ask("DBSIZE"))
 }
@@ -189,5 +191,25 @@ func TestAReplicaThatFallsFarBehindIsClosed(t *testing.T) {
 		assert.Less(t, primary.InfoInt("mem_total_replication_buffers"), 3<<20)
 		link.stall(false)
 		replica.inStepWith(primary)
+	}
+}
+
+// Each of the real servers refuses some payloads of the others, and as a replica would pass over the RESTORE.
+func TestEveryReplicaCanRestoreWhatThePrimaryHas(t *testing.T) {
+	source := startReal(t, peer.Redis88, "").play("HSET h a 1 b 2 c 3; HEXPIREAT h 9000000000 FIELDS 2 a c")
+	source.Do("FUNCTION", "LOAD", library)
+	primary := start(t, "")
+	replicas := []*node{start(t, ""), startReal(t, peer.Redis74, ""), startReal(t, peer.Valkey91, "")}
+	for _, replica := range replicas {
+		replica.follow(primary.address).await("master_link_status", "up")
+	}
+	primary.Check("+OK", "RESTORE", "h", "9000000000001", source.Do("DUMP", "h").Text, "ABSTTL")
+	primary.Check("+OK", "FUNCTION", "RESTORE", source.Do("FUNCTION", "DUMP").Text, "REPLACE")
+	primary.Check(":3", "WAIT", "3", "0")
+	for _, replica := range replicas {
+		assert.Equal(t, `*["1" "2" "3"]`, replica.ask("HMGET h a b c"))
+		assert.Equal(t, "*[:9000000000 :-1 :9000000000]", replica.ask("HEXPIRETIME h FIELDS 3 a b c"))
+		assert.Equal(t, ":9000000000001", replica.ask("PEXPIRETIME h"))
+		assert.Equal(t, ":1", replica.ask("FCALL one 0"))
 	}
 }

@@ -196,7 +196,7 @@ func TestAFailedFullSyncLeavesTheOldData(t *testing.T) {
 func TestTheOldDataIsServedDuringASync(t *testing.T) {
 	source := start(t, "").play("RPUSH list %s; SET k new", strings.Repeat("element ", 100)).play("SADD set %s", numbers(50_000))
 	wire := resync + marked(source.snapshot())
-	for _, load := range []string{"disabled", "swapdb"} {
+	for load, beside := range map[string]string{"disabled": "0", "swapdb": "1"} {
 		address, links := mock(t)
 		replica := start(t, "--replica-read-only no --repl-diskless-load "+load).play("SET k old").follow(address)
 		link := <-links
@@ -209,7 +209,7 @@ func TestTheOldDataIsServedDuringASync(t *testing.T) {
 		link.Close()
 		replica.hurry("master_link_status", "down").clock.Advance(time.Second)
 		write(t, <-links, wire[:len(wire)/2])
-		replica.await("master_sync_in_progress", "1").play("REPLICAOF NO ONE")
+		replica.await("master_sync_in_progress", "1").await("async_loading", beside).play("REPLICAOF NO ONE").await("async_loading", "0")
 		assert.Equal(t, source.ask("DEBUG DIGEST"), replica.ask("DEBUG DIGEST"))
 	}
 }
@@ -248,4 +248,5 @@ func TestAuthentication(t *testing.T) {
 	}
 	replica.inStepWith(primary)
 	replica.inStepWith(primary.play("MULTI; SET k w; INCR n; EXEC")) // which its own users could not do
+	assert.Equal(t, ":0", replica.ask("CLIENT KILL USER default"))
 }

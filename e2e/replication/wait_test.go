@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/redglass/redglass/internal/peer"
+	"github.com/redglass/redglass/internal/servertest"
 )
 
 // stalled returns a primary, and a replica whose link has just been stalled.
@@ -28,6 +29,8 @@ func TestWait(t *testing.T) {
 	assert.Contains(t, replica.ask("WAIT 1 0"), "cannot be used with replica")
 
 	other := primary.another()
+	assert.Contains(t, other.Do("EVAL", "redis.call('SET', 'k', 'w') error('too late')", "0").Text, "too late")
+	assert.Equal(t, ":0", other.timeOut("WAIT 1 10"))
 	id := primary.Do("CLIENT", "ID").Text
 	primary.Write("WAIT 1 0\r\nWAIT 1 0\r\nPING\r\n")
 	assert.Equal(t, ":1", other.await("blocked_clients", "1").ask("CLIENT UNBLOCK "+id))
@@ -134,4 +137,17 @@ func TestFailoverWithAReplicaThatLags(t *testing.T) {
 	assert.Contains(t, writer.Read().Text, "READONLY")
 	link.stall(false)
 	primary.inStepWith(replica.await("role", "master"))
+}
+
+// To ask again for a failover would be refused, and to call it off then would make two primaries.
+func TestAFailoverIsOverOnceTheOtherHasTakenOver(t *testing.T) {
+	address, links := mock(t)
+	host, port, _ := strings.Cut(address, ":")
+	primary := start(t, "")
+	primary.another().play("REPLCONF listening-port %s", port).Write("PSYNC ? -1\r\n")
+	servertest.Await(t, "it is online", func() bool { return strings.Contains(primary.field("slave0"), "online") })
+	primary.play("FAILOVER TO %s %s FORCE TIMEOUT 1", host, port).clock.Advance(time.Second)
+	write(t, <-links, resync)
+	assert.Equal(t, "no-failover", primary.await("master_sync_in_progress", "1").field("master_failover_state"))
+	assert.Contains(t, primary.ask("SET k v"), "READONLY")
 }
