@@ -150,7 +150,7 @@ func (s *Server) reportLoop(r *report) {
 	r.number("io_threaded_reads_processed", threaded*s.stats.reads)
 	r.number("io_threaded_writes_processed", threaded*s.stats.writes)
 	r.number("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
-	r.number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)
+	r.number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections+s.replication.Stats.OverLimit)
 	r.zeros("reply_buffer_shrinks", "reply_buffer_expands") // a client has no buffer of its own
 	turns, each := s.stats.meter.turnRates()
 	r.number("eventloop_cycles", s.stats.turns.count)

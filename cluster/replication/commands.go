@@ -118,9 +118,7 @@ func (g *greeting) set(option, value []byte) (err error) {
 		number, _ := scalar.ParseInt(major)
 		g.isValkey9 = number >= 9
 	case "rdb-only":
-		if g.onlySnapshot = string(value) == "1"; !g.onlySnapshot && string(value) != "0" {
-			return command.Error("ERR value is out of range, value must between 0 and 1")
-		}
+		g.onlySnapshot, err = parseSwitch(value)
 	case "rdb-filter-only":
 		return g.filter(value)
 	default:
@@ -129,7 +127,15 @@ func (g *greeting) set(option, value []byte) (err error) {
 	return err
 }
 
-// filter reads the list of what a snapshot is to hold. A stream could not follow such a one.
+func parseSwitch(arg []byte) (on bool, _ error) {
+	number, err := command.ParseInt(arg)
+	if err == nil && number != 0 && number != 1 {
+		err = command.Error("ERR value is out of range, value must between 0 and 1") // sic, in Redis
+	}
+	return number == 1, err
+}
+
+// filter reads the list of what a snapshot is to hold. redis-cli --replica asks for an empty one, and then the stream.
 func (g *greeting) filter(list []byte) error {
 	kinds, ok := resp.SplitArgs(list)
 	if !ok {
@@ -138,7 +144,7 @@ func (g *greeting) filter(list []byte) error {
 	if i := slices.IndexFunc(kinds, func(kind []byte) bool { return !command.Is(kind, "functions") }); i >= 0 {
 		return command.Errorf("Unsupported rdb-filter-only option: %s", command.Quote(kinds[i]))
 	}
-	g.onlySnapshot, g.leaveOut = true, persist.Omissions{Keys: true, Libraries: len(kinds) == 0}
+	g.leaveOut = persist.Omissions{Keys: true, Libraries: len(kinds) == 0}
 	return nil
 }
 

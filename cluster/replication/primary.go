@@ -189,7 +189,7 @@ func (n *Node) Owed(c Client) int {
 // save no memory, and could undo a partial resync.
 func (n *Node) enforceLimits() {
 	limit := n.config.OutputBufferLimits.Replica
-	n.dropIf("what waits for it has passed client-output-buffer-limit", func(r *replica) bool {
+	n.Stats.OverLimit += n.dropIf("what waits for it has passed client-output-buffer-limit", func(r *replica) bool {
 		if !r.needs() {
 			return false
 		}
@@ -238,15 +238,17 @@ func (n *Node) tendReplicas() {
 // mayExtend reports whether we have a stream, and are its author.
 func (n *Node) mayExtend() bool { return n.link == nil && n.backlog != nil }
 
-func (n *Node) dropIf(why string, doomed func(*replica) bool) {
+func (n *Node) dropIf(why string, doomed func(*replica) bool) (dropped int64) {
 	for i := 0; i < len(n.replicas); i++ {
 		if r := n.replicas[i]; doomed(r) {
 			n.Log.Warn("Closing a replica: "+why, "replica", r.address())
 			n.replicaLeft(r)
 			r.client.Close(false)
 			i--
+			dropped++
 		}
 	}
+	return dropped
 }
 
 func (n *Node) dropReplicas(why string) { n.dropIf(why, func(*replica) bool { return true }) }

@@ -125,6 +125,7 @@ type Node struct {
 type Stats struct {
 	FullSyncs, PartialSyncs, RefusedPartialSyncs int64
 	Failures                                     int64 // of the primary's commands
+	OverLimit                                    int64 // replicas that were closed for client-output-buffer-limit
 	InputBytes, OutputBytes                      int64
 }
 

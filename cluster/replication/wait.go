@@ -8,7 +8,7 @@ import (
 // waiting is the state of those who wait for acknowledgements. WAIT and WAITAOF are blocking commands
 // like BLPOP: they look, and if they must wait, the server runs them again when there is news.
 type waiting struct {
-	any     bool  // command may be blocked
+	any     bool  // of those commands may be blocked
 	wantAck bool  // from every replica, at the end of this turn
 	synced  int64 // the offset on our own disk, as last seen
 
@@ -104,10 +104,7 @@ func (n *Node) wait(call *command.Call) error {
 }
 
 func (n *Node) waitAOF(call *command.Call) error {
-	wantedHere, err := command.ParseInt(call.Args[1])
-	if err == nil && wantedHere != 0 && wantedHere != 1 {
-		err = command.Error("ERR value is out of range, value must between 0 and 1")
-	}
+	wantedHere, err := parseSwitch(call.Args[1])
 	if err != nil {
 		return err
 	}
@@ -122,12 +119,12 @@ func (n *Node) waitAOF(call *command.Call) error {
 	case n.link != nil:
 		return command.Error("ERR WAITAOF cannot be used with replica instances. " +
 			"Please also note that writes to replicas are just local and are not propagated.")
-	case wantedHere == 1 && !n.config.AppendOnly:
+	case wantedHere && !n.config.AppendOnly:
 		return command.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
 	}
 	written := n.written()
 	here, replicas := n.Persister.SyncedOffset() >= written, n.count(func(r *replica) bool { return r.synced >= written })
-	if (wantedHere == 1 && !here || replicas < wanted) && call.MayWait {
+	if (wantedHere && !here || replicas < wanted) && call.MayWait {
 		return n.block(call, deadline, replicas < wanted)
 	}
 	call.Reply.Array(2)

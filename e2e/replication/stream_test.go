@@ -188,6 +188,7 @@ func TestAReplicaThatFallsFarBehindIsClosed(t *testing.T) {
 			primary.play("SET k %s", strings.Repeat("x", 1<<20)).clock.Advance(200 * time.Millisecond)
 			return primary.field("connected_slaves") == "0"
 		})
+		assert.Equal(t, 1, primary.InfoInt("client_output_buffer_limit_disconnections"))
 		assert.Less(t, primary.InfoInt("mem_total_replication_buffers"), 3<<20)
 		link.stall(false)
 		replica.inStepWith(primary)

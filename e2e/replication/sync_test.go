@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"bufio"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -234,6 +235,22 @@ func TestRedisCLIGetsASnapshot(t *testing.T) {
 		loaded.Check(":1", "FCALL", "one", "0")
 	}
 	assert.Equal(t, "0", primary.await("connected_slaves", "0").field("repl_backlog_active"))
+}
+
+func TestRedisCLIShowsTheStream(t *testing.T) {
+	primary := start(t, "").play("DEBUG POPULATE 1000")
+	cli := exec.CommandContext(t.Context(), peer.Redis74.Need(t, "bin/redis-cli"), "-u", "redis://"+primary.address, "--replica")
+	out, err := cli.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cli.Start())
+	t.Cleanup(func() { _ = cli.Wait() })
+	servertest.Await(t, "it is online", func() bool { return strings.Contains(primary.field("slave0"), "online") })
+	primary.play("INCRBYFLOAT f 0.5")
+	lines := bufio.NewScanner(out)
+	for lines.Scan() && !strings.HasPrefix(lines.Text(), `"SET"`) {
+		continue
+	}
+	assert.Equal(t, `"SET","f","0.5","KEEPTTL"`, lines.Text())
 }
 
 func TestAuthentication(t *testing.T) {
