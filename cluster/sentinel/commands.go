@@ -175,6 +175,7 @@ func (s *Sentinel) monitorCommand(w *resp.Writer, args []string) error {
 	if err != nil {
 		return command.Errorf("%v", err)
 	}
+	g.vote.epoch = s.epoch // we may have voted in it, before a SENTINEL REMOVE
 	defer g.announceMonitor()
 	return s.storeAndReply(w)
 }

@@ -125,13 +125,14 @@ func (g *group) bestReplica() *instance {
 }
 
 // fitToLead asks that a replica be alive, and that it did not lose the primary long before we did.
+// One that has halted may hold data that the primary never had.
 func (in *instance) fitToLead() bool {
 	g, s := in.g, in.g.s
 	maxInfoAge, maxLinkDown := 3*s.timing.info, 10*g.downAfter
 	if g.primary.down {
 		maxInfoAge, maxLinkDown = 5*s.timing.ping, maxLinkDown+s.since(g.primary.downAt)
 	}
-	return in.priority != 0 && !in.down && in.commands.isUp() && s.since(in.aliveAt) <= 5*s.timing.ping &&
+	return in.priority != 0 && !in.halted && !in.down && in.commands.isUp() && s.since(in.aliveAt) <= 5*s.timing.ping &&
 		s.since(in.infoAt) <= maxInfoAge && in.linkDownFor <= maxLinkDown
 }
 
@@ -194,6 +195,8 @@ func (f *failover) track(r *instance) moveStep {
 	case m.step == syncing && r.linkUp:
 		m.step = moved
 		r.announce(notice, "+slave-reconf-done")
+	case m.step == syncing && r.halted: // it will get no further, and must not hold up the rest
+		m.step = moved
 	case m.step == told && s.since(m.sentAt) > s.timing.reconfigure:
 		m.step = moved
 		r.announce(notice, "-slave-reconf-sent-timeout")

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/resp"
 )
 
 // settled is a simulation in which everyone has met, and nothing has been announced since.
@@ -80,6 +82,7 @@ func TestTheChoiceOfReplica(t *testing.T) {
 		"priority 0 means never":     {func(w *sim) { w.nodes[1].priority = 0 }, 2},
 		"one that is down is out":    {func(w *sim) { w.nodes[1].kill() }, 2},
 		"so is one long cut off":     {func(w *sim) { w.nodes[1].linkedAt -= 30_000 }, 2},
+		"and one that has halted":    {func(w *sim) { w.nodes[1].priority, w.nodes[1].halted = 1, true }, 2},
 		"there may be none":          {func(w *sim) { w.nodes[1].kill(); w.nodes[2].kill(); w.nodes[3].priority = 0 }, 0},
 	} {
 		w := settled(3, 3, 2)
@@ -102,6 +105,15 @@ func TestParallelSyncs(t *testing.T) {
 		}
 		assert.Equal(t, []int{limit, 0}, []int{most, busy})
 	}
+}
+
+func TestAHaltedReplicaDoesNotHoldUpTheRest(t *testing.T) {
+	w := settled(3, 1, 1, "failover-timeout cache 180000")
+	w.nodes[0].kill()
+	w.nodes[2].halted = true
+	w.run(8000)
+	assert.Same(t, w.nodes[1], w.nodes[3].follows)
+	assert.Len(t, w.sentinels[0].said("+switch-master"), 1)
 }
 
 func TestAQuorumIsNotEnoughWithoutAMajority(t *testing.T) {
@@ -139,6 +151,16 @@ func TestAVoteIsCastOnlyIfItIsStored(t *testing.T) {
 	m.kill()
 	m.start()
 	assert.Equal(t, vote{"", 4}, ask("c"))
+}
+
+func TestAVoteOutlivesRemoveAndMonitor(t *testing.T) {
+	s := settled(1, 1, 1).sentinels[0].logic
+	_, given := s.opinion("10.0.0.1", "6379", vote{"a", 4})
+	require.Equal(t, vote{"a", 4}, given)
+	require.NoError(t, s.groups[0].remove(new(resp.Writer), nil))
+	require.NoError(t, s.monitorCommand(new(resp.Writer), []string{"cache", "10.0.0.1", "6379", "1"}))
+	_, given = s.opinion("10.0.0.1", "6379", vote{"b", 4})
+	assert.Equal(t, vote{"", 4}, given)
 }
 
 func TestHellosKeepTheElectorateRight(t *testing.T) {

@@ -84,6 +84,7 @@ type report struct {
 	followsSince Millis
 	linkUp       bool
 	linkDownFor  Millis // negative if the link was never up
+	halted       bool   // it could not apply what its primary sent; only Redglass says so
 	priority     int64
 	offset       int64
 	announced    bool // clients may be told of it
@@ -160,6 +161,7 @@ func (in *instance) noteReplication(fields map[string]string) {
 		return otherwise
 	}
 	in.linkDownFor = Millis(number("master_link_down_since_seconds", 0)) * 1000
+	in.halted = number("master_link_halted", 0) != 0
 	if in.claims != replica {
 		return
 	}

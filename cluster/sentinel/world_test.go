@@ -113,7 +113,7 @@ func (w *sim) replicate() {
 		case !m.up:
 		case p == nil:
 			m.offset++
-		case p.up && p.side == m.side && (p.follows == nil || p.linked) && w.now >= m.syncedAt:
+		case !m.halted && p.up && p.side == m.side && (p.follows == nil || p.linked) && w.now >= m.syncedAt:
 			m.linked, m.linkedAt, m.offset = true, w.now, p.offset
 		default:
 			m.linked = false
@@ -140,7 +140,7 @@ type machine struct {
 	killed    []int
 
 	follows            *machine // nil in a primary; it survives a restart, as after CONFIG REWRITE
-	linked             bool
+	linked, halted     bool
 	linkedAt, syncedAt Millis
 	offset, priority   int
 }
@@ -361,6 +361,9 @@ func (m *machine) info() string {
 	} else {
 		text += fmt.Sprintf("role:slave\r\nmaster_host:%s\r\nmaster_port:6379\r\nslave_priority:%d\r\nslave_repl_offset:%d\r\n",
 			m.follows.ip, m.priority, m.offset)
+		if m.halted {
+			text += "master_link_halted:1\r\n"
+		}
 		switch {
 		case m.linked:
 			text += "master_link_status:up\r\n"
