@@ -212,6 +212,19 @@ func TestANameIsFollowedWhenItMoves(t *testing.T) {
 	assert.Equal(t, "10.0.0.2-1", named.runID)
 }
 
+func TestARestartedPrimaryMayLoadOnlySoLong(t *testing.T) {
+	for _, name := range []string{"master-reboot-down-after-period", "primary-reboot-down-after-period"} {
+		for loading, want := range map[bool]int{false: 0, true: 1} {
+			w := settled(1, 1, 1, name+" cache 1500", "down-after-milliseconds cache 60000")
+			w.nodes[0].kill()
+			w.nodes[0].start()
+			w.nodes[0].loading = loading
+			w.run(5000)
+			assert.Len(t, w.sentinels[0].said("+switch-master"), want, "%s, loading: %v", name, loading)
+		}
+	}
+}
+
 func TestScriptsAreRetriedKilledAndLimited(t *testing.T) {
 	w := newSim(1, 0, 1, 1, "notification-script cache /bin/tell")
 	m := w.sentinels[0]

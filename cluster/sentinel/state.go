@@ -74,6 +74,8 @@ func (g *group) load(name string, args []string) error {
 		return o.load(args[0])
 	}
 	switch {
+	case name == "primary-reboot-down-after-period": // as Valkey writes it
+		return g.load("master-reboot-down-after-period", args)
 	case name == "rename-command" && len(args) == 2:
 		g.rename(args[0], args[1])
 	case (name == "known-replica" || name == "known-slave") && len(args) == 2:

@@ -141,6 +141,7 @@ type machine struct {
 
 	follows            *machine // nil in a primary; it survives a restart, as after CONFIG REWRITE
 	linked, halted     bool
+	loading            bool
 	linkedAt, syncedAt Millis
 	offset, priority   int
 }
@@ -308,6 +309,8 @@ func texts(elems ...string) (r Reply) {
 
 func (m *machine) serve(c *wire, args []string) Reply {
 	switch {
+	case args[0] == "PING" && m.loading:
+		return Reply{Failed: true, Text: "LOADING the data"}
 	case args[0] == "PING":
 		return Reply{Text: "PONG"}
 	case m.logic != nil:
