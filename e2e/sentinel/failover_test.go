@@ -19,21 +19,30 @@ var brisk = strings.Fields("SENTINEL DEBUG publish-period 200 info-period 500 ti
 
 func TestFailover(t *testing.T) {
 	t.Parallel()
-	for name, kinds := range map[string][]rig.Kind{
-		"ours alone":              {rig.Redglass, rig.Redglass, rig.Redglass},
-		"ours elected by Redis":   {rig.Redglass, rig.Redis, rig.Redis},
-		"Redis's elected by ours": {rig.Redis, rig.Redglass, rig.Redglass},
+	// In a mixed quorum the first sentinel is the leader. The lab's test has Redglass throughout.
+	const ours, theirs = rig.Redglass, rig.Redis
+	for name, c := range map[string]struct {
+		nodes     rig.Kind
+		sentinels []rig.Kind
+	}{
+		"our sentinels over Redis":    {theirs, []rig.Kind{ours, ours, ours}},
+		"Redis's sentinels over ours": {ours, []rig.Kind{theirs, theirs, theirs}},
+		"ours elected by Redis":       {ours, []rig.Kind{ours, theirs, theirs}},
+		"Redis's elected by ours":     {ours, []rig.Kind{theirs, ours, ours}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t)
-			old := f.nodes(1)
-			require.NoError(t, f.StartNode(f.ctx, old.Addr, "replica-priority 10"))
+			require.NoError(t, f.StartNode(f.ctx, c.nodes, ""))
+			old := f.Nodes[0]
+			require.NoError(t, f.StartNode(f.ctx, c.nodes, old.Addr))
+			require.NoError(t, f.StartNode(f.ctx, c.nodes, old.Addr, "replica-priority 10"))
 			other, preferred := f.Nodes[1], f.Nodes[2]
-			require.NoError(t, f.StartSentinels(f.ctx, kinds, time.Minute, 4*time.Second))
+			require.NoError(t, f.StartSentinels(c.sentinels, time.Minute, 4*time.Second))
 			for _, s := range f.Sentinels {
 				f.dial(s).Check("+OK", brisk...)
 			}
-			mixed := kinds[0] != kinds[1]
+			require.NoError(t, f.AwaitSentinels(f.ctx))
+			mixed := c.sentinels[0] != c.sentinels[1]
 			for _, s := range f.Sentinels[1:] {
 				if mixed { // a quorum that cannot be met: they vote, but do not stand
 					f.dial(s).Check("+OK", "SENTINEL", "SET", "cache", "quorum", "9")
@@ -95,6 +104,25 @@ func TestAForcedFailoverRunsTheScripts(t *testing.T) {
 			strings.Contains(string(calls), "cache leader start "+old.HostAndPort()+" "+next.HostAndPort()+"\n")
 	})
 	f.await("the old primary to follow", func() bool { return old.Follows(f.ctx, next.Addr) })
+}
+
+func TestAHaltedReplicaIsPassedOver(t *testing.T) {
+	f := setUp(t)
+	old, sound := f.nodes(1), f.Nodes[1]
+	require.NoError(t, f.StartNode(f.ctx, rig.Redglass, old.Addr, "replica-priority 1", "databases 1"))
+	halted := f.Nodes[2]
+	writer := f.dial(old)
+	writer.Check("+OK", "SELECT", "1")
+	writer.Check("+OK", "SET", "out", "of its range")
+	f.await("the halt", func() bool { return strings.Contains(halted.Client.Info(f.ctx).Val(), "master_link_halted:1") })
+
+	s := f.sentinel(rig.Redglass, "sentinel monitor cache "+old.HostAndPort()+" 1", "sentinel known-replica cache "+halted.HostAndPort())
+	c := f.dial(s)
+	c.Check("+OK", brisk...)
+	require.NoError(t, f.AwaitSentinels(f.ctx))
+	c.Check("+OK", "SENTINEL", "failover", "cache")
+	f.await("the switch", func() bool { return strings.Contains(s.Log(), "+switch-master") })
+	assert.Equal(t, sound.Addr, s.Primary(f.ctx))
 }
 
 func TestASimulatedCrash(t *testing.T) {

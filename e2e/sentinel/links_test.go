@@ -22,7 +22,7 @@ import (
 
 func TestPasswordsAndUsers(t *testing.T) {
 	f := setUp(t)
-	require.NoError(t, f.StartNode(f.ctx, "", "user default off", "user watcher on >data +@all &*"))
+	require.NoError(t, f.StartNode(f.ctx, rig.Redglass, "", "user default off", "user watcher on >data +@all &*"))
 	common := []string{"sentinel monitor cache " + f.Nodes[0].HostAndPort() + " 2", "sentinel auth-user cache watcher", "requirepass shared"}
 	first := f.dial(f.sentinel(rig.Redglass, append(common, "user peer on >other +@all &*", "sentinel auth-pass cache data")...))
 	second := f.dial(f.sentinel(rig.Redglass, append(common, "sentinel sentinel-user peer", "sentinel sentinel-pass other",
@@ -84,7 +84,7 @@ func TestLinksOverTLS(t *testing.T) {
 		return append(append(more, "tls-port "+port), lines...), port
 	}
 	lines, port := withPort(trusted)
-	require.NoError(t, f.StartNode(f.ctx, "", lines...))
+	require.NoError(t, f.StartNode(f.ctx, rig.Redglass, "", lines...))
 	monitor := "sentinel monitor cache 127.0.0.1 " + port + " 2"
 	for _, kind := range []rig.Kind{rig.Redglass, rig.Redis} {
 		lines, _ := withPort(trusted, monitor)

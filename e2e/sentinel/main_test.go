@@ -56,9 +56,9 @@ func setUp(t *testing.T) *fixture {
 }
 
 func (f *fixture) nodes(replicas int) *rig.Server {
-	require.NoError(f.t, f.StartNode(f.ctx, ""))
+	require.NoError(f.t, f.StartNode(f.ctx, rig.Redglass, ""))
 	for range replicas {
-		require.NoError(f.t, f.StartNode(f.ctx, f.Nodes[0].Addr))
+		require.NoError(f.t, f.StartNode(f.ctx, rig.Redglass, f.Nodes[0].Addr))
 	}
 	return f.Nodes[0]
 }

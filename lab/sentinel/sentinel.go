@@ -36,7 +36,7 @@ func Run(args []string, out io.Writer) (err error) {
 	flags.SetOutput(out)
 	flags.DurationVar(&e.downAfter, "down-after", 2*time.Second, "the sentinels' down-after-milliseconds")
 	flags.DurationVar(&e.stall, "stall", 500*time.Millisecond, "how long before the kill replication stalls")
-	compare := flags.Int("compare", 0, "instead, time this many failovers with our sentinels, and as many with Redis's")
+	compare := flags.Int("compare", 0, "instead, time this many failovers with Redglass, and as many with Redis 7.4 as every server")
 	switch err := flags.Parse(args); {
 	case errors.Is(err, flag.ErrHelp):
 		return nil
@@ -58,8 +58,7 @@ func Run(args []string, out io.Writer) (err error) {
 	if *compare > 0 {
 		return e.compare(ctx, *compare, out)
 	}
-	fmt.Fprintf(out, "A primary and two replicas (%s), and three sentinels (%s) with quorum 2 and down-after-milliseconds %d.\n",
-		rig.DataNodes, rig.Redglass, e.downAfter.Milliseconds())
+	fmt.Fprintf(out, "A primary, two replicas, and three sentinels with quorum 2 and down-after-milliseconds %d.\n", e.downAfter.Milliseconds())
 	fmt.Fprintf(out, "The replication links run through a proxy, which stalls them %v before the kill, as a failing network would.\n\n", e.stall)
 	result, err := e.failOver(ctx, rig.Redglass)
 	if err == nil {
@@ -68,10 +67,11 @@ func Run(args []string, out io.Writer) (err error) {
 	return err
 }
 
-// compare takes turns between the kinds, so that both meet the same load on the machine.
+// compare takes turns between the kinds, so that both meet the same load on the machine. Redis goes
+// first: if it is not installed, that shows at once.
 func (e experiment) compare(ctx context.Context, runs int, out io.Writer) error {
 	e.stall = 0
-	kinds, outages := []rig.Kind{rig.Redglass, rig.Redis}, map[rig.Kind][]time.Duration{}
+	kinds, outages := []rig.Kind{rig.Redis, rig.Redglass}, map[rig.Kind][]time.Duration{}
 	for range runs {
 		for _, kind := range kinds {
 			result, err := e.failOver(ctx, kind)
@@ -81,9 +81,9 @@ func (e experiment) compare(ctx context.Context, runs int, out io.Writer) error 
 			outages[kind] = append(outages[kind], result.outage)
 		}
 	}
-	fmt.Fprintf(out, "From the kill to the first accepted write, in %d runs each; the data nodes are %s, and down-after-milliseconds is %d.\n\n",
-		runs, rig.DataNodes, e.downAfter.Milliseconds())
-	fmt.Fprintf(out, "%-12s %8s %8s %8s\n", "Sentinels", "Median", "Least", "Most")
+	fmt.Fprintf(out, "From the kill to the first accepted write, in %d runs each, with down-after-milliseconds %d.\n\n",
+		runs, e.downAfter.Milliseconds())
+	fmt.Fprintf(out, "%-12s %8s %8s %8s\n", "All servers", "Median", "Least", "Most")
 	for _, kind := range kinds {
 		t := slices.Sorted(slices.Values(outages[kind]))
 		fmt.Fprintf(out, "%-12s %6.2f s %6.2f s %6.2f s\n", kind, (t[runs/2]+t[(runs-1)/2]).Seconds()/2, t[0].Seconds(), t[runs-1].Seconds())
@@ -112,12 +112,13 @@ func (o *outcome) note(who, what string) {
 	o.timeline = append(o.timeline, moment{time.Now(), who, what})
 }
 
+// failOver runs six servers of one kind. Their settings are the same for either, and none keeps data on disk.
 func (e experiment) failOver(ctx context.Context, kind rig.Kind) (*outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	r := &rig.Rig{Dir: e.dir, Program: e.program}
 	defer r.Stop()
-	if err := r.StartNode(ctx, ""); err != nil {
+	if err := r.StartNode(ctx, kind, ""); err != nil {
 		return nil, err
 	}
 	links, err := startProxy(r.Nodes[0].Addr)
@@ -126,12 +127,15 @@ func (e experiment) failOver(ctx context.Context, kind rig.Kind) (*outcome, erro
 	}
 	defer links.Close()
 	for range 2 {
-		if err := r.StartNode(ctx, links.Addr().String()); err != nil {
+		if err := r.StartNode(ctx, kind, links.Addr().String()); err != nil {
 			return nil, err
 		}
 	}
 	// After failover-timeout the sentinels would point the replicas past the proxy. The kill comes sooner.
-	if err := r.StartSentinels(ctx, []rig.Kind{kind, kind, kind}, e.downAfter, 20*time.Second); err != nil {
+	if err := r.StartSentinels([]rig.Kind{kind, kind, kind}, e.downAfter, 20*time.Second); err != nil {
+		return nil, err
+	}
+	if err := r.AwaitSentinels(ctx); err != nil {
 		return nil, err
 	}
 	o := &outcome{writers: []*writer{{name: "without WAIT", client: r.Client()}, {name: "with WAIT 1", client: r.Client(), wait: true}}}

@@ -1,6 +1,7 @@
 package sentinel
 
 import (
+	"context"
 	"io"
 	"os"
 	"strings"
@@ -9,11 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/redglass/redglass/internal/peer"
+	"github.com/redglass/redglass/lab/sentinel/rig"
 )
 
 func TestOnlyWritesWithoutWaitAreLost(t *testing.T) {
-	peer.Redis74.Need(t, "bin/redis-server")
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	var out strings.Builder
@@ -24,6 +24,22 @@ func TestOnlyWritesWithoutWaitAreLost(t *testing.T) {
 	left, err := os.ReadDir(temporary)
 	require.NoError(t, err)
 	assert.Empty(t, left)
+}
+
+func TestAnInterruptedBuildLeavesNothingOutsideItsFolder(t *testing.T) {
+	dir, temporary := t.TempDir(), t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	entries := func(dir string) []os.DirEntry {
+		all, _ := os.ReadDir(dir)
+		return all
+	}
+	ctx, interrupt := context.WithCancel(t.Context())
+	go func() {
+		defer interrupt()
+		_ = rig.Await(ctx, "the build to begin", func() bool { return len(entries(dir))+len(entries(temporary)) > 0 })
+	}()
+	_, _ = rig.Build(ctx, dir) // on a busy machine it may finish first
+	assert.Empty(t, entries(temporary))
 }
 
 func TestBadFlags(t *testing.T) {

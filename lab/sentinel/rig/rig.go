@@ -27,17 +27,15 @@ const (
 	Redis    Kind = "Redis 7.4"
 )
 
-// DataNodes is the kind of every primary and replica.
-const DataNodes = Redglass
-
 // Group is the name by which the sentinels know the primary.
 const Group = "cache"
 
 // Build compiles Redglass into dir, and returns the program's path.
 func Build(ctx context.Context, dir string) (string, error) {
 	program := filepath.Join(dir, "redglass")
-	out, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", program, "github.com/redglass/redglass").CombinedOutput()
-	if err != nil {
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", program, "github.com/redglass/redglass")
+	build.Env = append(os.Environ(), "GOTMPDIR="+dir) // an interrupted build does not remove its files
+	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, out)
 	}
 	return program, nil
@@ -86,12 +84,12 @@ func (r *Rig) Start(kind Kind, lines []string, args ...string) (*Server, error) 
 }
 
 // StartNode runs a primary or, given an address to follow, a replica whose link is up.
-func (r *Rig) StartNode(ctx context.Context, follows string, lines ...string) error {
-	lines = append(lines, "repl-diskless-sync-delay 0")
+func (r *Rig) StartNode(ctx context.Context, kind Kind, follows string, lines ...string) error {
+	lines = append(lines, "repl-diskless-sync-delay 0") // our default, but not Redis's
 	if follows != "" {
 		lines = append(lines, "replicaof "+strings.Replace(follows, ":", " ", 1))
 	}
-	s, err := r.Start(DataNodes, lines)
+	s, err := r.Start(kind, lines)
 	if err != nil {
 		return err
 	}
@@ -106,9 +104,8 @@ func (s *Server) Follows(ctx context.Context, addr string) bool {
 	return strings.Contains(info, "master_port:"+port+"\r") && strings.Contains(info, "master_link_status:up")
 }
 
-// StartSentinels runs sentinels with a majority as their quorum, and returns when each is linked to
-// all the others and to the replicas.
-func (r *Rig) StartSentinels(ctx context.Context, kinds []Kind, downAfter, failoverTimeout time.Duration) error {
+// StartSentinels runs sentinels with a majority as their quorum.
+func (r *Rig) StartSentinels(kinds []Kind, downAfter, failoverTimeout time.Duration) error {
 	for _, kind := range kinds {
 		s, err := r.Start(kind, []string{
 			fmt.Sprintf("sentinel monitor %s %s %d", Group, r.Nodes[0].HostAndPort(), len(kinds)/2+1),
@@ -120,9 +117,14 @@ func (r *Rig) StartSentinels(ctx context.Context, kinds []Kind, downAfter, failo
 		}
 		r.Sentinels = append(r.Sentinels, s)
 	}
+	return nil
+}
+
+// AwaitSentinels returns when each is linked to all the others and to the replicas.
+func (r *Rig) AwaitSentinels(ctx context.Context) error {
 	return Await(ctx, "the sentinels to find everyone", func() bool {
 		return !slices.ContainsFunc(r.Sentinels, func(s *Server) bool {
-			return s.healthy(ctx, "replicas", "slave") < len(r.Nodes)-1 || s.healthy(ctx, "sentinels", "sentinel") < len(kinds)-1
+			return s.healthy(ctx, "replicas", "slave") < len(r.Nodes)-1 || s.healthy(ctx, "sentinels", "sentinel") < len(r.Sentinels)-1
 		})
 	})
 }
