@@ -112,6 +112,9 @@ func (n *node) inStepWith(primary *node) *node {
 		if ours["master_link_status"] != "up" && ours["master_sync_in_progress"] == "0" && n.clock != nil {
 			n.clock.Advance(20 * time.Millisecond) // towards its next try
 		}
+		if strings.Contains(fmt.Sprint(theirs), "state=wait_bgsave") && primary.clock != nil {
+			primary.clock.Advance(20 * time.Millisecond) // it rests between two forks for a replica that has not acknowledged
+		}
 		return ours["master_link_status"] == "up" && ours["master_replid"] == theirs["master_replid"] &&
 			ours["master_repl_offset"] == theirs["master_repl_offset"]
 	})
