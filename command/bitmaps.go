@@ -33,7 +33,7 @@ const errBitOffset Error = "ERR bit offset is not an integer or out of range"
 // parseBitOffset reads an offset that counts in units of so many bits.
 func (c *Call) parseBitOffset(arg []byte, unit int) (int, error) {
 	n, ok := scalar.ParseInt(arg)
-	if limit := 8 * uint64(c.MaxBulkLen); !ok || uint64(n) >= limit || uint64(n)*uint64(unit) >= limit {
+	if limit := 8 * uint64(c.longestString()); !ok || uint64(n) >= limit || uint64(n)*uint64(unit) >= limit {
 		return 0, errBitOffset
 	}
 	return int(n) * unit, nil

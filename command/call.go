@@ -80,6 +80,14 @@ func (c *Call) recordRequest() {
 	c.DB.Effect(c.Spec.upper, len(c.Args)-1).AddAll(c.Args[1:])
 }
 
+// longestString is the most bytes that the handler may make one. A primary has gone by its own setting.
+func (c *Call) longestString() int {
+	if c.Keyspace.Replaying {
+		return value.MaxStringLen
+	}
+	return c.MaxBulkLen
+}
+
 // changed reports whether the handler has changed anything so far.
 func (c *Call) changed() bool { return c.Keyspace.Edits() != c.edits }
 

@@ -55,7 +55,7 @@ func setrange(c *Call) error {
 	case len(text) == 0:
 		c.Reply.Int(0)
 		return nil
-	case offset > c.MaxBulkLen-len(text):
+	case offset > c.longestString()-len(text):
 		return errStringTooLong
 	case !found:
 		k = c.DB.Set(name, c.Values.NewRawString(nil), keyspace.NoDeadline)
@@ -76,7 +76,7 @@ func appendString(c *Call) error {
 		c.Reply.Int(len(text))
 	default:
 		length := c.stringOf(k).Len()
-		if length > c.MaxBulkLen-len(text) {
+		if length > c.longestString()-len(text) {
 			return errStringTooLong
 		}
 		c.Reply.Int(c.rawString(k).WriteAt(length, text))

@@ -52,7 +52,7 @@ func (p *Persister) ReportPersistence(r Report) {
 	r.number("rdb_last_save_time", p.lastSave.Unix())
 	r.either("rdb_last_bgsave_status", p.saves.err == nil, "ok", "err")
 	r.seconds("rdb_last_bgsave_time_sec", !p.saves.ended.IsZero(), p.saves.took)
-	r.seconds("rdb_current_bgsave_time_sec", p.running(toSave), p.Now().Sub(current.started))
+	r.seconds("rdb_current_bgsave_time_sec", p.writingRDB(), p.Now().Sub(current.started))
 	r.number("rdb_saves", p.saves.started)
 	r.number("rdb_last_cow_size", p.saves.cow)
 	r.number("rdb_last_load_keys_expired", p.Keyspace.Stats.ExpiredInFile)

@@ -46,6 +46,7 @@ func (s *Server) debugCommands() []debugCommand {
 		{"sleep", 1, 1, debugSleep, usual, "seconds", "Hold the whole server up."},
 		{"set-active-expire", 1, 1, debugSwitch(&s.cron.noActiveExpiry, false), usual, "<0|1>", "With 0, remove expired keys only when they are asked for."},
 		{"pause-cron", 1, 1, debugSwitch(&s.cron.paused, true), usual, "<0|1>", "With 1, do no periodic work."},
+		{"change-repl-id", 0, 0, s.changeReplicationID, usual, "", "Take a new replication ID, so that the next sync is a full one."},
 		{"protocol", 1, 1, debugProtocol, usual, "type", "Get a sample of a type of reply."},
 		{"error", 1, 1, debugError, usual, "text", "Get this text as an error."},
 		{"log", 1, 1, s.debugLog, usual, "text", "Write this text to the log."},
@@ -90,6 +91,12 @@ func debugSwitch(flag *bool, whenOn bool) func(*command.Call) error {
 func debugSleep(call *command.Call) error {
 	seconds, _ := strconv.ParseFloat(string(call.Args[2]), 64) // likewise
 	time.Sleep(time.Duration(seconds * float64(time.Second)))
+	call.Reply.OK()
+	return nil
+}
+
+func (s *Server) changeReplicationID(call *command.Call) error {
+	s.replication.ChangeID()
 	call.Reply.OK()
 	return nil
 }

@@ -136,6 +136,9 @@ func (c *client) exec(call *command.Call) error {
 	inner := call.Nest()
 	for _, q := range t.queue {
 		err := c.permit(q.spec, q.args, fromTransaction) // the rules may have changed
+		if s := c.server; err == nil && s.keyspace.Following && c.role == ordinary {
+			err = s.replication.Refusal(q.spec.Flags | command.Stale) // and so may the role, in this very transaction
+		}
 		if inner.Spec, inner.Args = q.spec, q.args; err == nil {
 			err = c.server.dispatcher.invoke(inner, fromTransaction)
 		}

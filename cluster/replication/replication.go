@@ -193,12 +193,15 @@ func (n *Node) startAt(at persist.Position) {
 // from here or to here.
 func (n *Node) Forget() {
 	n.dropReplicas("the data has left its stream")
-	n.history, n.backlog = newHistory(n.offset), nil
-	if n.link != nil && n.link.client != nil {
-		n.link.client.Close(false)
+	if l := n.link; l != nil && (l.state == connecting || l.state == connected) { // it has asked to go on from there
+		l.cut()
 	}
+	n.history, n.backlog = newHistory(n.offset), nil
 	n.settleRole()
 }
+
+// ChangeID closes no link, but the next sync is a full one.
+func (n *Node) ChangeID() { n.history = newHistory(n.offset) }
 
 // settleRole tells the keyspace what is asked of it.
 func (n *Node) settleRole() {

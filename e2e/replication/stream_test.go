@@ -214,3 +214,10 @@ func TestEveryReplicaCanRestoreWhatThePrimaryHas(t *testing.T) {
 		assert.Equal(t, ":1", replica.ask("FCALL one 0"))
 	}
 }
+
+func TestOnlyThePrimaryLimitsTheLengthOfStrings(t *testing.T) {
+	primary := start(t, "")
+	replica := start(t, "--proto-max-bulk-len 1mb").follow(primary.address).inStepWith(primary)
+	replica.inStepWith(primary.play("SETRANGE a 2000000 x; APPEND a x; SETBIT b 9000000 1; BITFIELD c SET u8 9000000 1"))
+	assert.Equal(t, [2]int{1, 0}, primary.syncs())
+}

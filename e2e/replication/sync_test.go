@@ -57,6 +57,9 @@ func TestPartialResyncAsFarAsTheBacklogReaches(t *testing.T) {
 	replica.inStepWith(primary)
 	assert.Equal(t, [2]int{2, 1}, primary.syncs())
 	assert.Equal(t, 1, primary.InfoInt("sync_partial_err"))
+
+	replica.inStepWith(primary.play("DEBUG CHANGE-REPL-ID; CLIENT KILL TYPE replica"))
+	assert.Equal(t, [2]int{3, 1}, primary.syncs())
 }
 
 // Each of the three servers is ours or Redis's.
@@ -93,6 +96,26 @@ func TestAPrimaryThatWroteOnAloneLosesThat(t *testing.T) {
 		assert.Equal(t, [2]int{1, 0}, promoted.syncs())
 		assert.Equal(t, ":0", old.ask("EXISTS lost"))
 	}
+}
+
+// A partial resync would leave that write on the replica for good.
+func TestNoWriteFollowsREPLICAOFInATransaction(t *testing.T) {
+	old, promoted := pair(t, "")
+	promoted.play("REPLICAOF NO ONE")
+	old.play("MULTI; REPLICAOF %s; SET stray 1", strings.Replace(promoted.address, ":", " ", 1))
+	assert.Contains(t, old.ask("EXEC"), "READONLY")
+	old.inStepWith(promoted)
+	assert.Equal(t, [2]int{0, 1}, promoted.syncs())
+}
+
+func TestOtherDataCallsOffAPartialResync(t *testing.T) {
+	primary, replica := pair(t, "")
+	replica.play("SAVE").inStepWith(primary.play("SET later 1"))
+	link := newTap(t, primary)
+	link.stall(true)
+	replica.follow(link.address).play("DEBUG RELOAD NOSAVE")
+	link.stall(false)
+	replica.inStepWith(primary)
 }
 
 func TestChain(t *testing.T) {
