@@ -46,8 +46,13 @@ func Run(args []string, out io.Writer) (err error) {
 		return errors.New("-down-after must be from 100ms to 30s, -stall from 0 to 5s, and -compare 0 or more; there are no other arguments")
 	}
 	logging.Disable() // go-redis would report each refused connection
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	// Closed output must not end the lab before it has cleaned up. Nor is SIGPIPE a reason to stop:
+	// a write to the killed primary raises it too.
+	unheeded := make(chan os.Signal, 1)
+	signal.Notify(unheeded, syscall.SIGPIPE)
+	defer signal.Stop(unheeded)
 	if e.dir, err = os.MkdirTemp("", "lab-sentinel"); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,11 +14,25 @@ import (
 	"github.com/redglass/redglass/lab/sentinel/rig"
 )
 
+// brokenPipes raises SIGPIPE with each write, as a write to the killed primary may.
+type brokenPipes struct{ io.Writer }
+
+func (b brokenPipes) Write(text []byte) (int, error) {
+	self, err := os.FindProcess(os.Getpid())
+	if err != nil {
+		return 0, err
+	}
+	if err := self.Signal(syscall.SIGPIPE); err != nil {
+		return 0, err
+	}
+	return b.Writer.Write(text)
+}
+
 func TestOnlyWritesWithoutWaitAreLost(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	var out strings.Builder
-	require.NoError(t, Run([]string{"-down-after", "1s"}, &out))
+	require.NoError(t, Run([]string{"-down-after", "1s"}, brokenPipes{&out}))
 	assert.Regexp(t, `(?s)kills node 1.*\+odown node 1.*\+switch-master cache node 1 node [23]`, out.String())
 	assert.Regexp(t, `\nwithout WAIT +\d+ +[1-9]\d* +0\n`, out.String())
 	assert.Regexp(t, `\nwith WAIT 1 +[1-9]\d* +0 +\d+\n`, out.String())
