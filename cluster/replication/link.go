@@ -146,7 +146,7 @@ func (l *link) beginSync() {
 func (l *link) established(c Client) {
 	l.cancel()
 	l.state, l.client, l.cancel, l.attempt, l.problem, l.ackDue = connected, c, nil, nil, "", true
-	l.upAt = l.node.now()
+	l.upAt, l.triedAt = l.node.now(), 0 // only a failure calls for a rest before the next attempt
 	l.node.Log.Info("In step with the primary", "primary", l.primary.String(), "id", l.node.id, "offset", l.node.offset)
 	l.node.endFailover()
 }
