@@ -5,7 +5,7 @@ func (c *Config) active() []setting {
 	return append([]setting{
 		{"port", integer(&c.Port, 0, 65535), "6379", mutable, "The TCP port. 0 turns TCP off"},
 		{"bind", addresses(&c.Bind), "127.0.0.1 -::1", mutable, "Where to listen. `*` is every IPv4 address and `::*` every IPv6 one; a leading `-` lets an address be missing"},
-		{"bind-source-addr", text(&c.BindSource), "", mutable, "The address that a replica or a sentinel connects from"},
+		{"bind-source-addr", text(&c.BindSource), "", mutable, "The address that a replica, a sentinel or MIGRATE connects from"},
 		{"unixsocket", text(&c.UnixSocket), "", fixed, "The path of a Unix socket to listen on as well"},
 		{"unixsocketperm", permissions(&c.UnixSocketPerm), "0", fixed, "That socket's permissions. 0 leaves them to the umask"},
 		{"io-threads", integer(&c.IOThreads, 1, 128), "1", fixed, "Above 1, goroutines read and write the sockets and the loop only runs commands"},
@@ -33,6 +33,7 @@ func (c *Config) active() []setting {
 		{"tls-ciphers", text(&c.TLS.Ciphers), "", mutable, "The ciphers for TLS 1.2 and earlier, as OpenSSL lists them"},
 		{"tls-ciphersuites", text(&c.TLS.CipherSuites), "", mutable, "Those for TLS 1.3. A list that leaves out any of the usual three is refused"},
 		{"tls-session-caching", yesNo(&c.TLS.SessionCaching), "yes", mutable, "Let clients resume sessions"},
+		{"tls-cluster", yesNo(&c.TLS.Migrate), "no", mutable, "MIGRATE connects with TLS"},
 
 		{"maxclients", integer(&c.MaxClients, 1, maxUint32), "10000", mutable, "How many clients may be connected at once"},
 		{"timeout", integer(&c.Timeout, 0, maxInt32), "0", mutable, "Seconds after which an idle client is closed. 0 means never"},

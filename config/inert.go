@@ -52,7 +52,6 @@ func inertNodes() []setting {
 func inertSecurity() []setting {
 	return []setting{
 		{"max-new-tls-connections-per-cycle", number(1, 1000), "1", mutable, ""},
-		{"tls-cluster", toggle(), "no", mutable, ""},
 		{"tls-dh-params-file", anyText(), "", mutable, ""},
 		{"tls-prefer-server-ciphers", toggle(), "no", mutable, ""},
 		{"tls-session-cache-size", number(0, maxInt32), "20480", mutable, ""},

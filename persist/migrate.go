@@ -87,8 +87,9 @@ func (p *Persister) migrate(c *command.Call) error {
 	}
 	address := net.JoinHostPort(string(c.Args[1]), string(c.Args[2]))
 	for {
-		t, err := p.targets.get(address, m.patience, p.Now())
+		t, err := p.target(address, m.patience)
 		if err != nil {
+			p.Log.Warn("MIGRATE cannot connect", "target", address, "error", err)
 			return command.Error("IOERR error or timeout connecting to the client") // sic, in Redis
 		}
 		answered := t.answers

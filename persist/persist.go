@@ -24,9 +24,11 @@
 package persist
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"time"
 
 	"github.com/redglass/redglass/config"
@@ -49,6 +51,8 @@ type Env struct {
 	Post func(func())
 	// TimeLeft returns a function that is true for one slice of background work.
 	TimeLeft func() func() bool
+	// Dial connects to a target of MIGRATE.
+	Dial func(ctx context.Context, address string) (net.Conn, error)
 	// Version is that of Redis, for the files to state.
 	Version string
 }

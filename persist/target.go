@@ -3,6 +3,7 @@ package persist
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -36,10 +37,13 @@ type target struct {
 	doing string // "writing" or "reading", when it failed
 }
 
-func (ts targets) get(address string, patience time.Duration, now time.Time) (*target, error) {
+func (p *Persister) target(address string, patience time.Duration) (*target, error) {
+	ts := p.targets
 	t := ts[address]
 	if t == nil {
-		conn, err := net.DialTimeout("tcp", address, patience)
+		dialing, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		conn, err := p.Dial(dialing, address)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +55,7 @@ func (ts targets) get(address string, patience time.Duration, now time.Time) (*t
 		t = &target{conn: conn, in: bufio.NewReader(conn), db: -1}
 		t.out, ts[address] = bufio.NewWriterSize(t, targetStepSize), t
 	}
-	t.patience, t.lastUsed = patience, now
+	t.patience, t.lastUsed = patience, p.Now()
 	return t, nil
 }
 

@@ -33,3 +33,12 @@ func (s *Server) dialer(withTLS bool) (_ dialFunc, err error) {
 		return plain.DialContext(ctx, "tcp", address)
 	}, nil
 }
+
+// dialTarget is for MIGRATE, which holds up the loop meanwhile.
+func (s *Server) dialTarget(ctx context.Context, address string) (net.Conn, error) {
+	dial, err := s.dialer(s.config.TLS.Migrate)
+	if err != nil {
+		return nil, err
+	}
+	return dial(ctx, address)
+}

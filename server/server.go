@@ -145,7 +145,7 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 	s.persister, err = persist.New(persist.Env{
 		Keyspace: s.keyspace, Dir: cmp.Or[disk.Dir](s.Dir, disk.OS(s.config.Dir)), Log: s.Log, Now: s.Now,
 		Post: func(f func()) { s.loop.Post(f) }, TimeLeft: timeLeft, Version: RedisVersion,
-		Libraries: &s.scripts, Replication: s.replication,
+		Libraries: &s.scripts, Replication: s.replication, Dial: s.dialTarget,
 	}, persistenceSettings(s.config))
 	if err != nil {
 		return err

@@ -33,6 +33,16 @@ func TestAChainOverTLSThroughRedis(t *testing.T) {
 	servertest.Await(t, "the write has come", func() bool { return last.Do("MGET", "before", "after").String() == `*["1" "2"]` })
 }
 
+func TestMigrateOverTLS(t *testing.T) {
+	s := startTLS(t, servertest.Epoll)
+	source := servertest.Epoll.Start(t, s.replicaSettings(t)...).Dial(t)
+	ok(source, "SET k v")
+	assert.Contains(t, source.Do("MIGRATE", "127.0.0.1", s.port, "k", "0", "10000").Text, "IOERR")
+	ok(source, "CONFIG SET tls-cluster yes")
+	source.Check("+OK", "MIGRATE", "127.0.0.1", s.port, "k", "0", "10000")
+	s.admin.Check(`"v"`, "GET", "k")
+}
+
 func TestWhomAReplicaTrustsAndWhatItShows(t *testing.T) {
 	s := startTLS(t, servertest.Epoll)
 	otherCA := issue(t, s.dir, "other", nil)
