@@ -79,8 +79,11 @@ func (r *rewriter) set(s setting) {
 		}
 	}
 	var text string
-	if name == "save" && s.get() != "" && slices.ContainsFunc(r.applied[name], func(d directive) bool { return d.file != r.path }) {
+	switch included := slices.ContainsFunc(r.applied[name], func(d directive) bool { return d.file != r.path }); {
+	case included && name == "save" && s.get() != "":
 		text = r.format(name, "") // or the rules would add to those that are included
+	case included && name == "replicaof" && s.get() == "":
+		text = r.format(name, "no", "one")
 	}
 	if last.file == r.path {
 		name = last.name // which may be the older of two
@@ -95,6 +98,8 @@ func (r *rewriter) set(s setting) {
 func (s setting) arguments() [][]string {
 	words := strings.Fields(s.get())
 	switch {
+	case s.name() == "replicaof" && len(words) == 0:
+		return nil // Redis would refuse an empty one
 	case !s.list || len(words) == 0 || strings.Join(words, " ") != s.get():
 		return [][]string{{s.get()}}
 	case s.name() == "save":

@@ -57,6 +57,21 @@ func TestRewrite(t *testing.T) {
 	}
 }
 
+func TestRewriteAfterAPromotion(t *testing.T) {
+	dir := inFolderWith(t, map[string]string{"more": "replicaof a 1"})
+	head := "dir " + quote(dir) + "\n"
+	for file, want := range map[string]string{
+		"slaveof a 1\nhz 10\n":          "hz 10\n",
+		"include more\nreplicaof b 2\n": "include more\nreplicaof no one\n",
+	} {
+		c := mustLoad(t, head+file)
+		c.File, c.Replication.Primary = filepath.Join(dir, "redis.conf"), Address{}
+		text, err := c.Rewrite(head+file, nil, isAnn)
+		require.NoError(t, err)
+		assert.Equal(t, head+want, text)
+	}
+}
+
 func TestRewriteGivesUp(t *testing.T) {
 	dir := inFolderWith(t, map[string]string{"more": "\nuser bob on"})
 	c := mustLoad(t, "")
