@@ -216,6 +216,7 @@ func (g *group) switchTo(addr Address) {
 	g.replicas = slices.DeleteFunc(nodes, func(in *instance) bool { return in == g.primary })
 	old.role = replica
 	g.primary.role, g.primary.claims, g.primary.infoAt = primary, primary, 0
+	g.primary.follows, g.primary.linkUp, g.primary.offset = Address{}, false, 0 // or they would outlast its time as primary
 	g.failover, g.odownSince, g.quietUntil = nil, 0, 0
 	for in := range g.instances() {
 		if in.saysDown = false; in.role == peer {

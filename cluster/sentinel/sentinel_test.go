@@ -93,6 +93,17 @@ func TestTheChoiceOfReplica(t *testing.T) {
 	}
 }
 
+func TestAFormerPrimaryIsNotTakenForTheReplicaThatItOnceWas(t *testing.T) {
+	w := settled(2, 1, 1)
+	for _, primary := range w.nodes[:2] {
+		primary.kill()
+		w.run(8000)
+	}
+	former := find(w.sentinels[0].logic.groups[0].replicas, at(Address{IP: "10.0.0.2", Port: 6379}))
+	require.NotNil(t, former)
+	assert.Contains(t, strings.Join(former.describe(), " "), "master-link-status err master-host ? master-port 0 slave-priority 100 slave-repl-offset 0")
+}
+
 func TestParallelSyncs(t *testing.T) {
 	for _, limit := range []int{1, 2, 3} {
 		w := settled(4, 1, 1, "parallel-syncs cache "+decimal(limit))
