@@ -24,7 +24,11 @@ func (n *Node) Report(write func(name, value string)) {
 	} else {
 		r("role", "slave")
 		n.link.report(r)
-		r.count("slave_priority", settings.Priority)
+		priority := settings.Priority
+		if n.link.state == halted {
+			priority = 0 // so that no sentinel promotes it
+		}
+		r.count("slave_priority", priority)
 		r.flag("slave_read_only", settings.ReadOnly)
 		r.flag("replica_announced", settings.Announced)
 	}

@@ -107,6 +107,7 @@ func TestAReplicaHaltsAtWhatItCannotDo(t *testing.T) {
 		replica := start(t, "").follow(address)
 		write(t, <-links, resync, sized(empty), encode("SET before 1"), stream, encode("SET after 1"))
 		assert.Contains(t, replica.await("master_link_halted", "1").field("master_link_error"), problem)
+		assert.Equal(t, "0", replica.field("slave_priority"))
 		assert.Equal(t, `*["before"]`, replica.ask("KEYS *"))
 		assert.NotEqual(t, mockID, replica.field("master_replid"), "it must not resume")
 		replica.follow(address)

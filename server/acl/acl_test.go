@@ -39,7 +39,7 @@ func Example() {
 func TestOnlyAUserWhoMayDoAnythingGoesUnchecked(t *testing.T) {
 	users := New(command.NewTable(), "")
 	for rules, unchecked := range map[string]bool{
-		"+@all ~* &*": true, "(+@all ~* &*)": true, "+@all -get +get ~* &*": true,
+		"+@all ~* &*": true, "(+@all ~* &*)": true, "+@all -get +get ~* &*": true, "~* &* alldbs +@all": true,
 		"+@all ~*": false, "+@all &* %R~*": false, "+@all -command|count ~* &*": false, "+@all ~* (&*)": false,
 	} {
 		require.NoError(t, users.Set("u", strings.Fields("reset "+rules)...))

@@ -68,6 +68,7 @@ func (us *Users) applyToSelector(s *Selector, rule string) error {
 		s.allKeys, s.keys = keyword != "resetkeys", nil
 	case "allchannels", "&*", "resetchannels":
 		s.allChannels, s.channels = keyword != "resetchannels", nil
+	case "alldbs": // which Valkey writes into every user's rules, and holds for all of ours
 	case "allcommands", "+@all":
 		s.resetCommands(len(us.specs), true)
 	case "nocommands", "-@all":
