@@ -193,7 +193,7 @@ func (n *Node) startAt(at persist.Position) {
 // from here or to here.
 func (n *Node) Forget() {
 	n.dropReplicas("the data has left its stream")
-	if l := n.link; l != nil && (l.state == connecting || l.state == connected) { // it has asked to go on from there
+	if l := n.link; l != nil && l.state != syncing && l.state != halted { // it may have asked to go on from there
 		l.cut()
 	}
 	n.history, n.backlog = newHistory(n.offset), nil

@@ -113,7 +113,9 @@ func TestOtherDataCallsOffAPartialResync(t *testing.T) {
 	replica.play("SAVE").inStepWith(primary.play("SET later 1"))
 	link := newTap(t, primary)
 	link.stall(true)
-	replica.follow(link.address).play("DEBUG RELOAD NOSAVE")
+	replica.follow(link.address)
+	servertest.Await(t, "it shakes hands", func() bool { return strings.Contains(replica.ask("ROLE"), "handshake") })
+	replica.play("DEBUG RELOAD NOSAVE")
 	link.stall(false)
 	replica.inStepWith(primary)
 }
