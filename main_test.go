@@ -139,10 +139,10 @@ func TestFailureToStartIsExplained(t *testing.T) {
 	for want, args := range map[string][]string{
 		`argument 1: unknown setting "maxmemroy"; the nearest is "maxmemory"`: {"--maxmemroy", "1gb"},
 
-		"TLS needs tls-cert-file": {"--tls-port", "1"},
-		"missing.conf: no such file":   {"missing.conf"},
-		"redglass: dir: ":              {"--dir", "missing"},
-		"redglass: logfile: ":          {"--logfile", "missing/log"},
+		"TLS needs tls-cert-file":    {"--tls-port", "1"},
+		"missing.conf: no such file": {"missing.conf"},
+		"redglass: dir: ":            {"--dir", "missing"},
+		"redglass: logfile: ":        {"--logfile", "missing/log"},
 	} {
 		assert.Contains(t, failure(t, redglass(t, append(args, "--port", freePort(t))...)), want)
 	}

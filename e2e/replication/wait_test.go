@@ -24,6 +24,7 @@ func stalled(t *testing.T, settings string) (primary, replica *node, link *tap) 
 func TestWait(t *testing.T) {
 	primary, replica, link := stalled(t, "")
 	assert.Equal(t, ":1", primary.ask("WAIT 1 0"), "it has written nothing")
+	assert.Equal(t, ":0", primary.another().play("PUBLISH news hello").timeOut("WAIT 1 10"))
 	assert.Equal(t, ":0", primary.play("SET k v").timeOut("WAIT 1 10"))
 	assert.Equal(t, "*[:0]", primary.play("MULTI; WAIT 1 0").ask("EXEC"))
 	assert.Contains(t, replica.ask("WAIT 1 0"), "cannot be used with replica")
