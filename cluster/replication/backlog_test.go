@@ -50,7 +50,7 @@ func TestWhoMayGoOnAfterAPromotion(t *testing.T) {
 }
 
 func TestAMarkIsFoundHoweverTheBytesCome(t *testing.T) {
-	mark := newID()
+	mark := strings.Repeat("0123456789", 4)[:idLen-1] + "!"
 	for _, snapshot := range []string{"", "short", strings.Repeat(mark[:39], 100)} {
 		for _, cut := range []func(io.Reader) io.Reader{iotest.OneByteReader, iotest.HalfReader} {
 			var got bytes.Buffer
