@@ -9,9 +9,14 @@ import (
 // A Report is a section of INFO that is being written.
 type Report func(name, value string)
 
-func (r Report) number(name string, n int64) { r(name, strconv.FormatInt(n, 10)) }
+// Number adds a field that is one.
+func (r Report) Number(name string, n int64) { r(name, strconv.FormatInt(n, 10)) }
 
-func (r Report) flag(name string, set bool) { r.either(name, set, "1", "0") }
+// Count is Number for an int.
+func (r Report) Count(name string, n int) { r.Number(name, int64(n)) }
+
+// Flag adds a field that is 1 or 0.
+func (r Report) Flag(name string, set bool) { r.either(name, set, "1", "0") }
 
 func (r Report) either(name string, first bool, a, b string) {
 	if !first {
@@ -38,36 +43,36 @@ func (p *Persister) ReportPersistence(r Report) {
 			current.progress = p.job.child.Progress()
 		}
 	}
-	r.flag("loading", p.Loading())
-	r.flag("async_loading", p.loadsBeside > 0)
-	r.number("current_cow_peak", current.progress.COW) // it only grows
-	r.number("current_cow_size", current.progress.COW)
-	r.number("current_cow_size_age", 0)
+	r.Flag("loading", p.Loading())
+	r.Flag("async_loading", p.loadsBeside > 0)
+	r.Number("current_cow_peak", current.progress.COW) // it only grows
+	r.Number("current_cow_size", current.progress.COW)
+	r.Number("current_cow_size_age", 0)
 	r.percent("current_fork_perc", current.progress.Keys, int64(current.keys))
-	r.number("current_save_keys_processed", current.progress.Keys)
-	r.number("current_save_keys_total", int64(current.keys))
+	r.Number("current_save_keys_processed", current.progress.Keys)
+	r.Number("current_save_keys_total", int64(current.keys))
 
-	r.number("rdb_changes_since_last_save", p.unsavedChanges())
-	r.flag("rdb_bgsave_in_progress", p.writingRDB())
-	r.number("rdb_last_save_time", p.lastSave.Unix())
+	r.Number("rdb_changes_since_last_save", p.unsavedChanges())
+	r.Flag("rdb_bgsave_in_progress", p.writingRDB())
+	r.Number("rdb_last_save_time", p.lastSave.Unix())
 	r.either("rdb_last_bgsave_status", p.saves.err == nil, "ok", "err")
 	r.seconds("rdb_last_bgsave_time_sec", !p.saves.ended.IsZero(), p.saves.took)
 	r.seconds("rdb_current_bgsave_time_sec", p.writingRDB(), p.Now().Sub(current.started))
-	r.number("rdb_saves", p.saves.started)
-	r.number("rdb_last_cow_size", p.saves.cow)
-	r.number("rdb_last_load_keys_expired", p.Keyspace.Stats.ExpiredInFile)
-	r.number("rdb_last_load_keys_loaded", int64(p.loadedKeys))
+	r.Number("rdb_saves", p.saves.started)
+	r.Number("rdb_last_cow_size", p.saves.cow)
+	r.Number("rdb_last_load_keys_expired", p.Keyspace.Stats.ExpiredInFile)
+	r.Number("rdb_last_load_keys_loaded", int64(p.loadedKeys))
 
-	r.flag("aof_enabled", p.config.AppendOnly)
-	r.flag("aof_rewrite_in_progress", p.running(toRewrite))
-	r.flag("aof_rewrite_scheduled", p.rewrite.scheduled || p.config.AppendOnly && p.log == nil && !p.running(toRewrite))
+	r.Flag("aof_enabled", p.config.AppendOnly)
+	r.Flag("aof_rewrite_in_progress", p.running(toRewrite))
+	r.Flag("aof_rewrite_scheduled", p.rewrite.scheduled || p.config.AppendOnly && p.log == nil && !p.running(toRewrite))
 	r.seconds("aof_last_rewrite_time_sec", !p.rewrite.ended.IsZero(), p.rewrite.took)
 	r.seconds("aof_current_rewrite_time_sec", p.running(toRewrite), p.Now().Sub(current.started))
 	r.either("aof_last_bgrewrite_status", p.rewrite.err == nil, "ok", "err")
-	r.number("aof_rewrites", p.rewrite.started)
-	r.number("aof_rewrites_consecutive_failures", p.rewrite.failures)
+	r.Number("aof_rewrites", p.rewrite.started)
+	r.Number("aof_rewrites_consecutive_failures", p.rewrite.failures)
 	r.either("aof_last_write_status", p.logErr == nil, "ok", "err")
-	r.number("aof_last_cow_size", p.rewrite.cow)
+	r.Number("aof_last_cow_size", p.rewrite.cow)
 	if p.config.AppendOnly {
 		p.reportLog(r)
 	}
@@ -85,13 +90,13 @@ func (p *Persister) reportLog(r Report) {
 	if p.job != nil && p.job.buffer != nil {
 		rewriteBuffered = p.job.buffer.size()
 	}
-	r.number("aof_current_size", size)
-	r.number("aof_base_size", p.baseSize)
-	r.flag("aof_pending_rewrite", p.rewrite.scheduled)
-	r.number("aof_buffer_length", pending)
-	r.number("aof_rewrite_buffer_length", rewriteBuffered)
-	r.flag("aof_pending_bio_fsync", p.syncing != nil)
-	r.number("aof_delayed_fsync", p.delayedSyncs)
+	r.Number("aof_current_size", size)
+	r.Number("aof_base_size", p.baseSize)
+	r.Flag("aof_pending_rewrite", p.rewrite.scheduled)
+	r.Number("aof_buffer_length", pending)
+	r.Number("aof_rewrite_buffer_length", rewriteBuffered)
+	r.Flag("aof_pending_bio_fsync", p.syncing != nil)
+	r.Number("aof_delayed_fsync", p.delayedSyncs)
 }
 
 func (l *loading) report(r Report) {
@@ -99,17 +104,17 @@ func (l *loading) report(r Report) {
 	if l.done > 0 {
 		eta = int64(l.Now().Sub(l.started).Seconds() * float64(l.total-l.done) / float64(l.done))
 	}
-	r.number("loading_start_time", l.started.Unix())
-	r.number("loading_total_bytes", l.total)
-	r.number("loading_loaded_bytes", l.done)
+	r.Number("loading_start_time", l.started.Unix())
+	r.Number("loading_total_bytes", l.total)
+	r.Number("loading_loaded_bytes", l.done)
 	r.percent("loading_loaded_perc", l.done, l.total)
-	r.number("loading_eta_seconds", eta)
+	r.Number("loading_eta_seconds", eta)
 }
 
 // ReportStats writes the Persister's lines of INFO's section Stats.
 func (p *Persister) ReportStats(r Report) {
-	r.number("latest_fork_usec", p.latestFork.Microseconds())
-	r.number("total_forks", p.forks)
+	r.Number("latest_fork_usec", p.latestFork.Microseconds())
+	r.Number("total_forks", p.forks)
 }
 
 // ResetStats is its part of CONFIG RESETSTAT.

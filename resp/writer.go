@@ -250,3 +250,14 @@ func (w *Writer) Counted(announce func(*Writer, int), elements func() int) {
 	copy(w.buf[start+len(announcement):], w.buf[start:end])
 	copy(w.buf[start:], announcement)
 }
+
+// AppendRequest appends words as a client would send them.
+func AppendRequest(to []byte, words ...string) []byte {
+	var w Writer
+	w.Swap(to)
+	w.Array(len(words))
+	for _, word := range words {
+		w.BulkString(word)
+	}
+	return w.Swap(nil)
+}

@@ -55,13 +55,8 @@ type sentinelConn struct {
 func (c *sentinelConn) Close() { c.cancel() }
 
 func (c *sentinelConn) Send(args []string) {
-	var w resp.Writer
-	w.Array(len(args))
-	for _, arg := range args {
-		w.BulkString(arg)
-	}
 	select {
-	case c.requests <- w.Bytes():
+	case c.requests <- resp.AppendRequest(nil, args...):
 	default:
 		c.cancel() // the other end has stopped reading
 	}

@@ -15,9 +15,7 @@ package server
 import (
 	"cmp"
 	"context"
-	cryptorand "crypto/rand"
 	"crypto/tls"
-	"encoding/hex"
 	"fmt"
 	"log/slog"
 	"math"
@@ -111,7 +109,7 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	s := &Server{Options: opts, mem: arena.New(), clients: map[int]*client{}, runID: newRunID(), started: opts.Now()}
+	s := &Server{Options: opts, mem: arena.New(), clients: map[int]*client{}, runID: replication.NewID(), started: opts.Now()}
 	s.values = value.NewStore(s.mem, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), value.Limits{})
 	s.keyspace = keyspace.New(s.values, cfg.Databases)
 	s.startupMemory, s.maxDescriptors = s.mem.Used(), descriptorLimit()
@@ -190,12 +188,6 @@ func (s *Server) openLoop(listeners []net.Listener) (err error) {
 		s.loop.Close()
 	}
 	return err
-}
-
-func newRunID() string {
-	var id [20]byte
-	_, _ = cryptorand.Read(id[:]) // it never fails
-	return hex.EncodeToString(id[:])
 }
 
 // configure puts settings into effect. Most are simply read where they apply;

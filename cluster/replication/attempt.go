@@ -16,6 +16,7 @@ import (
 
 	"github.com/redglass/redglass/persist"
 	"github.com/redglass/redglass/persist/disk"
+	"github.com/redglass/redglass/resp"
 )
 
 // An attempt connects to the primary, shakes hands, and takes any snapshot. Redis spreads that over
@@ -148,7 +149,7 @@ func (a *attempt) shakeHands() (reply string, err error) {
 }
 
 func (a *attempt) ask(words ...string) (reply string, _ error) {
-	if err := a.write(appendRequest(nil, words...)); err != nil {
+	if err := a.write(resp.AppendRequest(nil, words...)); err != nil {
 		return "", err
 	}
 	return a.line()

@@ -23,13 +23,14 @@ type history struct {
 // idLen is in hexadecimal digits. The mark that ends a snapshot is as long.
 const idLen = 40
 
-func newID() string {
+// NewID returns a random one, in the form that a run ID has too.
+func NewID() string {
 	var id [idLen / 2]byte
 	_, _ = rand.Read(id[:]) // it never fails
 	return hex.EncodeToString(id[:])
 }
 
-func newHistory(offset int64) history { return history{id: newID(), offset: offset} }
+func newHistory(offset int64) history { return history{id: NewID(), offset: offset} }
 
 // branch goes on under another ID.
 func (h *history) branch(id string) { h.formerID, h.formerEnd, h.id = h.id, h.offset, id }

@@ -68,7 +68,7 @@ func (n *Node) follow(primary config.Address) {
 func (n *Node) promote() {
 	n.leaveRole()
 	n.link, n.streamDB, n.aloneAt = nil, 0, n.now()
-	n.branch(newID())
+	n.branch(NewID())
 	n.dropReplicas("the stream has a new ID")
 	n.Keyspace.Effects.Restart()
 	n.settleRole()
@@ -189,15 +189,5 @@ func (l *link) acknowledgeIfDue() {
 		words = append(words, "FACK", strconv.FormatInt(synced, 10))
 	}
 	l.ackDue, l.ackedAt, l.synced = false, n.now(), synced
-	l.client.Send(appendRequest(l.client.Buffer(), words...))
-}
-
-func appendRequest(to []byte, words ...string) []byte {
-	var w resp.Writer
-	w.Swap(to)
-	w.Array(len(words))
-	for _, word := range words {
-		w.BulkString(word)
-	}
-	return w.Swap(nil)
+	l.client.Send(resp.AppendRequest(l.client.Buffer(), words...))
 }

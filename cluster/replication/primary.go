@@ -118,7 +118,7 @@ func (n *Node) enlist(old bool) *replica {
 	n.replicas = append(n.replicas, r)
 	if n.backlog == nil && !r.onlySnapshot { // nobody can have the stream so far
 		_ = n.Persister.Commit()
-		n.startAt(persist.Position{ID: newID(), Offset: n.offset})
+		n.startAt(persist.Position{ID: NewID(), Offset: n.offset})
 		n.settleRole()
 	}
 	return r

@@ -143,7 +143,7 @@ func (n *Node) Start() {
 	if at, known := n.Persister.LoadedPosition(); known {
 		n.startAt(at)
 		if n.config.Replication.Primary.IsZero() {
-			n.branch(newID())
+			n.branch(NewID())
 		}
 	}
 	if primary := n.config.Replication.Primary; !primary.IsZero() {

@@ -80,7 +80,7 @@ func (t *transfer) begin(err error) {
 	}
 	head := fmt.Sprintf("$%d\r\n", t.snapshot.Size)
 	if t.snapshot.Size < 0 {
-		t.mark = newID()
+		t.mark = NewID()
 		head = "$EOF:" + t.mark + "\r\n"
 	}
 	for _, r := range t.replicas {
