@@ -76,7 +76,7 @@ func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from o
 	switch err {
 	case nil:
 		if s.keyspace.Effects.Wanted && (d.flags&command.Write != 0 || s.keyspace.Edits() != edits) {
-			if c.wrote = true; c.replies == replyOn {
+			if c.wrote = true; c.replies == replyOn && !c.transaction.open {
 				c.unlogged = append(c.unlogged, unloggedReply{mark, c.reply.Len()})
 			}
 		}

@@ -101,6 +101,17 @@ func TestWriteToTheAOFFails(t *testing.T) {
 	}
 }
 
+func TestAQueuedWriteIsNotSaidToHaveRunWhenTheDiskFills(t *testing.T) {
+	r := newRig(t).start()
+	r.write(1)
+	r.fill()
+	r.Write("SET a 1\r\nMULTI\r\nSET b 2\r\n")
+	require.Contains(t, r.Read().String(), hasRun)
+	r.Expect("+OK", "+QUEUED")
+	r.Check("+OK", "DISCARD")
+	r.disk.SetCapacity(1 << 30)
+}
+
 func TestPipelinesStayInOrderWhenTheDiskFills(t *testing.T) {
 	for _, threads := range []string{"1", "2"} {
 		t.Run("io-threads "+threads, func(t *testing.T) {
