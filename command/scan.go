@@ -16,7 +16,7 @@ func (p pattern) matches(text []byte) bool { return string(p) == "*" || glob.Mat
 
 // A scan is one call of SCAN, HSCAN, SSCAN or ZSCAN.
 type scan struct {
-	cursor   uint32
+	cursor   keyspace.Cursor
 	count    int
 	match    pattern
 	typeName []byte // nil for any
@@ -26,12 +26,12 @@ type scan struct {
 }
 
 // parseCursor takes any number, since only the low bits of a cursor pick a bucket.
-func parseCursor(arg []byte) (uint32, error) {
+func parseCursor(arg []byte) (keyspace.Cursor, error) {
 	cursor, ok := parseUnsigned(Quote(arg))
 	if !ok {
 		return 0, Error("ERR invalid cursor")
 	}
-	return uint32(cursor), nil
+	return keyspace.Cursor(cursor), nil
 }
 
 func (s *scan) parseOptions(command string, opts Options) (err error) {
@@ -106,7 +106,7 @@ func scanCollection(c *Call, t value.Type) (err error) {
 			s.found = append(s.found, v)
 		}
 	}
-	s.cursor = from.Scan(s.cursor, s.count, visit)
+	s.cursor = keyspace.Cursor(from.Scan(uint32(s.cursor), s.count, visit))
 	s.reply(c)
 	return nil
 }

@@ -63,13 +63,13 @@ func (env *Env) addLink(l link) {
 // A Spot is where an entry was seen. Unlike a Ref, it is safe to keep whatever happens to the dict.
 type Spot uint64
 
-// Sample is a step of a sweep that shows visit a hundred or so entries; in a sparse table, maybe none.
+// Sample is a step of a sweep that shows visit the entries of so many buckets.
 //
 // The hash has shuffled the entries already, so neighbours make a fair sample. Redis's
 // dictGetSomeKeys takes neighbours too, but starts at a random bucket each time. Then some
 // entries come up twice and others not for a long while. In a sweep each has its turn.
-func (d Dict) Sample(cursor int, visit func(Entry, Spot)) (next int) {
-	return d.sweep(cursor, 128, func(l link) { visit(EntryAt(d.env.mem, *l.to), Spot(l.bucket)<<32|Spot(*l.to)) })
+func (d Dict) Sample(cursor, buckets int, visit func(Entry, Spot)) (next int) {
+	return d.sweep(cursor, buckets, func(l link) { visit(EntryAt(d.env.mem, *l.to), Spot(l.bucket)<<32|Spot(*l.to)) })
 }
 
 // Revisit returns the entry that is at a Spot now, if any is. It may be another than was seen there.

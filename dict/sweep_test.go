@@ -51,14 +51,14 @@ func TestSampleSeesEachEntryOnceInARound(t *testing.T) {
 	eachShape(t, func(t *testing.T, _ arena.Ref, d Dict) {
 		seen := map[string]int{}
 		for cursor, more := 0, true; more; more = cursor != 0 {
-			cursor = d.Sample(cursor, func(e Entry, spot Spot) {
+			cursor = d.Sample(cursor, 128, func(e Entry, spot Spot) {
 				seen[string(e.Key())]++
 				again, _ := d.Revisit(spot)
 				require.Equal(t, e.Ref(), again.Ref())
 			})
 		}
 		require.Equal(t, once(d), seen)
-		require.Zero(t, d.Sample(1<<30, nil), "a cursor from a larger table")
+		require.Zero(t, d.Sample(1<<30, 128, nil), "a cursor from a larger table")
 	})
 }
 
@@ -66,7 +66,7 @@ func TestSampleMissesNothingWhileTheTableGrows(t *testing.T) {
 	for _, addsPerStep := range []int{1, 30, 100} {
 		d, seen := filled(t, 1024), map[string]int{}
 		for cursor, more := 0, true; more; more = cursor != 0 {
-			cursor = d.Sample(cursor, func(e Entry, _ Spot) { seen[string(e.Key())]++ })
+			cursor = d.Sample(cursor, 128, func(e Entry, _ Spot) { seen[string(e.Key())]++ })
 			addRange(d, d.Len(), min(d.Len()+addsPerStep, 2048))
 		}
 		for i := range 1024 {
@@ -81,14 +81,14 @@ func TestSampleSkipsTheDrainedPartOfAShrinkingTable(t *testing.T) {
 	for d.Rehash(0); d.rehashidx < 3000; {
 		d.Rehash(1)
 	}
-	require.Equal(t, int(d.rehashidx), d.Sample(512-128, func(Entry, Spot) {}))
+	require.Equal(t, int(d.rehashidx), d.Sample(512-128, 128, func(Entry, Spot) {}))
 }
 
 func TestRevisitIsSafeWithAnySpot(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m, spots := &model{filled(t, 0), map[string]string{}}, []Spot{0}
 		actions := rapid.StateMachineActions(m)
-		actions["sample"] = func(*rapid.T) { m.d.Sample(0, func(_ Entry, s Spot) { spots = append(spots, s) }) }
+		actions["sample"] = func(*rapid.T) { m.d.Sample(0, 128, func(_ Entry, s Spot) { spots = append(spots, s) }) }
 		actions[""] = func(t *rapid.T) {
 			live := map[arena.Ref]bool{}
 			for e := range m.d.All() {
@@ -128,9 +128,9 @@ func TestASweepMayRunInsideAnother(t *testing.T) {
 	outer, seen := filled(t, 100), map[string]int{}
 	inner := outer.env.At(outer.env.NewFor(128))
 	addRange(inner, 0, 128)
-	outer.Sample(0, func(e Entry, _ Spot) {
+	outer.Sample(0, 128, func(e Entry, _ Spot) {
 		count := 0
-		inner.Sample(0, func(Entry, Spot) { count++ })
+		inner.Sample(0, 128, func(Entry, Spot) { count++ })
 		require.Equal(t, 128, count)
 		seen[string(e.Key())]++
 	})

@@ -38,8 +38,8 @@ import (
 
 // An ID is how its owner finds a key again. Redis keeps a copy of the name.
 type ID struct {
-	DB   int
-	Spot uint64
+	DB, Slot int32
+	Spot     uint64
 }
 
 // A Key is what a policy knows of a key.

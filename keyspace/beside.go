@@ -3,7 +3,7 @@ package keyspace
 // Beside returns empty databases in the same memory, to be filled while these are still in use. No key
 // expires there, and nobody hears of changes. In the end it must be given to Discard.
 func (ks *Keyspace) Beside() *Keyspace {
-	return &Keyspace{Values: ks.Values, Evictor: ks.Evictor, Replaying: true, count: ks.count, now: ks.now, hashPlaced: ks.hashPlaced}
+	return &Keyspace{Values: ks.Values, Evictor: ks.Evictor, Replaying: true, count: ks.count, slots: ks.slots, now: ks.now, hashPlaced: ks.hashPlaced}
 }
 
 // TakeOver moves the keys from beside, and leaves those that were here as garbage. It has no effects.

@@ -19,13 +19,8 @@ type DB struct {
 }
 
 // contents is the part of a database that SWAPDB moves.
-//
-// Nothing outside this package sees that the keys are one dict. A cursor has 32
-// bits to spare above the dict's own, and the index of volatile keys holds
-// entries wherever they are, so the keys can be spread over many.
 type contents struct {
-	keysRef  arena.Ref
-	keys     dict.Dict
+	keys     dicts
 	volatile index
 	timed    minheap.Header // of the hashes whose fields have deadlines
 	samples  samples        // for eviction
@@ -33,12 +28,11 @@ type contents struct {
 }
 
 func (ks *Keyspace) newContents() contents {
-	ref := ks.Values.Dicts.New()
-	return contents{keysRef: ref, keys: ks.Values.Dicts.At(ref), volatile: index{mem: ks.Values.Mem}}
+	return contents{keys: newDicts(ks.Values.Dicts, ks.slots), volatile: index{mem: ks.Values.Mem}}
 }
 
 func (ks *Keyspace) freeContents(c *contents) {
-	ks.Values.Dicts.Free(c.keysRef, func(e dict.Entry) { ks.Values.Free(Key{e}.Object()) })
+	c.keys.free(func(e dict.Entry) { ks.Values.Free(Key{e}.Object()) })
 	c.volatile.free()
 	minheap.At(ks.Values.Mem, &c.timed, nil).Free()
 }
@@ -47,7 +41,7 @@ func (ks *Keyspace) freeContents(c *contents) {
 func (db *DB) ID() int { return db.id }
 
 // Len is the number of keys, with those that have expired unnoticed.
-func (db *DB) Len() int { return db.keys.Len() }
+func (db *DB) Len() int { return db.keys.len }
 
 // Volatile is the number of keys with a deadline, and an estimate of their mean
 // time to live in milliseconds.
@@ -56,11 +50,11 @@ func (db *DB) Volatile() (count int, avgTTL int64) { return db.volatile.len, db.
 // Overhead is the bytes that the database takes apart from its keys: for its dict, and for
 // the indexes of those with deadlines.
 func (db *DB) Overhead() (main, volatile int) {
-	return db.keys.Overhead(), len(db.volatile.blocks)*blockSize + db.timedHashes().Size()
+	return db.keys.overhead(), len(db.volatile.blocks)*blockSize + db.timedHashes().Size()
 }
 
-// Shape is the shape of the database's dict.
-func (db *DB) Shape() dict.Shape { return db.keys.Shape() }
+// Shape is the shape of the database's dict, or in a cluster, of that with the most keys.
+func (db *DB) Shape() dict.Shape { return db.keys.fullest().Shape() }
 
 // Size is the bytes that a key takes, with its value and its share of the Overhead. For samples,
 // see value.Store.Size.
@@ -137,7 +131,7 @@ const (
 func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 	k, found := db.recall(name) // a shortcut; see prefetch.go
 	if !found {
-		k.entry, found = db.keys.Find(name)
+		k.entry, found = db.keys.of(name).Find(name)
 	}
 	if found && db.Expired(k) {
 		db.expire(k)
@@ -160,7 +154,7 @@ func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 // Peek returns the key of that name even if it has expired. It changes nothing, and is
 // neither a hit nor a miss.
 func (db *DB) Peek(name []byte) (Key, bool) {
-	e, found := db.keys.Peek(name)
+	e, found := db.keys.of(name).Peek(name)
 	return Key{e}, found
 }
 
@@ -170,7 +164,7 @@ func (db *DB) Set(name []byte, draft value.Object, deadline int64) Key {
 	k, known := db.recall(name)
 	added := false
 	if !known {
-		k.entry, added = db.keys.Add(name, entrySize(draft, deadline))
+		k.entry, added = db.keys.add(name, entrySize(draft, deadline))
 	}
 	switch {
 	case added:
@@ -228,7 +222,7 @@ func (db *DB) refit(k Key, size int, deadline int64) (_ Key, place int) {
 	}
 	if size != len(k.entry.Value()) {
 		db.ks.moves++
-		k.entry = db.keys.Resize(k.entry, size)
+		k.entry = db.keys.of(k.Name()).Resize(k.entry, size)
 		if place != noPlace {
 			*db.volatile.slot(place) = k.entry.Ref()
 		}
@@ -281,7 +275,7 @@ func (db *DB) removeEntry(k Key) {
 	}
 	db.ks.Evictor.Removed(db.id, k.Name(), k.access())
 	db.ks.moves++
-	db.keys.Delete(k.Name())
+	db.keys.delete(k.Name())
 }
 
 // Move hands a key's value, deadline and access field to another key, of any database, and
@@ -295,12 +289,12 @@ func (db *DB) Move(k Key, to *DB, name []byte) {
 }
 
 // Reserve tells a database that is empty how many keys are on their way.
-func (db *DB) Reserve(keys int) { db.keys.Reserve(keys) }
+func (db *DB) Reserve(keys int) { db.keys.reserve(keys) }
 
 // All yields every key that has not expired. Meanwhile no key may change.
 func (db *DB) All() iter.Seq[Key] {
 	return func(yield func(Key) bool) {
-		for e := range db.keys.All() {
+		for e := range db.keys.all() {
 			if k := (Key{e}); !db.Expired(k) && !yield(k) {
 				return
 			}
@@ -320,7 +314,7 @@ func (db *DB) Snapshot(visit func(Key) bool) {
 		leadsOn [places]bool
 		n       uint
 	)
-	for e := range db.keys.All() {
+	for e := range db.keys.all() {
 		if n >= places && !visit(ring[n%places]) {
 			return
 		}
@@ -338,15 +332,18 @@ func (db *DB) Snapshot(visit func(Key) bool) {
 }
 
 // Scan is dict.ScanSome over the keys. It removes the expired ones that it meets.
-func (db *DB) Scan(cursor uint32, count int, visit func(Key)) uint32 {
+func (db *DB) Scan(cursor Cursor, count int, visit func(Key)) Cursor {
 	var expired []Key
-	cursor = db.keys.ScanSome(cursor, count, func(e dict.Entry) {
-		if k := (Key{e}); db.Expired(k) {
-			expired = append(expired, k)
+	meet := func(e dict.Entry) {
+		if count--; db.Expired(Key{e}) {
+			expired = append(expired, Key{e})
 		} else {
-			visit(k)
+			visit(Key{e})
 		}
-	})
+	}
+	for more := true; more; more = count > 0 && cursor != 0 && uint32(cursor) == 0 { // on to another slot
+		cursor = db.keys.step(cursor, func(s int, at uint32) uint32 { return db.keys.at(s).ScanSome(at, count, meet) })
+	}
 	for _, k := range expired {
 		db.expire(k)
 	}
@@ -357,7 +354,7 @@ func (db *DB) Scan(cursor uint32, count int, visit func(Key)) uint32 {
 func (db *DB) Random() (Key, bool) {
 	const maxTries = 100 // while expired keys stay; then, as in Redis, one of those will do
 	for tries := 0; db.Len() > 0; tries++ {
-		k := Key{db.keys.Random()}
+		k := Key{db.keys.at(db.keys.randomSlot(db.ks.Values.Random)).Random()}
 		if !db.Expired(k) || db.ks.KeepExpired && tries == maxTries {
 			return k, true
 		}

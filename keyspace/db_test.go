@@ -197,7 +197,7 @@ func (m *model) Check(t *rapid.T) {
 // checkIndex requires the index to hold the volatile keys, each where it says it is.
 func checkIndex(t require.TestingT, db *DB) {
 	volatile := 0
-	for e := range db.keys.All() {
+	for e := range db.keys.all() {
 		if k := (Key{e}); k.volatile() {
 			if volatile++; k.place() >= db.volatile.len || *db.volatile.slot(k.place()) != e.Ref() {
 				require.FailNow(t, "misplaced in the index", "%q", k.Name())
@@ -211,6 +211,7 @@ func checkIndex(t require.TestingT, db *DB) {
 func TestActsAsMapsWithDeadlines(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ks, _, _ := newKeyspace(t)
+		maybeSplit(t, ks)
 		m := &model{ks: ks, want: [2]map[string]record{{}, {}}, prefetcher: ks.NewPrefetcher(), lookups: map[target]int{}}
 		for range 4 {
 			for range 8 {

@@ -47,7 +47,10 @@ func (ks *Keyspace) NewDefrag(leastGain int) *Defrag {
 		d.parts = append(d.parts,
 			func(cursor int) int { return db.volatile.defrag(m, cursor) },
 			func(int) int { db.timedHashes().Defrag(m); return 0 },
-			func(cursor int) int { return d.keys(db, cursor) })
+			func(cursor int) int { return db.keys.env.Defrag(&db.keys.empty, m, cursor, nil) },
+			func(cursor int) int {
+				return int(db.keys.step(Cursor(cursor), func(s int, at uint32) uint32 { return uint32(d.keys(db, s, int(at))) }))
+			})
 	}
 	return d
 }
@@ -101,11 +104,11 @@ func (d *Defrag) value(v *largeValue) (more bool) {
 	return v.cursor != 0
 }
 
-// keys is a step of a database's keys.
-func (d *Defrag) keys(db *DB, cursor int) (next int) {
+// keys is a step of a slot's keys.
+func (d *Defrag) keys(db *DB, slot, cursor int) (next int) {
 	const maxBytes = 1 << 20
 	values, lastShown, lastByte := d.ks.Values, d.Shown+min(d.MaxScanFields, math.MaxInt32), d.MovedBytes+maxBytes
-	next = values.Dicts.Defrag(&db.keysRef, d.Mover, cursor, func(e dict.Entry, moved bool) {
+	return values.Dicts.Defrag(&db.keys.refs[slot], d.Mover, cursor, func(e dict.Entry, moved bool) {
 		k, movedBefore := Key{e}, d.Moved
 		if moved && k.volatile() {
 			*db.volatile.slot(k.place()) = e.Ref()
@@ -126,8 +129,6 @@ func (d *Defrag) keys(db *DB, cursor int) (next int) {
 			d.MovedKeys++
 		}
 	})
-	db.keys = values.Dicts.At(db.keysRef)
-	return next
 }
 
 func (x *index) defrag(m *arena.Mover, cursor int) (next int) {

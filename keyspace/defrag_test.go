@@ -39,7 +39,7 @@ func requireMixed(t *testing.T, ks *Keyspace, numbers []int) {
 	}
 	require.Equal(t, len(numbers), ks.Len())
 	for _, db := range ks.dbs {
-		require.NoError(t, db.keys.Check())
+		require.NoError(t, db.keys.check())
 		checkIndex(t, db)
 	}
 }
@@ -94,7 +94,7 @@ func TestAPassDoesNotHideKeysFromItself(t *testing.T) {
 	for i := range keys {
 		put(db, strconv.Itoa(i), recipe{value.TypeString, i, 1, 100}, NoDeadline)
 	}
-	require.True(t, db.keys.Rehash(100))
+	require.True(t, db.keys.at(0).Rehash(100))
 	arenatest.Loosen(ks.Values.Mem)
 	d := ks.NewDefrag(0)
 	d.MaxScanFields = 1 // so that each value is looked up again

@@ -23,8 +23,8 @@ type samples struct {
 	waiting []evict.Key
 }
 
-func (db *DB) describe(k Key, spot uint64) evict.Key {
-	return evict.Key{ID: evict.ID{DB: db.id, Spot: spot}, Access: k.access(), Deadline: k.Deadline()}
+func describe(k Key, id evict.ID) evict.Key {
+	return evict.Key{ID: id, Access: k.access(), Deadline: k.Deadline()}
 }
 
 func (e *evictable) Sample(to []evict.Key, n int) []evict.Key {
@@ -53,8 +53,8 @@ func (e *evictable) Sample(to []evict.Key, n int) []evict.Key {
 // To go all round that for a key or two would slow the eviction of every other.
 func (db *DB) appendSamples(to []evict.Key, wanted int, volatile bool) []evict.Key {
 	const maxGatherings = 16
-	if db.keys.Rehashing() {
-		db.keys.Rehash(wanted) // so that when keys go in numbers, their table keeps up
+	if d := db.keys.at(0); d.Rehashing() {
+		d.Rehash(wanted) // so that when keys go in numbers, their table keeps up
 	}
 	for s, i := &db.samples, 0; wanted > 0 && i < maxGatherings; i++ {
 		if len(s.waiting) == 0 {
@@ -68,35 +68,61 @@ func (db *DB) appendSamples(to []evict.Key, wanted int, volatile bool) []evict.K
 }
 
 func (db *DB) gatherSamples(volatile bool) {
-	s := &db.samples
-	if volatile {
-		db.volatile.sample(func(k Key, spot uint64) { s.waiting = append(s.waiting, db.describe(k, spot)) })
-		return
+	const buckets = 128
+	switch s := &db.samples; {
+	case volatile:
+		db.volatile.sample(func(k Key, spot uint64) {
+			s.waiting = append(s.waiting, describe(k, evict.ID{DB: int32(db.id), Spot: spot}))
+		})
+	case db.keys.split():
+		db.sampleSlots()
+	default:
+		s.cursor = db.sampleDict(0, s.cursor, buckets)
 	}
-	s.cursor = db.keys.Sample(s.cursor, func(e dict.Entry, spot dict.Spot) {
-		s.waiting = append(s.waiting, db.describe(Key{e}, uint64(spot)))
+}
+
+// sampleSlots does not sweep, but takes a short stretch at random. The keys of one slot may share a
+// hash tag, and all be hot. A sweep would see nothing else for a long while.
+func (db *DB) sampleSlots() {
+	const buckets, least = 32, 20
+	random := db.ks.Values.Random
+	first := db.keys.randomSlot(random)
+	sizes := db.keys.at(first).Shape().Buckets
+	cursor := random.IntN(max(sizes[0], sizes[1])) &^ (buckets - 1)
+	for s := range db.keys.inUse(first) {
+		if db.sampleDict(s, cursor, buckets); len(db.samples.waiting) >= least {
+			break
+		}
+		cursor = 0
+	}
+}
+
+func (db *DB) sampleDict(slot, cursor, buckets int) (next int) {
+	return db.keys.at(slot).Sample(cursor, buckets, func(e dict.Entry, spot dict.Spot) {
+		id := evict.ID{DB: int32(db.id), Slot: int32(slot), Spot: uint64(spot)}
+		db.samples.waiting = append(db.samples.waiting, describe(Key{e}, id))
 	})
 }
 
 func (e *evictable) revisit(id evict.ID) (db *DB, k Key, found bool) {
-	if db, _ = e.ks.DB(id.DB); e.ks.Evictor.Policy().Volatile {
+	if db, _ = e.ks.DB(int(id.DB)); e.ks.Evictor.Policy().Volatile {
 		k, found = db.volatile.revisit(id.Spot)
 	} else {
-		k.entry, found = db.keys.Revisit(dict.Spot(id.Spot))
+		k.entry, found = db.keys.at(int(id.Slot)).Revisit(dict.Spot(id.Spot))
 	}
 	return db, k, found
 }
 
 func (e *evictable) Find(id evict.ID) (evict.Key, bool) {
-	db, k, found := e.revisit(id)
+	_, k, found := e.revisit(id)
 	if e.found = k; !found {
 		return evict.Key{}, false
 	}
-	return db.describe(k, id.Spot), true
+	return describe(k, id), true
 }
 
 func (e *evictable) Remove(id evict.ID) {
-	if db, _ := e.ks.DB(id.DB); db.Expired(e.found) {
+	if db, _ := e.ks.DB(int(id.DB)); db.Expired(e.found) {
 		db.expire(e.found)
 	} else {
 		e.ks.Stats.Evicted++
@@ -112,7 +138,7 @@ func (e *evictable) Expect(id evict.ID) {
 	e.ks.Values.Mem.Prefetch(k.entry.Ref())
 	e.ks.Values.PrefetchWhole(k.entry.Value(), 0)
 	if e.ks.Evictor.Policy().Volatile { // a sweep would have come by way of its bucket
-		db.keys.PrefetchBucket(k.Name())
+		db.keys.of(k.Name()).PrefetchBucket(k.Name())
 	}
 }
 

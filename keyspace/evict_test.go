@@ -180,7 +180,7 @@ func TestEvictionEmptiesATableThatIsBeingResized(t *testing.T) {
 		ks, db, _ := newKeyspace(t)
 		usePolicy(ks, allKeysLRU, 1)
 		fill(db, "k", 2100, NoDeadline)
-		require.True(t, db.keys.Rehashing())
+		require.True(t, db.keys.at(0).Rehashing())
 		ks.Values.Dicts.ChildRunning = child
 		assert.Len(t, evictSome(ks, 3000), 2100)
 		assert.Equal(t, child, db.Shape().Buckets[0] == 4096, "it shrinks meanwhile, unless a child runs")
@@ -192,7 +192,7 @@ func TestEvictionHurriesARehash(t *testing.T) {
 	usePolicy(ks, allKeysLRU, 20)
 	db.Reserve(4096)
 	fill(db, "k", 400, NoDeadline)
-	require.True(t, db.keys.Rehash(0))
+	require.True(t, db.keys.at(0).Rehash(0))
 	require.True(t, ks.Evict())
 	assert.Greater(t, db.Shape().RehashIdx, 20, "a removal alone would pass ten buckets at most")
 }

@@ -294,6 +294,7 @@ func TestExpiredFieldsAreRecordedAndAnnounced(t *testing.T) {
 func TestATimedHashIsMeasuredAndMovedWhole(t *testing.T) {
 	for _, entries := range []int{0, 1000} {
 		ks, db, _ := newKeyspace(t)
+		db.Reserve(1)
 		ks.Values.Limits = value.Limits{HashZiplistEntries: entries, HashZiplistValue: 300}
 		before := ks.Values.Mem.Used()
 		putFields(db, "h", strings.Repeat("v", 300), epoch, numbers(100)...)

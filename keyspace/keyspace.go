@@ -3,8 +3,9 @@
 //
 // # Keys
 //
-// A database is a dict. Each entry's value is a value.Object, and after it, for
-// a *volatile* key (one with a TTL), the key's *deadline*. See key.go.
+// A database is a dict, or in a cluster one for each slot (slots.go). Each entry's value is
+// a value.Object, and after it, for a *volatile* key (one with a TTL), the key's *deadline*.
+// See key.go.
 //
 // # Expiry
 //
@@ -68,6 +69,7 @@ type Keyspace struct {
 	OnGarbage func()
 
 	count int
+	slots int   // dicts in each database
 	dbs   []*DB // those that have been used, in order
 
 	now int64 // Unix milliseconds
@@ -111,7 +113,7 @@ const Quietly Event = ""
 
 // New returns count empty databases.
 func New(values *value.Store, count int) *Keyspace {
-	ks := &Keyspace{Values: values, Evictor: evict.New(values.Mem, values.Random), count: count}
+	ks := &Keyspace{Values: values, Evictor: evict.New(values.Mem, values.Random), count: count, slots: 1}
 	ks.evictable.ks = ks
 	ks.hashPlaced = func(entry uint32, place int) { *values.Hash(keyOf(values, entry).Object()).Place() = int32(place) }
 	return ks
@@ -172,12 +174,9 @@ func (ks *Keyspace) Swap(a, b *DB) {
 // Rehash spends time on databases whose dicts are being resized, until timeLeft
 // returns false. It reports whether it had to leave one that is shrinking.
 func (ks *Keyspace) Rehash(timeLeft func() bool) (shrinking bool) {
-	const bucketsPerCheck = 100
 	for _, db := range ks.dbs {
-		for db.keys.Rehash(bucketsPerCheck) {
-			if shape := db.Shape(); !timeLeft() {
-				return shape.Buckets[1] < shape.Buckets[0]
-			}
+		if d, left := db.keys.rehash(timeLeft); left {
+			return d.Rehashing() && d.Shape().Buckets[1] < d.Shape().Buckets[0]
 		}
 	}
 	return false

@@ -61,13 +61,17 @@ func (ks *Keyspace) FreeSome() bool {
 		if g.cursor = ks.Values.FreeSome(g.object, g.cursor); g.cursor == 0 {
 			ks.freed()
 		}
-	} else if g.cursor = g.keys.keys.DeleteSome(g.cursor, ks.freeFlushed); g.cursor == 0 {
+	} else if g.cursor = ks.freeSomeKeys(&g.keys.keys, g.cursor); g.cursor == 0 {
 		ks.freeContents(g.keys)
 	}
 	if ks.garbage[last] = g; g.cursor == 0 {
 		ks.garbage = slices.Delete(ks.garbage, last, last+1)
 	}
 	return true
+}
+
+func (ks *Keyspace) freeSomeKeys(ds *dicts, cursor int) (next int) {
+	return int(ds.step(Cursor(cursor), func(s int, at uint32) uint32 { return uint32(ds.at(s).DeleteSome(int(at), ks.freeFlushed)) }))
 }
 
 // freeFlushed frees the value of a flushed key, unless that needs steps of its own.

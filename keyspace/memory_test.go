@@ -307,8 +307,8 @@ func (m *memoryModel) Defrag(t *rapid.T) {
 func (m *memoryModel) Audit(t *rapid.T) {
 	size := m.storeOwn + m.ks.Evictor.SketchSize()
 	for _, db := range m.ks.dbs {
-		require.NoError(t, db.keys.Check())
-		for e := range db.keys.All() {
+		require.NoError(t, db.keys.check())
+		for e := range db.keys.all() {
 			if k := (Key{e}); !m.want[db.id][string(k.Name())].made(m.ks.Values, k.Object()) {
 				t.Fatalf("%s is not %+v", k.Name(), m.want[db.id][string(k.Name())])
 			}
@@ -327,7 +327,7 @@ func (m *memoryModel) Check(t *rapid.T) {
 	require.Empty(t, m.wrongly)
 	for _, db := range m.ks.dbs {
 		require.Len(t, m.want[db.id], db.Len())
-		for e := range db.keys.All() {
+		for e := range db.keys.all() {
 			if h, had := m.want[db.id][string(e.Key())]; !had || h.deadline != (Key{e}).Deadline() {
 				t.Fatalf("%s has the deadline %d, and is expected as %+v", e.Key(), Key{e}.Deadline(), h)
 			}
@@ -339,9 +339,10 @@ func (m *memoryModel) Check(t *rapid.T) {
 func TestEvictionLazyFreeingAndDefragMixWithAnything(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ks, _, _ := newKeyspace(t)
+		maybeSplit(t, ks)
 		useSmallLimits(ks.Values)
 		m := &memoryModel{ks: ks, want: [2]map[string]holding{{}, {}}, prefetcher: ks.NewPrefetcher(), lookups: map[target]int{}}
-		m.storeOwn, ks.OnChange = ks.Values.Mem.Used()-2*ks.dbs[0].keys.Overhead(), m.heard
+		m.storeOwn, ks.OnChange = ks.Values.Mem.Used()-2*ks.dbs[0].keys.overhead(), m.heard
 		m.Configure(t)
 		m.SetMany(t)
 		for range 2 * namedKeys {

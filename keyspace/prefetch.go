@@ -17,7 +17,7 @@ type Prefetcher struct {
 func (ks *Keyspace) NewPrefetcher() *Prefetcher { return &Prefetcher{ks: ks} }
 
 // Add starts a lookup, and returns its number. No key may change until after Run.
-func (p *Prefetcher) Add(db *DB, name []byte) int { return p.lookups.Add(db.keys, name) }
+func (p *Prefetcher) Add(db *DB, name []byte) int { return p.lookups.Add(db.keys.of(name), name) }
 
 // Len is the number of lookups.
 func (p *Prefetcher) Len() int { return p.lookups.Len() }
@@ -56,9 +56,13 @@ type expectation struct {
 // recall returns the key of that name, if it was expected and is known to be there.
 func (db *DB) recall(name []byte) (k Key, known bool) {
 	p, lookup := db.ks.expected.from, db.ks.expected.lookup
-	if p == nil || p.moves != db.ks.moves || !p.lookups.IsFor(lookup, db.keys, name) {
+	if p == nil || p.moves != db.ks.moves {
 		return Key{}, false
 	}
-	db.keys.RehashStep() // it is still a use of the dict
+	d := db.keys.of(name)
+	if !p.lookups.IsFor(lookup, d, name) {
+		return Key{}, false
+	}
+	d.RehashStep() // it is still a use of the dict
 	return p.Found(lookup)
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// Chains is dict.Chains for the database's dict.
-func (db *DB) Chains() [2][]int { return db.keys.Chains() }
+// Chains is dict.Chains for the dict that Shape describes.
+func (db *DB) Chains() [2][]int { return db.keys.fullest().Chains() }
 
 // A Carry says what Reload does with the keys that were there.
 type Carry int
