@@ -35,6 +35,7 @@ type Env struct {
 
 	MaxBulkLen        int // proto-max-bulk-len: no command makes a longer string
 	HLLSparseMaxBytes int
+	InCluster         bool // so there is one database, and a command must keep to one slot
 
 	// These are optional.
 	OnFlush     func(all, awaited bool) // follows FLUSHDB and SWAPDB, or FLUSHALL; the reply may await the freeing

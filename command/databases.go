@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"math"
 
 	"github.com/redglass/redglass/keyspace"
@@ -26,6 +27,8 @@ const ErrNoSuchDB Error = "ERR DB index is out of range"
 
 func parseDBIndex(arg []byte) (int, error) { return parseBetween(arg, math.MinInt32, math.MaxInt32) }
 
+func errInCluster(what string) error { return Errorf("%s is not allowed in cluster mode", what) }
+
 func (c *Call) parseDB(arg []byte) (*keyspace.DB, error) {
 	id, err := parseDBIndex(arg)
 	if err != nil {
@@ -40,6 +43,9 @@ func (c *Call) parseDB(arg []byte) (*keyspace.DB, error) {
 
 func selectDB(c *Call) error {
 	db, err := c.parseDB(c.Args[1])
+	if c.InCluster && errors.Is(err, ErrNoSuchDB) {
+		return errInCluster("SELECT")
+	}
 	if err == nil {
 		c.DB = db
 		c.Reply.OK()
@@ -71,6 +77,15 @@ func flush(c *Call, all bool) error {
 	return nil
 }
 
+// FlushAll is for a command that empties the server on its way, and has a reply of its own.
+func (c *Call) FlushAll() {
+	for _, db := range c.Keyspace.DBs() {
+		db.Flush(true)
+	}
+	c.Effect("FLUSHALL", []byte("ASYNC"))
+	c.OnFlush(true, false)
+}
+
 func (c *Call) flushed(all, awaited bool) {
 	if c.OnFlush != nil {
 		c.OnFlush(all, awaited)
@@ -79,6 +94,9 @@ func (c *Call) flushed(all, awaited bool) {
 }
 
 func swapdb(c *Call) error {
+	if c.InCluster {
+		return errInCluster("SWAPDB")
+	}
 	first, err := parseDBIndex(c.Args[1])
 	if err != nil {
 		return Error("ERR invalid first DB index")

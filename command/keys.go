@@ -126,6 +126,9 @@ func renamenx(c *Call) error {
 const errSameObject Error = "ERR source and destination objects are the same"
 
 func move(c *Call) error {
+	if c.InCluster {
+		return errInCluster("MOVE")
+	}
 	name := c.Args[1]
 	to, err := c.parseDB(c.Args[2])
 	if err != nil {

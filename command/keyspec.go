@@ -140,15 +140,35 @@ func (s *Spec) KeysToPermit(args [][]byte) iter.Seq2[int, KeyUse] {
 				if !yield(i, use) {
 					return
 				}
-				if spec.Keyword != "" && !spec.Half && spec.Last == 0 {
-					spec.First = i
-					i, last = spec.afterKeyword(args)
-				} else {
-					i += spec.Step
+				i, last = spec.next(args, i, last)
+			}
+		}
+	}
+}
+
+// RoutedBy yields the arguments that must be of one slot in a cluster: those of KeysToPermit, and
+// shard channels.
+func (s *Spec) RoutedBy(args [][]byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for k := range s.Keys {
+			spec := &s.Keys[k]
+			for i, last := spec.positions(args); i <= last; i, last = spec.next(args, i, last) {
+				if !yield(args[i]) {
+					return
 				}
 			}
 		}
 	}
+}
+
+// next goes from one key to the following, or to where its option is repeated.
+func (k *KeySpec) next(args [][]byte, i, last int) (int, int) {
+	if k.Keyword == "" || k.Half || k.Last != 0 {
+		return i + k.Step, last
+	}
+	rest := *k
+	rest.First = i
+	return rest.afterKeyword(args)
 }
 
 // useIn narrows a variable use to what a request's options ask for.

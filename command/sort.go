@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/quicklist"
 	"github.com/redglass/redglass/scalar"
@@ -54,12 +55,6 @@ type sortQuery struct {
 
 func (q *sortQuery) parse(c *Call) (err error) {
 	q.count = -1
-	deny := func(option string) error {
-		if c.MayReadKeys == nil || c.MayReadKeys() {
-			return nil
-		}
-		return Errorf("%s option of SORT denied due to insufficient ACL permissions.", option)
-	}
 	for opts := Options(c.Args[2:]); opts.More() && err == nil; {
 		switch {
 		case opts.Take("asc", 0):
@@ -73,18 +68,34 @@ func (q *sortQuery) parse(c *Call) (err error) {
 		case c.Spec.Flags&Write != 0 && opts.Take("store", 1):
 			q.stores, q.destination = true, opts.Next()
 		case opts.Take("by", 1):
-			if q.by = new(parseSortPattern(opts.Next())); q.by.hasStar {
-				err = deny("BY")
+			pattern := opts.Next()
+			if q.by = new(parseSortPattern(pattern)); q.by.hasStar {
+				err = c.permitPattern("BY", pattern, q.by)
 			} else {
 				q.unsorted = true
 			}
 		case opts.Take("get", 1):
-			q.columns, err = append(q.columns, parseSortPattern(opts.Next())), deny("GET")
+			pattern := opts.Next()
+			column := parseSortPattern(pattern)
+			q.columns, err = append(q.columns, column), c.permitPattern("GET", pattern, &column)
 		default:
 			err = ErrSyntax
 		}
 	}
 	return err
+}
+
+// permitPattern is for the keys that a pattern leads to, which no KeySpec can name.
+func (c *Call) permitPattern(option string, text []byte, p *sortPattern) error {
+	if c.InCluster && !p.itself {
+		if in, known := slot.OfPattern(text); !known || in != slot.Of(c.Args[1]) {
+			return Errorf("%s option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.", option)
+		}
+	}
+	if c.MayReadKeys != nil && !c.MayReadKeys() {
+		return Errorf("%s option of SORT denied due to insufficient ACL permissions.", option)
+	}
+	return nil
 }
 
 // limit returns the range of the sorted elements that is wanted.

@@ -93,7 +93,7 @@ func (c *Call) parseGroupOptions(creating bool) (read int64, makeStream bool, er
 			}
 			read = int64(n)
 		default:
-			err = c.subcommandSyntaxError()
+			err = c.SubcommandSyntaxError()
 		}
 	}
 	return read, makeStream, err
@@ -112,7 +112,7 @@ func xgroupCreate(c *Call) error {
 	case !found && !makeStream:
 		err = errGroupNeedsKey
 	case len(c.Args) > maxArgs:
-		err = c.subcommandSyntaxError()
+		err = c.SubcommandSyntaxError()
 	case string(c.Args[4]) != "$":
 		lastID, err = parseID(c.Args[4])
 	case found:
@@ -147,7 +147,7 @@ func xgroupSetID(c *Call) error {
 	switch {
 	case err != nil:
 	case len(c.Args) > maxArgs:
-		err = c.subcommandSyntaxError()
+		err = c.SubcommandSyntaxError()
 	case string(c.Args[4]) == "$":
 		lastID = s.LastID
 	default:

@@ -118,7 +118,7 @@ func xinfoStream(c *Call) error {
 		d.entry("last-entry", s.Last())
 		return nil
 	case !o.Take("full", 0) || o.More() && (len(o) != 2 || !o.Take("count", 1)):
-		return c.subcommandSyntaxError()
+		return c.SubcommandSyntaxError()
 	case o.More():
 		if count, err = ParseInt(o.Next()); err != nil {
 			return err

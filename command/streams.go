@@ -194,7 +194,7 @@ func (c *Call) writeEntries(s stream.Stream, low, high stream.ID, reverse bool, 
 	return n
 }
 
-// subcommandSyntaxError is what XGROUP and XINFO say in place of ErrSyntax.
-func (c *Call) subcommandSyntaxError() Error {
+// SubcommandSyntaxError is what a subcommand says in place of ErrSyntax, or of too many arguments.
+func (c *Call) SubcommandSyntaxError() error {
 	return Errorf("unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", c.Args[1], bytes.ToUpper(c.Args[0]))
 }

@@ -9,7 +9,9 @@ import (
 // reply of the nodes'. They also say if the same request on the same data may get another reply.
 func (s *Spec) tips() (tips []string) {
 	for _, row := range [...]struct{ tip, commands string }{
-		{"nondeterministic_output", `client|info client|list dump function|stats hrandfield hscan info lastsave
+		{"nondeterministic_output", `client|info client|list cluster|bumpepoch cluster|count-failure-reports cluster|getkeysinslot
+			cluster|info cluster|links cluster|myshardid cluster|nodes cluster|replicas cluster|shards cluster|slaves cluster|slots
+			dump function|stats hrandfield hscan info lastsave
 			latency|doctor latency|graph latency|histogram latency|history latency|latest
 			memory|doctor memory|malloc-stats memory|stats migrate object|encoding object|freq object|idletime object|refcount
 			pttl randomkey scan slowlog|get slowlog|len spop srandmember sscan time ttl
@@ -51,10 +53,10 @@ func (s *Spec) tips() (tips []string) {
 // docFlag is empty, or says that programs have no need of the command.
 func (s *Spec) docFlag() string {
 	switch {
-	case s.isAmong(`brpoplpush georadius georadius_ro georadiusbymember georadiusbymember_ro getset hmset psetex quit rpoplpush
+	case s.isAmong(`brpoplpush cluster|slaves cluster|slots georadius georadius_ro georadiusbymember georadiusbymember_ro getset hmset psetex quit rpoplpush
 		setex setnx slaveof substr zrangebylex zrangebyscore zrevrange zrevrangebylex zrevrangebyscore`):
 		return "deprecated"
-	case s.isAmong("debug pfdebug pfselftest replconf"):
+	case s.isAmong("debug pfdebug pfselftest replconf restore-asking"):
 		return "syscmd"
 	}
 	return ""

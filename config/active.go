@@ -117,5 +117,5 @@ func (c *Config) active() []setting {
 		{"latency-monitor-threshold", integer(&c.LatencyMonitorThreshold, 0, maxInt64), "0", mutable, "Milliseconds from which a delay is recorded for LATENCY. 0 means none is"},
 		{"latency-tracking", yesNo(&c.LatencyTracking), "yes", mutable, "Keep a histogram of each command's times"},
 		{"latency-tracking-info-percentiles", percentiles(&c.LatencyPercentiles), "50 99 99.9", mutable, "The percentiles of those that INFO gives"},
-	}, c.Replication.active()...)
+	}, append(c.Replication.active(), c.Cluster.active()...)...)
 }

@@ -92,6 +92,7 @@ type Config struct {
 	AutoAOFRewriteMinSize    int64
 
 	Replication Replication
+	Cluster     Cluster
 
 	Databases          int
 	Hz                 int // 1 to 500

@@ -51,11 +51,14 @@ func Load(args []string, stdin io.Reader) (*Config, error) {
 	if err := l.applyAll(line.options); err != nil {
 		return nil, err
 	}
-	// Only the last word counts: --cluster-enabled no makes up for a file's "yes".
+	// Only the last word counts: --socket-mark-id 0 makes up for a file's 1.
 	if name, why := c.refusal(); why != nil {
 		return nil, fmt.Errorf("%s: %s: %w", l.last(name).origin, name, why)
 	}
 	if err := c.checkFileNames(); err != nil {
+		return nil, err
+	}
+	if err := c.checkCluster(); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -3,7 +3,6 @@ package config
 // refused lists the settings that may have only their default.
 func refused() []setting {
 	return []setting{
-		{"cluster-enabled", toggle(), "no", fixed, "Redglass has no cluster mode"},
 		{"socket-mark-id", number(0, maxUint32), "0", fixed, "Redglass does not mark sockets, so firewall rules would miss them"},
 		{"unixsocketgroup", anyText(), "", fixed | hidden, "Redglass does not change the socket's group, so the wrong group would have access"},
 		{"rdma-port", number(0, 65535), "0", fixed | hidden, "Redglass has no RDMA"},

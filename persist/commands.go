@@ -19,6 +19,7 @@ func (p *Persister) Commands() command.Family {
 			Group: "generic", Categories: command.CatKeyspace,
 			Syntax: "key", Summary: "Get a value in the RDB format."},
 		p.restoreSpec(),
+		p.restoreAskingSpec(),
 		p.migrateSpec(),
 	}}
 }
@@ -28,6 +29,13 @@ func (p *Persister) restoreSpec() *command.Spec {
 		Group: "generic", Categories: command.CatKeyspace | command.CatDangerous,
 		Syntax:  "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
 		Summary: "Make a key from what DUMP gave."}
+}
+
+func (p *Persister) restoreAskingSpec() *command.Spec {
+	spec := p.restoreSpec()
+	spec.Name, spec.Flags, spec.Group = "restore-asking", spec.Flags|command.Asking, "server"
+	spec.Summary = "ASKING and RESTORE in one, as MIGRATE sends them in a cluster."
+	return spec
 }
 
 const errSaving command.Error = "ERR Background save already in progress"

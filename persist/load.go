@@ -251,7 +251,7 @@ type fileFault struct {
 func (f *fileFault) Error() string {
 	switch {
 	case f.Kind == disk.NoSuchDB:
-		return fmt.Sprintf(`%s cannot be loaded: at offset %d it uses %s, which is beyond the setting "databases". Raise that setting`,
+		return fmt.Sprintf(`%s cannot be loaded: at offset %d it uses %s, which is beyond the setting "databases". Raise that setting, or start without cluster-enabled, which makes it 1`,
 			f.path, f.Offset, f.Problem)
 	case f.Kind == disk.Unsupported:
 		return fmt.Sprintf("%s holds what Redglass does not support, at offset %d: %s. The file has not been changed; with the "+

@@ -125,6 +125,10 @@ func (p *Persister) send(c *command.Call, t *target, m migration, names [][]byte
 		}
 		t.db = m.db
 	}
+	restore := "RESTORE"
+	if c.InCluster {
+		restore = "RESTORE-ASKING" // the slot is not yet the target's
+	}
 	for i := 0; i < len(names) && t.err == nil; i++ {
 		k, _ := c.DB.Find(names[i], keyspace.ToWrite)
 		var ttl int64
@@ -135,7 +139,7 @@ func (p *Persister) send(c *command.Call, t *target, m migration, names [][]byte
 		if m.replace {
 			args = append(args, []byte("REPLACE"))
 		}
-		t.request("RESTORE", args...)
+		t.request(restore, args...)
 	}
 	for _, name := range names {
 		if err := t.answer(); err != nil || t.err != nil || m.keep {

@@ -34,9 +34,7 @@ type prepared struct {
 // replay runs the commands of a file from an offset on. done is nil, or is called for each.
 func (p *Persister) replay(src io.ReaderAt, offset, size int64, done func() error) error {
 	ks := p.Keyspace
-	restoreAsking := p.restoreSpec() // which a node of a cluster records
-	restoreAsking.Name = "restore-asking"
-	ours := command.Family{Specs: []*command.Spec{p.restoreSpec(), restoreAsking, p.FunctionCommand()}}
+	ours := command.Family{Specs: []*command.Spec{p.restoreSpec(), p.restoreAskingSpec(), p.FunctionCommand()}}
 	r := &replayer{table: command.NewTable(ours), prefetcher: command.NewPrefetcher(ks)}
 	r.call = command.Call{Reply: &r.reply, Env: command.Env{
 		Keyspace: ks, Values: ks.Values, MaxBulkLen: value.MaxStringLen, HLLSparseMaxBytes: p.config.HLLSparseMaxBytes,
@@ -119,7 +117,7 @@ func foreign(args [][]byte, refusal error) (_ disk.FaultKind, problem string) {
 		return 0, "" // they change nothing that we hold
 	case isOneOf(name, "eval evalsha"): // we might not run it as that server did: tables are walked in another order
 		return disk.Unsupported, fmt.Sprintf("a script (%q) in place of its effects, as Redis recorded it before 5.0", bytes.ToUpper(name))
-	case command.IsAbsent(string(name)) || isOneOf(name, laterCommands) || bytes.ContainsRune(name, '.'): // as in JSON.SET
+	case isOneOf(name, laterCommands) || bytes.ContainsRune(name, '.'): // as in JSON.SET
 		return disk.Unsupported, fmt.Sprintf("the command %q", bytes.ToUpper(name))
 	case isOneOf(name, "zunionstore zinterstore") && slices.ContainsFunc(args, func(arg []byte) bool { return command.Is(arg, "count") }):
 		return disk.Unsupported, fmt.Sprintf("the command %q with AGGREGATE COUNT", bytes.ToUpper(name))

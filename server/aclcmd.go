@@ -65,7 +65,7 @@ func writeWords(w *resp.Writer, announce func(*resp.Writer, int), words []string
 func (a *access) categories(call *command.Call) error {
 	switch {
 	case len(call.Args) > 3:
-		return subcommandSyntaxError(call)
+		return call.SubcommandSyntaxError()
 	case len(call.Args) == 2:
 		writeWords(call.Reply, (*resp.Writer).Array, command.CategoryNames())
 		return nil
@@ -178,7 +178,7 @@ func optionalInt(call *command.Call, otherwise int) (int, error) {
 	case 3:
 		return command.ParseInt(call.Args[2])
 	}
-	return 0, subcommandSyntaxError(call)
+	return 0, call.SubcommandSyntaxError()
 }
 
 func generatePassword(call *command.Call) error {

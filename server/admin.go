@@ -44,6 +44,9 @@ func (s *Server) resetStats(call *command.Call) error {
 	s.defragger.resetStats()
 	s.persister.ResetStats()
 	s.replication.Stats = replication.Stats{}
+	if s.cluster != nil {
+		s.cluster.logic.ResetStats()
+	}
 	s.keyspace.Stats = keyspace.Stats{Changes: s.keyspace.Stats.Changes, ExpiredInFile: s.keyspace.Stats.ExpiredInFile}
 	call.Reply.OK()
 	return nil

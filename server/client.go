@@ -36,6 +36,8 @@ type client struct {
 	replies     replyMode
 	noTouch     bool
 	monitoring  bool
+	asking      bool // ASKING holds for the next request, or transaction
+	readOnly    bool // READONLY
 
 	role     role
 	wrote    bool          // since written was set
@@ -120,16 +122,21 @@ const (
 )
 
 func (s *Server) refusal(conn *eventloop.Conn) error {
-	tcp, isTCP := conn.RemoteAddr.(*net.TCPAddr)
 	switch {
 	case s.stopping:
 		return errStopping
 	case len(s.clients) >= s.config.MaxClients:
 		return errMaxClients
-	case s.config.ProtectedMode && !s.hasPassword() && isTCP && !tcp.IP.IsLoopback():
+	case s.keepsOut(conn.RemoteAddr):
 		return errProtectedMode
 	}
 	return nil
+}
+
+// keepsOut is protected mode.
+func (s *Server) keepsOut(peer net.Addr) bool {
+	tcp, isTCP := peer.(*net.TCPAddr)
+	return s.config.ProtectedMode && !s.hasPassword() && isTCP && !tcp.IP.IsLoopback()
 }
 
 // reset puts the client as it was when it connected.
@@ -137,6 +144,7 @@ func (c *client) reset() {
 	c.detach()
 	c.db, _ = c.server.keyspace.DB(0)
 	c.reply.RESP3, c.name, c.replies, c.noEvict, c.noTouch = false, "", replyOn, false, false
+	c.asking, c.readOnly = false, false
 	c.logOut()
 }
 

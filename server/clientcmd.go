@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/redglass/redglass/command"
@@ -134,9 +133,4 @@ func (c *client) setReplyMode(call *command.Call) error {
 func (c *client) info(call *command.Call) error {
 	call.Reply.Verbatim(c.describe())
 	return nil
-}
-
-// subcommandSyntaxError is for one whose arity does not say how many arguments are too many.
-func subcommandSyntaxError(call *command.Call) error {
-	return command.Errorf("unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", call.Args[1], bytes.ToUpper(call.Args[0]))
 }

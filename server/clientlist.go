@@ -149,7 +149,7 @@ func (s *Server) unblockClient(call *command.Call) error {
 	var reason error
 	switch opts := command.Options(call.Args[3:]); {
 	case len(opts) > 1:
-		return subcommandSyntaxError(call)
+		return call.SubcommandSyntaxError()
 	case opts.Take("error", 0):
 		reason = command.Error("UNBLOCKED client unblocked via CLIENT UNBLOCK")
 	case opts.More() && !opts.Take("timeout", 0):
@@ -193,7 +193,7 @@ func (c *client) describe() string {
 		{"S", c.role == ourReplica}, {"M", c.role == ourPrimary},
 		{"O", c.monitoring}, {"P", c.subscribed()}, {"x", t.open}, {"b", c.state == blocked || c.state == postponed},
 		{"t", c.caching.on}, {"R", c.caching.brokenRedirect}, {"B", c.caching.broadcast}, {"d", t.dirty}, {"c", c.state == closing},
-		{"U", c.conn.LocalAddr.Network() == "unix"}, {"e", c.noEvict}, {"T", c.noTouch},
+		{"U", c.conn.LocalAddr.Network() == "unix"}, {"r", c.readOnly}, {"e", c.noEvict}, {"T", c.noTouch},
 	}), "")
 	events, last, queued := "r", "NULL", -1
 	if c.conn.Unsent() > 0 {

@@ -95,6 +95,7 @@ func (s *Server) reconfigure(cfg *config.Config, named []config.Pair) error {
 	}
 	s.access.reconfigure(old, cfg)
 	s.configure(cfg)
+	s.cluster.configure()
 	return nil
 }
 
@@ -107,10 +108,10 @@ func (s *Server) reloadTLS(cfg *config.Config, named []config.Pair) error {
 	}
 	var asServer, asClient *tls.Config
 	var err error
-	if cfg.TLSPort != 0 {
+	if cfg.TLSPort != 0 || cfg.Cluster.TLS {
 		asServer, err = secure.Load(cfg, readSmallFile)
 	}
-	if err == nil && cfg.Replication.TLS {
+	if err == nil && (cfg.Replication.TLS || cfg.Cluster.TLS) {
 		asClient, err = secure.LoadClient(cfg, readSmallFile)
 	}
 	if err != nil {
@@ -165,6 +166,10 @@ func (s *Server) rewriteConfigFile() error {
 	}
 	if info, err := os.Stat(cfg.File); err == nil {
 		perm = info.Mode().Perm()
+	}
+	if s.cluster != nil { // whom a replica follows is in nodes.conf
+		cfg = new(*cfg)
+		cfg.Replication.Primary = config.Address{}
 	}
 	var definitions []config.User
 	if cfg.ACLFile == "" {

@@ -131,7 +131,7 @@ func (c *client) hello(call *command.Call) error {
 			w.BulkString(word)
 		}
 	}
-	rest := []string{"mode", "standalone", "role", "master", "modules"}
+	rest := []string{"mode", c.server.mode(), "role", "master", "modules"}
 	switch {
 	case c.server.sentinel != nil:
 		rest = []string{"mode", "sentinel", "modules"}

@@ -60,7 +60,7 @@ func (s *Server) findDebugCommand(args [][]byte) debugCommand {
 			return sub
 		}
 	}
-	return debugCommand{run: subcommandSyntaxError, flags: debugFlags}
+	return debugCommand{run: (*command.Call).SubcommandSyntaxError, flags: debugFlags}
 }
 
 func (s *Server) flagsOfDebug(args [][]byte) command.Flags { return s.findDebugCommand(args).flags }

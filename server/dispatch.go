@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/internal/invariants"
 )
 
@@ -43,9 +44,9 @@ const (
 	minDataToPrefetch = 1 << 20
 )
 
-func (d *dispatcher) init(s *Server) {
+func (d *dispatcher) init(s *Server, cfg *config.Config) {
 	d.server = s
-	d.call = &command.Call{Env: command.Env{Keyspace: s.keyspace, Values: s.values, OnFlush: s.flushed}}
+	d.call = &command.Call{Env: command.Env{Keyspace: s.keyspace, Values: s.values, OnFlush: s.flushed, InCluster: cfg.Cluster.Enabled}}
 	d.call.MayReadKeys = func() bool { return d.current.mayReadKeys() }
 	d.dropBuffers()
 }

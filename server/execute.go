@@ -95,7 +95,7 @@ func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from o
 		s.observer.restart()
 		c.checkOutput(mark)
 	}
-	if result == answered && (c.replies != replyOn || c.caching.said) {
+	if result == answered && (c.replies != replyOn || c.caching.said || c.asking) {
 		c.applyModes(spec, mark)
 	}
 	c.releasePushes()
@@ -134,6 +134,11 @@ func (d *dispatcher) check(c *client, spec *command.Spec, args [][]byte) error {
 	}
 	if err := c.permit(spec, args, fromClient); err != nil {
 		return err
+	}
+	if s.cluster != nil {
+		if err := s.cluster.route(c, spec, args, flags); err != nil {
+			return err
+		}
 	}
 	if s.replication.Restricts() {
 		if err := d.checkRole(flags); err != nil {
@@ -192,7 +197,7 @@ func (c *client) refused(spec *command.Spec, err error) error {
 		return err
 	}
 	c.server.observer.rejected(spec)
-	if spec.Name == "exec" {
+	if _, redirected := err.(redirectedExec); spec.Name == "exec" && !redirected { //nolint:errorlint // likewise
 		return c.abortTransaction(err)
 	}
 	return err
@@ -225,8 +230,8 @@ const (
 	offAfterThis
 )
 
-// applyModes follows a request of a client that has used CLIENT REPLY or CLIENT CACHING. Its reply
-// starts at mark.
+// applyModes follows a request of a client that has used CLIENT REPLY, CLIENT CACHING or ASKING. Its
+// reply starts at mark.
 func (c *client) applyModes(spec *command.Spec, mark int) {
 	const subscribes = command.PubSub | command.WhileSubscribed // the confirmations are pushes
 	if c.replies != replyOn && c.replies != offAfterThis && (spec == nil || spec.Flags&subscribes != subscribes) {
@@ -242,5 +247,8 @@ func (c *client) applyModes(spec *command.Spec, mark int) {
 	}
 	if !c.transaction.open && (spec == nil || spec.Name != "client|caching") {
 		c.caching.said = false
+	}
+	if !c.transaction.open && (spec == nil || spec.Name != "asking") {
+		c.asking = false
 	}
 }

@@ -86,7 +86,7 @@ func (s *Server) info(call *command.Call) error {
 		{"Commandstats", onRequest, s.observer.reportCommands},
 		{"Errorstats", usual, s.observer.reportErrors},
 		{"Latencystats", onRequest, s.observer.reportPercentiles},
-		{"Cluster", usual, reportCluster},
+		{"Cluster", usual, s.reportCluster},
 		{"Keyspace", usual, s.reportKeyspace},
 	} {
 		if all || usuals && section.usual || asked(strings.ToLower(section.title)) {
@@ -200,7 +200,8 @@ func (s *Server) reportClients(r *report) {
 		subscribed, watching = subscribed+min(c.subscriptions.total, 1), watching+min(len(c.transaction.watched), 1)
 	}
 	r.count("connected_clients", len(s.clients)-s.replication.Replicas())
-	r.zeros("cluster_connections")
+	links, _ := s.clusterLinks()
+	r.count("cluster_connections", links)
 	r.count("maxclients", s.config.MaxClients)
 	r.count("client_recent_max_input_buffer", largest.input)
 	r.count("client_recent_max_output_buffer", largest.output)
@@ -230,7 +231,7 @@ func reportCPU(r *report) {
 	}
 }
 
-func reportCluster(r *report) { r.count("cluster_enabled", 0) }
+func (s *Server) reportCluster(r *report) { r.flag("cluster_enabled", s.cluster != nil) }
 
 func (s *Server) reportKeyspace(r *report) {
 	for _, db := range s.keyspace.DBs() {

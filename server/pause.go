@@ -13,6 +13,7 @@ type pause struct {
 	on, all     bool
 	until       int64 // Unix milliseconds, or 0 if no client has asked for one
 	forReplicas bool  // FAILOVER or SHUTDOWN is waiting for them
+	forCluster  bool  // CLUSTER FAILOVER is
 	held        []*client
 }
 
@@ -24,7 +25,7 @@ func (p *pause) start(call *command.Call) error {
 	opts, all := command.Options(call.Args[3:]), true
 	switch {
 	case len(opts) > 1:
-		return subcommandSyntaxError(call)
+		return call.SubcommandSyntaxError()
 	case opts.Take("write", 0):
 		all = false
 	case opts.More() && !opts.Take("all", 0):
@@ -60,9 +61,9 @@ func (p *pause) stop(call *command.Call) error {
 	return nil
 }
 
-// holdWrites is a pause that no client can end.
-func (p *pause) holdWrites(on bool) {
-	if p.forReplicas, p.on = on, p.on || on; !on && p.until == 0 {
+// holdWrites is a pause that no client can end. The reason is one of the pause's fields.
+func (p *pause) holdWrites(reason *bool, on bool) {
+	if *reason, p.on = on, p.on || on; !on && p.until == 0 {
 		p.end()
 	}
 	p.server.keepExpired()
@@ -76,6 +77,6 @@ func (p *pause) end() {
 			c.resumeSoon()
 		}
 	}
-	*p = pause{server: p.server, on: p.forReplicas, forReplicas: p.forReplicas}
+	*p = pause{server: p.server, on: p.forReplicas || p.forCluster, forReplicas: p.forReplicas, forCluster: p.forCluster}
 	p.server.keepExpired()
 }

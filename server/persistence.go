@@ -17,13 +17,17 @@ func (s *Server) load() error {
 	if s.sentinel != nil {
 		return s.sentinel.start()
 	}
-	return s.persister.Load(func() error {
+	err := s.persister.Load(func() error {
 		err := s.loop.Turn()
 		if err == nil && s.stopping {
 			err = errors.New("the server is stopping")
 		}
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return s.cluster.start()
 }
 
 // An unloggedReply is where a client's reply to a write lies, while that write's effect

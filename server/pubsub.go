@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/redglass/redglass/cluster/bus"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/glob"
 	"github.com/redglass/redglass/keyspace"
@@ -98,7 +99,7 @@ func (p *pubsub) subscribe(call *command.Call, kind subscriptionKind) error {
 			c.interests += len(name) + interestOverhead
 			p.subscribers[kind].add(name, c)
 		}
-		own.confirm(call, kind, arg)
+		own.confirm(call.Reply, call.Spec.Name, kind, arg)
 	}
 	return nil
 }
@@ -113,22 +114,22 @@ func (p *pubsub) unsubscribe(call *command.Call, kind subscriptionKind) error {
 	}
 	for _, name := range names {
 		p.leave(c, kind, string(name))
-		c.subscriptions.confirm(call, kind, name)
+		c.subscriptions.confirm(call.Reply, call.Spec.Name, kind, name)
 	}
 	if len(names) == 0 {
-		c.subscriptions.confirm(call, kind, nil)
+		c.subscriptions.confirm(call.Reply, call.Spec.Name, kind, nil)
 	}
 	return nil
 }
 
 // confirm tells a client of one subscription, and how many it now has.
-func (own *subscriptions) confirm(call *command.Call, kind subscriptionKind, name []byte) {
-	w, count := call.Reply, len(own.names[toShardChannel])
+func (own *subscriptions) confirm(w *resp.Writer, verb string, kind subscriptionKind, name []byte) {
+	count := len(own.names[toShardChannel])
 	if kind != toShardChannel {
 		count = own.total - count
 	}
 	w.Push(3)
-	w.BulkString(call.Spec.Name)
+	w.BulkString(verb)
 	if name == nil {
 		w.Null()
 	} else {
@@ -158,20 +159,26 @@ func (p *pubsub) forget(c *client) {
 }
 
 func (p *pubsub) publishCommand(call *command.Call) error {
-	p.replicate(call, "PUBLISH")
+	p.passOn(call, "PUBLISH", bus.Publish)
 	call.Reply.Int(p.publish(call.Args[1], call.Args[2]))
 	return nil
 }
 
 func (p *pubsub) spublish(call *command.Call) error {
-	p.replicate(call, "SPUBLISH")
-	call.Reply.Int(p.deliver(p.subscribers[toShardChannel].m[string(call.Args[1])], "smessage", call.Args[1], call.Args[2]))
+	p.passOn(call, "SPUBLISH", bus.PublishShard)
+	call.Reply.Int(p.publishToShard(call.Args[1], call.Args[2]))
 	return nil
 }
 
-// replicate passes a message on to the subscribers of our replicas.
-func (p *pubsub) replicate(call *command.Call, name string) {
-	if effects := &call.Keyspace.Effects; effects.WantedBy(keyspace.ToReplicas) {
+func (p *pubsub) publishToShard(channel, message []byte) (receivers int) {
+	return p.deliver(p.subscribers[toShardChannel].m[string(channel)], "smessage", channel, message)
+}
+
+// passOn takes a message to the subscribers of other servers: over a cluster's bus, or else to our replicas.
+func (p *pubsub) passOn(call *command.Call, name string, t bus.Type) {
+	if sh := p.server.cluster; sh != nil {
+		sh.logic.Publish(t, call.Args[1], call.Args[2])
+	} else if effects := &call.Keyspace.Effects; effects.WantedBy(keyspace.ToReplicas) {
 		effects.Confine(keyspace.ToReplicas, func() { effects.OnNoKey(name, 2).AddAll(call.Args[1:]) })
 		p.server.dispatcher.current.wrote = true
 	}
@@ -217,7 +224,7 @@ func (p *pubsub) deliver(clients []*client, kind string, parts ...[]byte) (recei
 
 func (p *pubsub) list(call *command.Call, kind subscriptionKind) error {
 	if len(call.Args) > 3 {
-		return subcommandSyntaxError(call)
+		return call.SubcommandSyntaxError()
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(p.subscribers[kind].m)), func(name string) bool {
 		return len(call.Args) == 3 && !glob.Match(call.Args[2], []byte(name))

@@ -67,7 +67,7 @@ func (h replicationHost) Adopt(conn net.Conn, db int, input []byte, adopted func
 	})
 }
 
-func (h replicationHost) HoldWrites(on bool) { h.pause.holdWrites(on) }
+func (h replicationHost) HoldWrites(on bool) { h.pause.holdWrites(&h.pause.forReplicas, on) }
 
 func (h replicationHost) PrimaryChanged(primary config.Address) {
 	cfg := *h.config

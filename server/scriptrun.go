@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/redglass/redglass/cluster/replication"
+	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/command/script"
 	"github.com/redglass/redglass/keyspace"
@@ -35,6 +36,8 @@ type scriptState struct {
 	readOnly bool
 	wrote    bool
 	targets  keyspace.Audience
+	slot     slot.Slot // of its keys, in a cluster
+	hasSlot  bool
 
 	// failed is the error of its latest command that had one. It has yet to be counted, since it
 	// will be anyway if it becomes the script's own.
@@ -60,6 +63,9 @@ func (r *scriptRun) start(call *command.Call, s *script.Script, keys int) error 
 	r.script, r.outer, r.inner = s, call, call.Nest()
 	r.inner.InScript = true
 	r.readOnly, r.targets = readOnly || s.Flags&script.NoWrites != 0, keyspace.ToAll
+	if r.hasSlot = call.InCluster && keys > 0; r.hasSlot {
+		r.slot = slot.Of(call.Args[3])
+	}
 	err := r.server.scripts.Run(s, call.Args[3:3+keys], call.Args[3+keys:], r, call.Reply)
 	if _, relayed := err.(script.Relayed); !relayed { //nolint:errorlint // it is never wrapped
 		_ = r.noteFailure(nil)
@@ -77,6 +83,8 @@ func (r *scriptRun) checkDeclared(flags script.Flags, readOnly bool) error {
 	switch s := r.server; {
 	case flags&script.Undeclared != 0:
 		return s.replication.Refusal(0) // it does not say allow-stale
+	case flags&script.NoCluster != 0 && s.cluster != nil:
+		return command.Error("ERR Can not run script on cluster, 'no-cluster' flag is set.")
 	case flags&script.NoWrites != 0:
 	case s.persister.WritesRefused():
 		return s.persister.Refusal()
@@ -93,6 +101,9 @@ func (r *scriptRun) Call(args [][]byte, reply *resp.Writer) error {
 	s := r.server
 	spec := s.commands.Lookup(args)
 	err := r.check(spec, args)
+	if err == nil && s.cluster != nil {
+		err = r.route(spec, args)
+	}
 	if err != nil {
 		if spec = s.commands.Resolve(args); spec != nil {
 			s.observer.rejected(spec)

@@ -37,6 +37,9 @@ func (s *Server) mode() string {
 	if s.config.Sentinel {
 		return "sentinel"
 	}
+	if s.config.Cluster.Enabled {
+		return "cluster"
+	}
 	return "standalone"
 }
 

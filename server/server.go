@@ -93,6 +93,7 @@ type Server struct {
 	scripts  scripts
 	observer observer
 	sentinel *sentinelShell // nil unless this is a sentinel
+	cluster  *clusterShell  // nil unless cluster-enabled
 
 	startupMemory, peakMemory int // bytes of the arena that the empty server used, and the most since
 
@@ -111,14 +112,20 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	}
 	s := &Server{Options: opts, mem: arena.New(), clients: map[int]*client{}, runID: replication.NewID(), started: opts.Now()}
 	s.values = value.NewStore(s.mem, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), value.Limits{})
-	s.keyspace = keyspace.New(s.values, cfg.Databases)
+	if cfg.Cluster.Enabled {
+		cfg = new(*cfg)
+		cfg.Databases = 1
+	}
+	if s.keyspace = keyspace.New(s.values, cfg.Databases); cfg.Cluster.Enabled {
+		s.keyspace.SplitBySlot()
+	}
 	s.startupMemory, s.maxDescriptors = s.mem.Used(), descriptorLimit()
 	if cfg.MaxClients > s.clientsThatFit() {
 		cfg = new(*cfg)
 		cfg.MaxClients = s.clientsThatFit()
 		s.Log.Warn("The limit on open files (ulimit -n) lowers maxclients", "maxclients", cfg.MaxClients)
 	}
-	s.dispatcher.init(s)
+	s.dispatcher.init(s, cfg)
 	s.clientMemory.server, s.limiter.server, s.defragger.server = s, s, s
 	s.pause.server, s.notifier.server, s.pubsub.server, s.tracking.server = s, s, s, s
 	s.blocking.init(s)
@@ -130,6 +137,7 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 
 	if err := s.open(listeners); err != nil {
 		closeAll(listeners)
+		s.cluster.close()
 		s.mem.Close()
 		return nil, err
 	}
@@ -137,6 +145,9 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 }
 
 func (s *Server) open(listeners []net.Listener) (err error) {
+	if err = s.joinCluster(); err != nil {
+		return err
+	}
 	if _, err = s.dialer(s.config.Replication.TLS && !s.config.Replication.Primary.IsZero()); err != nil {
 		return fmt.Errorf("tls-replication: %w", err)
 	}
@@ -152,7 +163,7 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 	s.commands = command.NewTable(
 		s.transactionCommands(), s.pubsub.commands(), s.scripts.commands(), s.connectionCommands(), s.clientCommands(),
 		s.adminCommands(), s.configCommands(), s.access.commands(), s.memoryCommands(), s.observer.commands(), s.persister.Commands(),
-		s.replication.Commands(),
+		s.replication.Commands(), s.clusterCommands(),
 	)
 	if err = s.becomeSentinel(); err != nil {
 		s.persister.Close()
@@ -184,7 +195,10 @@ func (s *Server) openLoop(listeners []net.Listener) (err error) {
 	if s.loop, err = eventloop.New(&s.dispatcher, s.config.IOThreads > 1, s.Log); err != nil {
 		return err
 	}
-	if err = s.listening.start(s, listeners); err != nil {
+	if err = s.listening.start(s, listeners); err == nil {
+		err = s.cluster.listen()
+	}
+	if err != nil {
 		s.loop.Close()
 	}
 	return err
@@ -238,6 +252,7 @@ func (s *Server) Run(ctx context.Context) error {
 	defer s.persister.Close()
 	defer s.replication.Close()
 	defer s.sentinel.close()
+	defer s.cluster.close()
 	defer context.AfterFunc(ctx, func() {
 		s.Shutdown(func(*config.Config) config.ShutdownFlags { return config.ShutdownFlags{Force: true, Now: true} }, nil)
 	})()

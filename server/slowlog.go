@@ -81,7 +81,7 @@ func (l *slowlog) command() *command.Spec {
 func (l *slowlog) get(call *command.Call) (err error) {
 	count := 10
 	if len(call.Args) > 3 {
-		return subcommandSyntaxError(call)
+		return call.SubcommandSyntaxError()
 	}
 	if len(call.Args) == 3 {
 		if count, err = command.ParseInt(call.Args[2]); err != nil || count < -1 {

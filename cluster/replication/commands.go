@@ -47,17 +47,17 @@ func (n *Node) Commands() command.Family {
 func (n *Node) replicaOfCommand(call *command.Call) error {
 	port, isInt := scalar.ParseInt(call.Args[2])
 	switch primary := (config.Address{Host: string(call.Args[1]), Port: int(port)}); {
+	case n.config.Cluster.Enabled:
+		return command.Error("ERR REPLICAOF not allowed in cluster mode.")
 	case n.failover.state != noFailover:
 		return command.Error("ERR REPLICAOF not allowed while failing over.")
 	case command.Is(call.Args[1], "no") && command.Is(call.Args[2], "one"):
-		if n.link != nil {
-			n.promote()
-		}
+		n.Follow(config.Address{})
 	case !isInt || port < 0 || port > 65535:
 		return command.Error("ERR Invalid master port")
 	case !isWord(call.Args[1]):
 		return command.Error("ERR Invalid master host")
-	case n.link != nil && n.link.state != halted && n.link.primary.Port == primary.Port && strings.EqualFold(n.link.primary.Host, primary.Host):
+	case n.follows(primary):
 		call.Reply.Status("OK Already connected to specified master")
 		return nil
 	default:

@@ -54,6 +54,9 @@ func (n *Node) parseFailover(opts command.Options) (f failover, err error) {
 }
 
 func (n *Node) failoverCommand(call *command.Call) error {
+	if n.config.Cluster.Enabled {
+		return command.Error("ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.")
+	}
 	if len(call.Args) == 2 && command.Is(call.Args[1], "abort") {
 		if n.failover.state == noFailover {
 			return command.Error("ERR No failover in progress.")
@@ -135,6 +138,8 @@ func (n *Node) takeOver(id string) error {
 	switch {
 	case n.link == nil:
 		return command.Error("ERR PSYNC FAILOVER can't be sent to a master.")
+	case n.config.Cluster.Enabled:
+		return command.Error("ERR PSYNC FAILOVER not allowed in cluster mode.")
 	case id != n.id:
 		return command.Error("ERR PSYNC FAILOVER replid must match my replid.")
 	}

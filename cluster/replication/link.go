@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/resp"
@@ -53,6 +54,31 @@ const (
 	connected
 	halted
 )
+
+// Follow makes the Node a replica of a primary, or with the zero address a primary, unless it is so already.
+func (n *Node) Follow(primary config.Address) {
+	switch {
+	case primary.IsZero() && n.link != nil:
+		n.promote()
+	case !primary.IsZero() && !n.follows(primary):
+		n.follow(primary)
+	}
+}
+
+func (n *Node) follows(primary config.Address) bool {
+	return n.link != nil && !n.Halted() && n.link.primary.Port == primary.Port && strings.EqualFold(n.link.primary.Host, primary.Host)
+}
+
+// InStep reports whether the Node is getting a primary's stream, and the seconds since it last did.
+func (n *Node) InStep() (silentFor int, _ bool) {
+	if n.link == nil || n.link.state != connected {
+		return 0, false
+	}
+	return n.link.client.SilentFor(), true
+}
+
+// Halted reports whether the link has.
+func (n *Node) Halted() bool { return n.link != nil && n.link.state == halted }
 
 // follow makes us a replica. We keep our history, since the new primary may share it.
 func (n *Node) follow(primary config.Address) {

@@ -219,7 +219,7 @@ func (n *Node) tendReplicas() {
 	}
 	// A replica takes silence for a dead link. A PING is part of the stream; a newline, before the
 	// snapshot, is not.
-	if n.secondsSince(n.pingedAt) >= settings.PingPeriod && n.mayExtend() && n.failover.state == noFailover {
+	if n.secondsSince(n.pingedAt) >= settings.PingPeriod && n.mayExtend() && n.failover.state == noFailover && !n.Still {
 		n.pingedAt = n.now()
 		n.extend([]byte("*1\r\n$4\r\nping\r\n"))
 	}

@@ -101,6 +101,7 @@ type Node struct {
 	Env
 	config *config.Config
 	Stats  Stats
+	Still  bool // not even a PING is to move the offset, since a replica of a cluster waits to reach it
 
 	history
 	backlog *backlog // nil until there is a replica or a primary

@@ -133,7 +133,6 @@ func (us *Users) applyToCommands(s *Selector, rule string) error {
 		err = us.setCategory(s, name[1:], allow)
 	case spec != nil:
 		s.setCommand(spec, allow)
-	case us.commands[parent] == nil && command.IsAbsent(parent) && !hasBlank(name):
 	case allow && name != parent:
 		err = us.addFirstArg(s, name)
 	default:

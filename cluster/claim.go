@@ -1,0 +1,145 @@
+package cluster
+
+import (
+	"slices"
+
+	"github.com/redglass/redglass/cluster/bus"
+	"github.com/redglass/redglass/cluster/slot"
+)
+
+// Every heartbeat repeats its sender's claim, and every node applies the same rule to it, slot by
+// slot: the higher epoch wins. The order in which claims arrive then makes no difference.
+//
+// Say that A owns slots 0-99 in epoch 1, and is cut off. Its replica B wins epoch 4, and claims 0-99 in
+// that. Everyone who hears B gives it the slots, since 4 > 1. When A comes back and claims them, nobody
+// listens, and the first to hear it sends it an UPDATE with B's claim. A applies the rule too, finds
+// that it has nothing left, and becomes B's replica.
+
+// hearRole takes in what a heartbeat says of its sender's place in the cluster.
+func (c *Cluster) hearRole(sender *node, p *bus.Packet) {
+	// A node's packets come by two links, so an old one can arrive after a newer.
+	if p.CurrentEpoch < sender.epoch || p.Primary == "" && p.Claim.Epoch < sender.epoch && sender.isVoter() {
+		return
+	}
+	if p.Primary == "" {
+		c.makePrimary(sender)
+		if p.Shard != "" && p.Shard != sender.shard {
+			sender.shard, c.changed = p.Shard, true
+		}
+		c.weighClaim(sender, p.Claim)
+		c.resolveCollision(sender)
+	} else if primary := c.byID[p.Primary]; primary != sender {
+		if sender.isVoter() && primary != nil && primary != c.me && p.Claim.Epoch > sender.epoch && p.Claim.Epoch >= primary.epoch {
+			// It has been replaced, and we hear of that from it first.
+			c.award(primary, bus.Claim{Epoch: p.Claim.Epoch, Slots: sender.slots.Where(p.Claim.Slots.Has)})
+		}
+		c.makeReplica(sender, primary)
+	}
+	if slices.Equal(p.Claim.Slots, sender.head().slots) && p.Claim.Epoch >= sender.head().epoch {
+		return
+	}
+	if owner := c.outranks(p.Claim); owner != nil && owner != sender {
+		update := c.packet(bus.Update)
+		update.About, update.Updated = owner.id, bus.Claim{Epoch: owner.epoch, Slots: owner.slots.Where(c.isClaimed)}
+		c.send(sender.out, update)
+	}
+}
+
+func (c *Cluster) isClaimed(s slot.Slot) bool { return c.owners[s] != nil && !c.disowned[s] }
+
+// outranks returns a node that has a newer claim to any of the slots, or nil.
+func (c *Cluster) outranks(claim bus.Claim) *node {
+	for s := range claim.Slots.All() {
+		if c.isClaimed(s) && c.owners[s].epoch > claim.Epoch {
+			return c.owners[s]
+		}
+	}
+	return nil
+}
+
+// weighClaim takes in the whole of another primary's claim.
+//
+// A slot that it has left out stays its own, so that clients have somewhere to go, but is *disowned*:
+// the next claim to it wins, whatever the epoch. The node may have given the slot away and then got a
+// higher epoch than the receiver's.
+func (c *Cluster) weighClaim(n *node, claim bus.Claim) {
+	if claim.Epoch == n.epoch && !n.disowns && slices.Equal(claim.Slots, n.slots) {
+		return
+	}
+	n.disowns = false
+	for s := range n.slots.All() {
+		c.disowned[s] = !claim.Slots.Has(s)
+		n.disowns = n.disowns || c.disowned[s]
+	}
+	c.award(n, claim)
+}
+
+// award gives a node those slots of a claim that it wins, and acts on any that our shard has lost.
+func (c *Cluster) award(n *node, claim bus.Claim) {
+	if c.makePrimary(n); claim.Epoch > n.epoch {
+		n.epoch, c.changed = claim.Epoch, true
+	}
+	won := claim.Slots.Where(func(s slot.Slot) bool {
+		// The operator says when an import ends.
+		return c.owners[s] != n && c.importing[s] == nil && (!c.isClaimed(s) || c.owners[s].epoch < claim.Epoch)
+	})
+	head := c.me.head()
+	lost := won.Where(func(s slot.Slot) bool { return c.owners[s] == head })
+	c.assign(won, n)
+	switch replaced := lost.Len() == claim.Slots.Len() || n.shard == head.shard; {
+	case len(lost) == 0:
+	case !head.isVoter() && (replaced || c.settings.ReplicaMigration):
+		c.follow(n)
+	case head == c.me:
+		c.log.Info("Slots have gone to a node with a higher epoch", "slots", lost.Len(), "to", n)
+		for s := range lost.All() {
+			c.world.DropKeys(s) // they would come back to life if the slot did
+		}
+	}
+}
+
+// resolveCollision sees to it that no two primaries keep the same epoch, as they may get without an
+// election: all start at 0, and bumpEpoch asks nobody. The one with the lower ID moves on.
+func (c *Cluster) resolveCollision(other *node) {
+	if !c.me.isReplica && other.epoch == c.me.epoch && c.me.id < other.id {
+		c.takeNextEpoch()
+	}
+}
+
+// bumpEpoch makes our claim the newest that we know of, with no vote. An election for each slot of a
+// resharding would be too slow, and the operator has seen to it that nobody else wants the slot.
+func (c *Cluster) bumpEpoch() (bumped bool) {
+	if bumped = c.me.epoch == 0 || c.me.epoch < c.currentEpoch; bumped {
+		c.takeNextEpoch()
+	}
+	return bumped
+}
+
+func (c *Cluster) takeNextEpoch() {
+	c.currentEpoch++
+	c.me.epoch, c.changed = c.currentEpoch, true
+	c.log.Info("Taking a new config epoch without an election", "epoch", c.me.epoch)
+}
+
+// accountForKeys is for a primary that starts with keys in slots that are not its own. None is dropped.
+// A slot of nobody's becomes ours, and one of another's is marked as importing, for redis-cli --cluster
+// fix to find.
+func (c *Cluster) accountForKeys() {
+	if c.me.isReplica {
+		return
+	}
+	stray := everySlot().Where(func(s slot.Slot) bool {
+		return c.owners[s] != c.me && c.importing[s] == nil && c.world.CountKeys(s) > 0
+	})
+	if len(stray) == 0 {
+		return
+	}
+	free := stray.Where(func(s slot.Slot) bool { return c.owners[s] == nil })
+	c.log.Warn("There are keys in slots that are not this node's", "slots_taken", free.Len(), "slots_marked_importing", stray.Len()-free.Len())
+	c.assign(free, c.me)
+	for s := range stray.All() {
+		if c.owners[s] != c.me {
+			c.importing[s] = c.owners[s]
+		}
+	}
+}

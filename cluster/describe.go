@@ -1,0 +1,232 @@
+package cluster
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/redglass/redglass/cluster/bus"
+	"github.com/redglass/redglass/cluster/slot"
+	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/resp"
+)
+
+// The replies that show the view. Clients parse them, so they are Redis's to the letter.
+
+func (c *Cluster) myID(call *command.Call) error {
+	call.Reply.BulkString(string(c.me.id))
+	return nil
+}
+
+func (c *Cluster) myShardID(call *command.Call) error {
+	call.Reply.BulkString(string(c.shardOf(c.me)))
+	return nil
+}
+
+func (c *Cluster) countFailureReports(call *command.Call) error {
+	n, err := c.named(call.Args[2])
+	if err == nil {
+		call.Reply.Int(c.countReports(n))
+	}
+	return err
+}
+
+func (c *Cluster) info(call *command.Call) error {
+	var slots [failed + 1]int
+	for _, n := range c.nodes {
+		slots[n.health] += n.slots.Len()
+	}
+	b := fmt.Appendf(nil, "cluster_state:%s\r\ncluster_slots_assigned:%d\r\n", c.state(), slots[reachable]+slots[suspected]+slots[failed])
+	b = fmt.Appendf(b, "cluster_slots_ok:%d\r\ncluster_slots_pfail:%d\r\ncluster_slots_fail:%d\r\n", slots[reachable], slots[suspected], slots[failed])
+	b = fmt.Appendf(b, "cluster_known_nodes:%d\r\ncluster_size:%d\r\n", len(c.nodes), c.voters)
+	b = fmt.Appendf(b, "cluster_current_epoch:%d\r\ncluster_my_epoch:%d\r\n", c.currentEpoch, c.me.head().epoch)
+	b = appendCounts(b, "sent", c.stats.sent)
+	b = appendCounts(b, "received", c.stats.received)
+	call.Reply.Verbatim(string(fmt.Appendf(b, "total_cluster_links_buffer_limit_exceeded:%d\r\n", c.stats.overflows)))
+	return nil
+}
+
+func appendCounts(b []byte, verb string, counts [bus.Types]int64) []byte {
+	var total int64
+	for t, count := range counts {
+		if total += count; count > 0 {
+			b = fmt.Appendf(b, "cluster_stats_messages_%v_%s:%d\r\n", bus.Type(t), verb, count)
+		}
+	}
+	return fmt.Appendf(b, "cluster_stats_messages_%s:%d\r\n", verb, total)
+}
+
+// ResetStats is for CONFIG RESETSTAT.
+func (c *Cluster) ResetStats() { c.stats = stats{} }
+
+func (c *Cluster) lineOf(n *node) []byte {
+	more := ""
+	if n.hostname != "" {
+		more = "," + n.hostname
+	}
+	return c.appendLine(nil, n, c.world.CallerHasTLS(), more)
+}
+
+func (c *Cluster) listNodes(call *command.Call) error {
+	var b []byte
+	for _, n := range c.nodes {
+		b = append(append(b, c.lineOf(n)...), '\n')
+	}
+	call.Reply.Verbatim(string(b))
+	return nil
+}
+
+func (c *Cluster) listReplicas(call *command.Call) error {
+	n, err := c.named(call.Args[2])
+	switch {
+	case err != nil:
+		return err
+	case n.isReplica:
+		return command.Error("ERR The specified node is not a master")
+	}
+	call.Reply.Array(len(n.replicas))
+	for _, r := range n.replicas {
+		call.Reply.Bulk(c.lineOf(r))
+	}
+	return nil
+}
+
+func (c *Cluster) listSlots(call *command.Call) error {
+	w, runs := call.Reply, map[slot.Slot]bus.Run{}
+	for _, n := range c.nodes {
+		for _, r := range n.slots {
+			runs[r.First] = r
+		}
+	}
+	w.Array(len(runs))
+	for _, first := range slices.Sorted(maps.Keys(runs)) {
+		owner := c.owners[first]
+		serving := slices.DeleteFunc(slices.Clone(owner.replicas), func(r *node) bool { return c.condition(r) != "online" })
+		w.Array(3 + len(serving))
+		w.Int(int(first))
+		w.Int(int(runs[first].Last))
+		c.writeEndpoint(w, owner)
+		for _, r := range serving {
+			c.writeEndpoint(w, r)
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) writeEndpoint(w *resp.Writer, n *node) {
+	w.Array(4)
+	if c.settings.Endpoint == "unknown-endpoint" {
+		w.Null()
+	} else {
+		w.BulkString(c.endpoint(n))
+	}
+	w.Int(c.port(n, c.world.CallerHasTLS()))
+	w.BulkString(string(n.id))
+	writeFields(w, func(f *fields) {
+		if c.settings.Endpoint != "ip" {
+			f.text("ip", n.address.IP)
+		}
+		if c.settings.Endpoint != "hostname" && n.hostname != "" {
+			f.text("hostname", n.hostname)
+		}
+	})
+}
+
+// condition tells clients whether a node is worth reading from.
+func (c *Cluster) condition(n *node) string {
+	switch {
+	case n.health == failed:
+		return "fail"
+	case n.isReplica && c.offset(n) == 0:
+		return "loading"
+	}
+	return "online"
+}
+
+func (c *Cluster) listShards(call *command.Call) error {
+	w, shards := call.Reply, map[bus.ID][]*node{}
+	for _, n := range c.nodes {
+		if !n.inHandshake() {
+			shards[c.shardOf(n)] = append(shards[c.shardOf(n)], n)
+		}
+	}
+	w.Array(len(shards))
+	for _, id := range slices.Sorted(maps.Keys(shards)) {
+		members := shards[id]
+		slices.SortStableFunc(members, func(m, n *node) int { return len(n.slots) - len(m.slots) }) // the primary first
+		w.Map(2)
+		w.BulkString("slots")
+		w.Array(2 * len(members[0].slots))
+		for _, r := range members[0].slots {
+			w.Int(int(r.First))
+			w.Int(int(r.Last))
+		}
+		w.BulkString("nodes")
+		w.Array(len(members))
+		for _, n := range members {
+			writeFields(w, func(f *fields) { c.describeMember(f, n) })
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) describeMember(f *fields, n *node) {
+	f.text("id", string(n.id))
+	if port := c.port(n, false); port != 0 {
+		f.number("port", int64(port))
+	}
+	if port := c.port(n, true); port != 0 {
+		f.number("tls-port", int64(port))
+	}
+	f.text("ip", n.address.IP)
+	f.text("endpoint", c.endpoint(n))
+	if n.hostname != "" {
+		f.text("hostname", n.hostname)
+	}
+	f.text("role", map[bool]string{false: "master", true: "replica"}[n.isReplica])
+	f.number("replication-offset", c.offset(n))
+	f.text("health", c.condition(n))
+}
+
+func (c *Cluster) listLinks(call *command.Call) error {
+	links := c.links()
+	call.Reply.Array(len(links))
+	for _, l := range links {
+		unsent := int64(l.conn.Unsent())
+		writeFields(call.Reply, func(f *fields) {
+			f.text("direction", map[bool]string{false: "to", true: "from"}[l.inbound])
+			f.text("node", string(l.node.id))
+			f.number("create-time", int64(l.createdAt))
+			f.text("events", map[bool]string{false: "r", true: "rw"}[unsent > 0])
+			f.number("send-buffer-allocated", unsent)
+			f.number("send-buffer-used", unsent)
+		})
+	}
+	return nil
+}
+
+// fields are a map in a reply, whose size is known only once it is written.
+type fields struct {
+	w     *resp.Writer
+	count int
+}
+
+func writeFields(w *resp.Writer, write func(*fields)) {
+	w.Counted((*resp.Writer).Map, func() int {
+		f := fields{w: w}
+		write(&f)
+		return f.count
+	})
+}
+
+func (f *fields) text(name, value string) {
+	f.count++
+	f.w.BulkString(name)
+	f.w.BulkString(value)
+}
+
+func (f *fields) number(name string, value int64) {
+	f.count++
+	f.w.BulkString(name)
+	f.w.Int64(value)
+}

@@ -1,0 +1,151 @@
+package cluster
+
+import (
+	"slices"
+
+	"github.com/redglass/redglass/cluster/bus"
+)
+
+// An election is a replica's attempt to replace its primary.
+//
+//  1. It waits: half a second for the FAIL to reach the voters, a random time so that two seldom stand at
+//     once, and a second for each sibling that has more of the data.
+//  2. It opens the next epoch, and asks every voter for its vote in that.
+//  3. With a majority it takes that epoch for its claim, which so beats its primary's.
+//
+// Without one, it tries again much later, in another epoch.
+type election struct {
+	startsAt Millis    // 0 if there is none
+	rank     int       // the siblings that were ahead
+	epoch    bus.Epoch // 0 until votes are asked for
+	votes    []*node
+}
+
+const (
+	electionDelay = 500
+	rankDelay     = 1000
+	minElection   = 2000
+)
+
+// offset is how much of its shard's stream a node has.
+func (c *Cluster) offset(n *node) int64 {
+	if n != c.me {
+		return n.offset
+	}
+	progress := c.world.Replication()
+	if progress.InStep && c.me.isReplica && c.following == c.PrimaryAddress() {
+		c.inStepAt = c.now - progress.SilentFor
+	}
+	if c.me.isReplica && (c.inStepAt == 0 || progress.Unsound) {
+		return 0
+	}
+	return progress.Offset
+}
+
+func (c *Cluster) rank() (ahead int) {
+	own := c.offset(c.me)
+	for _, sibling := range c.me.primary.replicas {
+		if sibling != c.me && !sibling.noFailover && sibling.offset > own {
+			ahead++
+		}
+	}
+	return ahead
+}
+
+// mayStand reports whether we should be seeking our primary's place.
+func (c *Cluster) mayStand() bool {
+	primary, s := c.me.primary, &c.settings
+	switch {
+	case primary == nil || !primary.isVoter():
+		return false
+	case c.manual.ready:
+		return true
+	case primary.health != failed || s.NoFailover || c.world.Replication().Unsound:
+		return false
+	}
+	// Better no primary than one whose data is from long ago. One timeout went on finding the failure.
+	age := c.now - c.inStepAt - c.timeout - Millis(s.Replication.PingPeriod)*1000
+	return s.ValidityFactor == 0 || c.inStepAt != 0 && age/Millis(s.ValidityFactor) <= c.timeout
+}
+
+func (c *Cluster) advanceFailover() {
+	c.advanceManual(c.offset(c.me))
+	e, length := &c.election, max(2*c.timeout, minElection)
+	if !c.mayStand() {
+		*e = election{}
+		return
+	}
+	if e.startsAt == 0 || c.now > e.startsAt+2*length {
+		*e = election{startsAt: c.now}
+		if !c.manual.ready {
+			e.startsAt += electionDelay + Millis(c.random.IntN(electionDelay))
+			c.tell(func(n *node) bool { return n.primary == c.me.primary }) // of our offset
+		}
+	}
+	if rank := c.rank(); e.epoch == 0 && rank > e.rank && !c.manual.ready {
+		e.startsAt, e.rank = e.startsAt+Millis(rank-e.rank)*rankDelay, rank
+	}
+	switch {
+	case c.now < e.startsAt || c.now > e.startsAt+length:
+	case e.epoch == 0:
+		c.askForVotes()
+	case len(e.votes) >= c.majority():
+		c.log.Info("Won the election", "epoch", e.epoch, "votes", len(e.votes))
+		c.me.epoch = e.epoch
+		c.takeOver()
+	}
+}
+
+func (c *Cluster) askForVotes() {
+	c.currentEpoch++
+	c.election.epoch, c.changed = c.currentEpoch, true
+	c.log.Info("Standing for election", "epoch", c.currentEpoch, "rank", c.election.rank, "offset", c.offset(c.me))
+	p := c.packet(bus.VoteRequest)
+	if c.manual.ready {
+		p.Marks |= bus.Forced
+	}
+	c.broadcast(p)
+}
+
+// considerVote answers only to say yes.
+func (c *Cluster) considerVote(candidate *node, p *bus.Packet) {
+	var objection string
+	switch primary := candidate.primary; {
+	case !c.me.isVoter():
+		return
+	case p.CurrentEpoch < c.currentEpoch:
+		objection = "its epoch is over"
+	case c.lastVote == c.currentEpoch:
+		objection = "we have voted in this epoch"
+	case primary == nil:
+		objection = "it is no replica of a primary that we know"
+	case primary.health != failed && p.Marks&bus.Forced == 0:
+		objection = "its primary has not failed"
+	case c.now-primary.votedAt < 2*c.timeout:
+		objection = "we have just voted for a replica of that primary, which may have won"
+	case c.outranks(p.Claim) != nil:
+		objection = "it wants slots that have since gone to another"
+	default:
+		c.log.Info("Voting", "for", candidate, "epoch", c.currentEpoch)
+		c.lastVote, primary.votedAt, c.changed = c.currentEpoch, c.now, true
+		c.send(candidate.out, c.packet(bus.Vote))
+		return
+	}
+	c.log.Info("Refusing a vote: "+objection, "to", candidate, "epoch", p.CurrentEpoch)
+}
+
+func (c *Cluster) countVote(voter *node, p *bus.Packet) {
+	if e := &c.election; e.epoch != 0 && p.CurrentEpoch == e.epoch && voter.isVoter() && !slices.Contains(e.votes, voter) {
+		e.votes = append(e.votes, voter)
+		c.advanceFailover()
+	}
+}
+
+// takeOver makes us the primary of our shard. We must have a new epoch.
+func (c *Cluster) takeOver() {
+	slots := c.me.primary.slots.Where(c.isClaimed)
+	c.makePrimary(c.me)
+	c.assign(slots, c.me)
+	c.endFailover()
+	c.inStepAt, c.downUntil, c.haveNews = 0, 0, true
+}
