@@ -12,7 +12,9 @@ import (
 	"io"
 	"os"
 
+	"github.com/redglass/redglass/lab/cluster"
 	"github.com/redglass/redglass/lab/eviction"
+	"github.com/redglass/redglass/lab/gossip"
 	"github.com/redglass/redglass/lab/sentinel"
 )
 
@@ -22,6 +24,8 @@ var experiments = []struct {
 }{
 	{"eviction", "Draws each eviction policy's miss ratio against the size of the cache", eviction.Run},
 	{"sentinel", "Kills a primary under three sentinels, and counts the writes lost with and without WAIT", sentinel.Run},
+	{"cluster", "Runs three primaries and three replicas until Ctrl-C, or times a takeover beside Redis", cluster.Run},
+	{"gossip", "Draws the bus's traffic, and the time for news to spread, from 10 to 1,000 simulated nodes", gossip.Run},
 }
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
