@@ -151,6 +151,11 @@
 // replica the rows are those of the AOF, and the primary's clock is read only once
 // the replica has acknowledged every write.
 //
+// # Cluster
+//
+// The speed and memory sections again, with no peer: one node that has all 16,384
+// slots, beside the same program outside a cluster.
+//
 // # The limit
 //
 // The sections limit, misses and evicting together are called eviction. Their keys

@@ -41,6 +41,14 @@ func (b *bench) start(ctx context.Context, i int, dir string, more ...string) (*
 
 func (b *bench) startOn(ctx context.Context, cores string, i int, dir string, more ...string) (*server, error) {
 	argv := slices.Concat([]string{"taskset", "-c", cores, b.programs[i]}, strings.Fields(settings), more)
+	clustered := b.clustered && b.servers[i] == ours
+	if clustered {
+		inCluster, err := clusterSettings()
+		if err != nil {
+			return nil, err
+		}
+		argv = append(argv, inCluster...)
+	}
 	launched := time.Now()
 	process, err := peer.Launch(dir, argv...)
 	if err != nil {
@@ -57,6 +65,9 @@ func (b *bench) startOn(ctx context.Context, cores string, i int, dir string, mo
 	}
 	if err == nil {
 		s.control, err = dial(process.Addr, 1)
+	}
+	if err == nil && clustered {
+		err = s.takeAllSlots(ctx)
 	}
 	if err == nil {
 		err = s.check(ctx, "PING => +PONG", b.keys)

@@ -38,6 +38,7 @@ type bench struct {
 	dir        string   // temporary
 	serverCore int
 	loadCore   int
+	clustered  bool // ours runs in cluster mode
 	report     *report
 }
 
@@ -62,7 +63,7 @@ func run(ctx context.Context, args []string) error {
 		"speed": b.speed, "features": b.features, "memory": b.memory, "growth": b.growth, "redis-benchmark": b.crossCheck,
 		"save": b.save, "load": b.load, "aof-writes": b.aofWrites,
 		"limit": b.limit, "misses": b.misses, "evicting": b.evicting,
-		"full-sync": b.fullSync, "replicated-writes": b.replicatedWrites,
+		"full-sync": b.fullSync, "replicated-writes": b.replicatedWrites, "cluster": b.cluster,
 	}
 	for _, name := range o.sections {
 		if err := sections[name](ctx); err != nil {

@@ -19,7 +19,14 @@ const (
 
 // memory finds the RSS per item of the chosen datasets.
 func (b *bench) memory(ctx context.Context) error {
-	var results []memoryResult
+	results, err := b.weighAll(ctx)
+	if err == nil {
+		b.report.memory(results)
+	}
+	return err
+}
+
+func (b *bench) weighAll(ctx context.Context) (results []memoryResult, _ error) {
 	for _, d := range datasets {
 		if !d.weighed || !b.rows.MatchString(d.name) {
 			continue
@@ -30,11 +37,10 @@ func (b *bench) memory(ctx context.Context) error {
 			return err
 		})
 		if err != nil {
-			return fmt.Errorf("%s: %w", d.name, err)
+			return nil, fmt.Errorf("%s: %w", d.name, err)
 		}
 	}
-	b.report.memory(results)
-	return nil
+	return results, nil
 }
 
 // weigh returns bytes per item, by size and then by server.

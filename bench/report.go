@@ -120,12 +120,9 @@ func (r *report) costs(title, caption string, l *ledger) {
 	r.table(title, caption+" Lower ratios are better.", slices.Concat([]string{"Cost", "Unit"}, r.servers, []string{"Ratio", "Target"}), lines)
 }
 
-func (r *report) memory(results []memoryResult) {
-	if len(results) == 0 {
-		return
-	}
+// sizes prints a table of memory results, and returns their ratios.
+func (r *report) sizes(title string, results []memoryResult) (ratios []float64) {
 	var lines [][]string
-	var ratios []float64
 	toLeanest := func(bytes []float64) float64 { return r.ratio(bytes, slices.Min) }
 	for _, result := range results {
 		means := result.means()
@@ -133,13 +130,29 @@ func (r *report) memory(results []memoryResult) {
 		bySize := strings.Join(apply(apply(result.perItem, toLeanest), times), " / ")
 		lines = append(lines, slices.Concat([]string{result.title}, numbers("%.1f", means), []string{times(toLeanest(means)), bySize}))
 	}
-	r.table("Memory",
+	r.table(title,
 		fmt.Sprintf("Bytes of RSS per key or member, above the empty server: the mean over sizes from %d items up to one doubling. Lower ratios are better.", r.keys),
 		slices.Concat([]string{"Data"}, r.servers, []string{"Ratio", "Ratio at each size"}), lines)
+	return ratios
+}
 
+func (r *report) memory(results []memoryResult) {
+	if len(results) == 0 {
+		return
+	}
+	ratios := r.sizes("Memory", results)
 	r.atMost(fmt.Sprintf("RSS per item, mean of %d data sets", len(results)), mean(ratios), 0.85)
 	if highest := slices.Index(ratios, slices.Max(ratios)); highest >= 0 {
 		r.atMost("RSS per item, highest ("+results[highest].title+")", ratios[highest], 1)
+	}
+}
+
+func (r *report) cluster(servers []string, speeds []speedResult, sizes []memoryResult) {
+	r.features("Cluster mode against standalone, pipeline 64", servers, speeds, 0.9)
+	defer func(all []string) { r.servers = all }(r.servers)
+	r.servers = servers
+	if ratios := r.sizes("Cluster mode against standalone, memory", sizes); len(ratios) > 0 {
+		r.atMost("Cluster mode against standalone, RSS per item, highest", slices.Max(ratios), 1.1)
 	}
 }
 
