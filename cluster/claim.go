@@ -34,6 +34,7 @@ func (c *Cluster) hearRole(sender *node, p *bus.Packet) {
 			c.award(primary, bus.Claim{Epoch: p.Claim.Epoch, Slots: sender.slots.Where(p.Claim.Slots.Has)})
 		}
 		c.makeReplica(sender, primary)
+		c.hearSteppedDown(sender, p)
 	}
 	if slices.Equal(p.Claim.Slots, sender.head().slots) && p.Claim.Epoch >= sender.head().epoch {
 		return

@@ -131,6 +131,9 @@ type Cluster struct {
 	election  election
 	manual    manualFailover
 
+	predecessor *node // the primary that we have replaced, until it is a replica
+	promotedAt  Millis
+
 	ticks    int
 	tickedAt Millis
 	stats    stats

@@ -14,11 +14,21 @@ import (
 //  3. With a majority it takes that epoch for its claim, which so beats its primary's.
 //
 // Without one, it tries again much later, in another epoch.
+//
+// Two majorities share a voter, so an epoch has one winner. But the voters themselves change: for a moment
+// after a failover, both the old primary and the new believe that they have the shard's vote. In Redis both
+// may use it. Here the new one *abstains* until its predecessor is heard to have stepped down, or for a timeout
+// if it is not heard at all; and a vote stops counting when its voter is known to have been replaced.
 type election struct {
 	startsAt Millis    // 0 if there is none
 	rank     int       // the siblings that were ahead
 	epoch    bus.Epoch // 0 until votes are asked for
 	votes    []*node
+}
+
+func (e *election) count() int {
+	e.votes = slices.DeleteFunc(e.votes, func(n *node) bool { return !n.isVoter() })
+	return len(e.votes)
 }
 
 const (
@@ -89,8 +99,8 @@ func (c *Cluster) advanceFailover() {
 	case c.now < e.startsAt || c.now > e.startsAt+length:
 	case e.epoch == 0:
 		c.askForVotes()
-	case len(e.votes) >= c.majority():
-		c.log.Info("Won the election", "epoch", e.epoch, "votes", len(e.votes))
+	case e.count() >= c.majority():
+		c.log.Info("Won the election", "epoch", e.epoch, "votes", e.count())
 		c.me.epoch = e.epoch
 		c.takeOver()
 	}
@@ -117,6 +127,8 @@ func (c *Cluster) considerVote(candidate *node, p *bus.Packet) {
 		objection = "its epoch is over"
 	case c.lastVote == c.currentEpoch:
 		objection = "we have voted in this epoch"
+	case c.predecessor != nil && c.now-c.promotedAt < c.timeout:
+		objection = "the primary that we have just replaced may be voting"
 	case primary == nil:
 		objection = "it is no replica of a primary that we know"
 	case primary.health != failed && p.Marks&bus.Forced == 0:
@@ -135,7 +147,7 @@ func (c *Cluster) considerVote(candidate *node, p *bus.Packet) {
 }
 
 func (c *Cluster) countVote(voter *node, p *bus.Packet) {
-	if e := &c.election; e.epoch != 0 && p.CurrentEpoch == e.epoch && voter.isVoter() && !slices.Contains(e.votes, voter) {
+	if e := &c.election; e.epoch != 0 && p.CurrentEpoch == e.epoch && !slices.Contains(e.votes, voter) {
 		e.votes = append(e.votes, voter)
 		c.advanceFailover()
 	}
@@ -144,8 +156,16 @@ func (c *Cluster) countVote(voter *node, p *bus.Packet) {
 // takeOver makes us the primary of our shard. We must have a new epoch.
 func (c *Cluster) takeOver() {
 	slots := c.me.primary.slots.Where(c.isClaimed)
+	c.predecessor, c.promotedAt = c.me.primary, c.now
 	c.makePrimary(c.me)
 	c.assign(slots, c.me)
 	c.endFailover()
 	c.inStepAt, c.downUntil, c.haveNews = 0, 0, true
+}
+
+// hearSteppedDown takes over our predecessor's vote, from the first epoch in which it cannot have used it.
+func (c *Cluster) hearSteppedDown(sender *node, p *bus.Packet) {
+	if sender == c.predecessor {
+		c.predecessor, c.lastVote, c.changed = nil, max(c.lastVote, p.CurrentEpoch), true
+	}
 }

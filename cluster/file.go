@@ -63,8 +63,9 @@ func (c *Cluster) shardOf(n *node) bus.ID {
 
 func (c *Cluster) appendLine(b []byte, n *node, withTLS bool, more string) []byte {
 	var flags []string
+	set := c.flags(n)
 	for _, f := range flagNames() {
-		if c.flags(n)&f.flag != 0 {
+		if set&f.flag != 0 {
 			flags = append(flags, f.name)
 		}
 	}

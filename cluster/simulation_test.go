@@ -18,8 +18,9 @@ import (
 )
 
 var (
-	runs    = flag.Int("runs", 0, "how many histories to simulate; 0 means a few seconds' worth")
-	oneSeed = flag.Uint64("seed", 0, "simulate only this one, and show its log")
+	firstSeed = flag.Uint64("from", 1, "the first seed")
+	runs      = flag.Int("runs", 0, "how many histories to simulate; 0 means a few seconds' worth")
+	oneSeed   = flag.Uint64("seed", 0, "simulate only this one, and show its log")
 )
 
 // The promises that a trial checks.
@@ -170,7 +171,7 @@ func (tr *trial) disturb() {
 }
 
 func TestSimulation(t *testing.T) {
-	first, count, epochs := uint64(1), *runs, 0
+	first, count, epochs := *firstSeed, *runs, 0
 	switch {
 	case *oneSeed != 0:
 		first, count = *oneSeed, 1

@@ -210,7 +210,7 @@ func TestBadDirectives(t *testing.T) {
 		"slaveof 127.0.0.1 x":     "slaveof: Invalid master port",
 		"replicaof 127.0.0.1":     "replicaof: wrong number of arguments",
 		"user":                    "user: wrong number of arguments",
-		"cluster-enabled yes":     "cluster-enabled: Redglass has no cluster mode",
+		"rdma-port 1":             "rdma-port: Redglass has no RDMA",
 		"loadmodule a.so":         "loadmodule: Redglass cannot load modules",
 	} {
 		_, err := load("# first\n" + line + "\nhz 1")
