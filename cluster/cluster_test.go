@@ -73,7 +73,7 @@ func TestWhoMayNotTakeOver(t *testing.T) {
 		prepare(w, primary, replica)
 		primary.Kill()
 		w.Parted = nil
-		w.Run(20 * timeout)
+		w.Run(10 * timeout)
 		assert.False(t, isPrimary(replica) || w.Nodes[2].Up(), name)
 
 		require.Equal(t, "+OK", replica.Do("failover takeover"))

@@ -127,7 +127,7 @@ func (c *Cluster) considerVote(candidate *node, p *bus.Packet) {
 		objection = "its epoch is over"
 	case c.lastVote == c.currentEpoch:
 		objection = "we have voted in this epoch"
-	case c.predecessor != nil && c.now-c.promotedAt < c.timeout:
+	case c.abstains(p):
 		objection = "the primary that we have just replaced may be voting"
 	case primary == nil:
 		objection = "it is no replica of a primary that we know"
@@ -161,6 +161,11 @@ func (c *Cluster) takeOver() {
 	c.assign(slots, c.me)
 	c.endFailover()
 	c.inStepAt, c.downUntil, c.haveNews = 0, 0, true
+}
+
+// abstains never holds up the replacing of a second failed primary, for which ours may be the deciding vote.
+func (c *Cluster) abstains(request *bus.Packet) bool {
+	return c.predecessor != nil && c.now-c.promotedAt < c.timeout && (c.predecessor.health != failed || request.Marks&bus.Forced != 0)
 }
 
 // hearSteppedDown takes over our predecessor's vote, from the first epoch in which it cannot have used it.
