@@ -254,6 +254,18 @@ func (c *Cluster) Publish(t bus.Type, channel, message []byte) {
 	c.flushOutbox()
 }
 
+// CloseLinks is for DEBUG.
+func (c *Cluster) CloseLinks(id []byte, outbound, inbound bool) error {
+	n, err := c.named(id)
+	if err == nil && outbound {
+		n.out.close()
+	}
+	if err == nil && inbound {
+		n.in.close()
+	}
+	return err
+}
+
 // Links returns how many connections the bus has, and their unsent bytes.
 func (c *Cluster) Links() (count, unsent int) {
 	for _, l := range c.links() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redglass/redglass/cluster"
 	"github.com/redglass/redglass/cluster/bus"
+	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/server/eventloop"
 	"github.com/redglass/redglass/server/secure"
 )
@@ -27,10 +28,11 @@ type clusterBus struct {
 	inbound   int
 	tls       *tls.Config // for those that we accept; nil until it is needed
 	warnedAt  int64
+	ignored   int // a bus.Type that DEBUG has named, or -1
 }
 
 func (b *clusterBus) init(sh *clusterShell) {
-	b.shell = sh
+	b.shell, b.ignored = sh, -1
 	b.ctx, b.cancel = context.WithCancel(context.Background())
 }
 
@@ -217,8 +219,10 @@ func (c *busConn) readPackets() error {
 		if err != nil {
 			return err
 		}
-		// Writes cannot be held up in the middle of a script.
-		if c.input = c.input[length:]; p.Type != bus.ManualFailover || s.dispatcher.busy == nil {
+		switch c.input = c.input[length:]; {
+		case int(p.Type) == c.bus.ignored:
+		case p.Type == bus.ManualFailover && s.dispatcher.busy != nil: // writes cannot be held up in the middle of a script
+		default:
 			c.link.Received(p)
 		}
 	}
@@ -236,4 +240,33 @@ func (c *busConn) Closed() {
 	if !c.closed {
 		c.post(c.link.Lost)
 	}
+}
+
+func (s *Server) debugDropPackets(call *command.Call) error {
+	t, err := command.ParseInt(call.Args[2])
+	if err != nil {
+		return err
+	}
+	if s.cluster != nil {
+		s.cluster.bus.ignored = t
+	}
+	call.Reply.OK()
+	return nil
+}
+
+func (s *Server) debugKillLinks(call *command.Call) error {
+	to, from, both := command.Is(call.Args[3], "to"), command.Is(call.Args[3], "from"), command.Is(call.Args[3], "all")
+	switch {
+	case !command.Is(call.Args[2], "kill"):
+		return call.SubcommandSyntaxError()
+	case s.cluster == nil:
+		return command.Error("ERR Debug option only available for cluster mode enabled setup!")
+	case !to && !from && !both:
+		return command.Errorf("Unknown direction %s", command.Quote(call.Args[3]))
+	}
+	err := s.cluster.logic.CloseLinks(call.Args[4], to || both, from || both)
+	if err == nil {
+		call.Reply.OK()
+	}
+	return err
 }

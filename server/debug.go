@@ -47,6 +47,8 @@ func (s *Server) debugCommands() []debugCommand {
 		{"set-active-expire", 1, 1, debugSwitch(&s.cron.noActiveExpiry, false), usual, "<0|1>", "With 0, remove expired keys only when they are asked for."},
 		{"pause-cron", 1, 1, debugSwitch(&s.cron.paused, true), usual, "<0|1>", "With 1, do no periodic work."},
 		{"change-repl-id", 0, 0, s.changeReplicationID, usual, "", "Take a new replication ID, so that the next sync is a full one."},
+		{"drop-cluster-packet-filter", 1, 1, s.debugDropPackets, usual, "type", "Ignore the bus's packets of one type, or with -1 of none."},
+		{"clusterlink", 3, 3, s.debugKillLinks, usual, "KILL <TO|FROM|ALL> node-id", "Close the bus's links with a node."},
 		{"protocol", 1, 1, debugProtocol, usual, "type", "Get a sample of a type of reply."},
 		{"error", 1, 1, debugError, usual, "text", "Get this text as an error."},
 		{"log", 1, 1, s.debugLog, usual, "text", "Write this text to the log."},

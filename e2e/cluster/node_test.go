@@ -146,3 +146,20 @@ func TestRefusalsToStart(t *testing.T) {
 	c.Check("+OK", "SAVE")
 	assert.Contains(t, refusal(dir), "start without cluster-enabled")
 }
+
+func TestDebugCutsTheBus(t *testing.T) {
+	t.Parallel()
+	a, b := startInner(t, servertest.Epoll, "", "--enable-debug-command", "yes"), startInner(t, servertest.Epoll, "")
+	a.meet(t, b)
+	a.Write(servertest.Encode("DEBUG", "CLUSTERLINK", "KILL", "TO", b.id) + servertest.Encode("CLUSTER", "LINKS"))
+	a.Expect("+OK")
+	assert.NotContains(t, a.Read().String(), `"to"`)
+	a.await(t, `"to"`, "CLUSTER", "LINKS")
+
+	a.Check("+OK", "DEBUG", "DROP-CLUSTER-PACKET-FILTER", "4")
+	b.Check(":0", "PUBLISH", "news", "lost")
+	b.Check("+OK", "CLUSTER", "ADDSLOTS", "7") // which follows it on the link
+	a.await(t, "cluster_slots_assigned:1", "CLUSTER", "INFO")
+	assert.Contains(t, b.Do("CLUSTER", "INFO").Text, "publish_sent:1")
+	assert.NotContains(t, a.Do("CLUSTER", "INFO").Text, "publish_received")
+}
