@@ -87,12 +87,12 @@ func (c *Cluster) advanceFailover() {
 	}
 	if e.startsAt == 0 || c.now > e.startsAt+2*length {
 		*e = election{startsAt: c.now}
-		if !c.manual.ready {
+		if !c.manual.asked() {
 			e.startsAt += electionDelay + Millis(c.random.IntN(electionDelay))
 			c.tell(func(n *node) bool { return n.primary == c.me.primary }) // of our offset
 		}
 	}
-	if rank := c.rank(); e.epoch == 0 && rank > e.rank && !c.manual.ready {
+	if rank := c.rank(); e.epoch == 0 && rank > e.rank && !c.manual.asked() {
 		e.startsAt, e.rank = e.startsAt+Millis(rank-e.rank)*rankDelay, rank
 	}
 	switch {
@@ -111,7 +111,7 @@ func (c *Cluster) askForVotes() {
 	c.election.epoch, c.changed = c.currentEpoch, true
 	c.log.Info("Standing for election", "epoch", c.currentEpoch, "rank", c.election.rank, "offset", c.offset(c.me))
 	p := c.packet(bus.VoteRequest)
-	if c.manual.ready {
+	if c.manual.asked() {
 		p.Marks |= bus.Forced
 	}
 	c.broadcast(p)

@@ -26,6 +26,9 @@ type manualFailover struct {
 	ready  bool  // for step 3
 }
 
+// asked reports whether the operator has chosen us, so that an election need not wait for any sibling.
+func (m *manualFailover) asked() bool { return m.until != 0 }
+
 const manualTimeout = 5000
 
 func (c *Cluster) failover(call *command.Call) error {

@@ -33,7 +33,7 @@ type result struct {
 func Run(args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("lab gossip", flag.ContinueOnError)
 	flags.SetOutput(out)
-	list := flags.String("nodes", "10,30,100,300,1000", "the sizes of cluster; 1000 takes minutes, and 2 GB")
+	list := flags.String("nodes", "10,30,100,300,1000", "the sizes of cluster; 1000 takes minutes, and 3 GB")
 	timeout := flags.Int("node-timeout", 15000, "cluster-node-timeout, in milliseconds")
 	seed := flags.Uint64("seed", 1, "the same seed gives the same figures")
 	path := flags.String("o", "gossip.svg", "where to draw them")
