@@ -35,6 +35,7 @@ func (c *Cluster) setSlot(call *command.Call) error {
 		return err
 	}
 	is := func(action string, args int) bool { return command.Is(call.Args[3], action) && len(call.Args) == args }
+	was := [...]*node{c.owners[s], c.migrating[s], c.importing[s]}
 	switch {
 	case is("stable", 4):
 		delete(c.migrating, s)
@@ -52,7 +53,8 @@ func (c *Cluster) setSlot(call *command.Call) error {
 	default:
 		return command.Error("ERR Invalid CLUSTER SETSLOT action or number of arguments. Try CLUSTER HELP")
 	}
-	if err == nil {
+	// redis-cli tells every primary of each slot that it has moved. Most have heard already, and need not sync again.
+	if was != [...]*node{c.owners[s], c.migrating[s], c.importing[s]} {
 		c.changed, c.rerouted = true, true
 	}
 	return err
@@ -87,7 +89,9 @@ func (c *Cluster) finishMove(s slot.Slot, id []byte) error {
 	case givesAway:
 		return command.Errorf("Can't assign hashslot %d to a different node while I still hold keys for this hash slot.", s)
 	}
-	c.assign(only(s), to)
+	if c.owners[s] != to {
+		c.assign(only(s), to)
+	}
 	switch {
 	case givesAway && !c.me.isVoter() && c.settings.ReplicaMigration:
 		c.follow(to)

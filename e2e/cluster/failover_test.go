@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"flag"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -46,9 +47,18 @@ func (f *fixture) setTimeout(timeout time.Duration, nodes []*rig.Node) {
 	}
 }
 
+// On a very busy machine Redis 7.4 can hang just after a manual failover has made it a replica.
+var demoteTheirs = flag.Bool("demote-theirs", false, "also have a manual failover replace a primary of the other release")
+
 func TestMixedManualFailoverLosesNoWrite(t *testing.T) {
-	f := setUp(t)
-	f.form(2, "ott")
+	t.Parallel()
+	t.Run("Ours", func(t *testing.T) { setUp(t).changePlaces("oto", true) })
+	t.Run("Theirs", func(t *testing.T) { setUp(t).changePlaces("oot", *demoteTheirs) })
+}
+
+func (f *fixture) changePlaces(pattern string, andBack bool) {
+	t := f.t
+	f.form(2, pattern)
 	client := f.Client()
 	defer client.Close()
 	writing, stop := context.WithCancel(f.ctx)
@@ -68,6 +78,9 @@ func TestMixedManualFailoverLosesNoWrite(t *testing.T) {
 		f.await("them to change places", func() bool { return primary.Follows(f.ctx, replica) })
 		f.must(f.AwaitAgreement(f.ctx))
 		assert.Contains(t, replica.Client.Info(f.ctx, "stats").Val(), "sync_partial_ok:1")
+		if !andBack {
+			break
+		}
 	}
 	stop()
 	<-done

@@ -160,7 +160,7 @@ func figure(results []result, timeout int) chart.Figure {
 				series("The article", estimate, func(r result) float64 { return articleKilobytes(r.nodes) })),
 			row("Until every node knows", "Seconds",
 				series("Of a new node", blue, func(r result) float64 { return r.rumour }),
-				series("That a primary is dead", red, func(r result) float64 { return r.toFailure }),
+				series("Of a death", red, func(r result) float64 { return r.toFailure }),
 				series("The article: PFAIL", estimate, func(result) float64 { return float64(timeout) / 1000 })),
 		},
 		Notes: []string{"The article gives 20 to 30 KB a second for 100 nodes, from a PING to a tenth of the nodes each second. The dashed line scales that."},
