@@ -117,7 +117,7 @@ type Cluster struct {
 	// This follows from that.
 	byID   map[bus.ID]*node
 	voters int
-	plain  [slot.Count]bool // ours, and not on the move: all that most requests need look at
+	plain  [slot.Count / 64]uint64 // a bit for each slot that is ours, and not on the move: all that most requests need look at
 
 	disowned [slot.Count]bool // its owner has stopped claiming it, and nobody else has yet begun
 	bans     map[bus.ID]Millis

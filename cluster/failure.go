@@ -34,8 +34,18 @@ func (c *Cluster) silence(n *node) Millis {
 	return c.now - max(n.pingSent, n.heardAt)
 }
 
+// CheckAwake comes before clients are served. A primary that has been frozen for a timeout may have been
+// replaced, and the news is still unread behind their requests. So it waits as if it had been cut off.
+func (c *Cluster) CheckAwake(now Millis) {
+	if now-c.tickedAt > c.timeout+TickEvery && c.me.isVoter() && len(c.me.replicas) > 0 && c.voters > 1 {
+		c.now = now
+		c.up, c.downUntil = false, c.rejoinAt()
+	}
+}
+
 // excuseStall gives everyone a fresh start if we have not been listening, or the clock has been set back.
 func (c *Cluster) excuseStall() {
+	c.CheckAwake(c.now)
 	if gap := c.now - c.tickedAt; gap < 0 || gap > TickEvery+max(c.timeout/2, 4*TickEvery) {
 		for _, n := range c.nodes {
 			n.pongReceived, n.heardAt = min(n.pongReceived, c.now), min(n.heardAt, c.now)
@@ -127,6 +137,10 @@ const (
 	minRejoinDelay, maxRejoinDelay = 500, 5000
 )
 
+func (c *Cluster) rejoinAt() Millis {
+	return c.now + min(max(c.timeout, minRejoinDelay), maxRejoinDelay)
+}
+
 // judgeState decides whether we serve keys. A node that cannot reach a majority stops, since the
 // majority may be replacing it. That bounds the writes that a partition loses to about a timeout's worth.
 func (c *Cluster) judgeState() {
@@ -140,7 +154,7 @@ func (c *Cluster) judgeState() {
 		}
 	}
 	if inReach < c.majority() && c.voters > 0 {
-		c.downUntil = c.now + min(max(c.timeout, minRejoinDelay), maxRejoinDelay)
+		c.downUntil = c.rejoinAt()
 	}
 	up := inReach >= c.majority() && (covered == slot.Count || !c.settings.RequireFullCoverage) && c.storeErr == nil &&
 		(c.up || c.me.isReplica || c.now >= c.downUntil)

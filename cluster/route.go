@@ -44,6 +44,9 @@ type Query struct {
 	missing int
 }
 
+// Serves reports whether all requests for a slot are served here, whatever they are.
+func (c *Cluster) Serves(s slot.Slot) bool { return c.up && c.plain[s/64]&(1<<(s%64)) != 0 }
+
 // Add takes in a command's keys.
 func (c *Cluster) Add(q *Query, spec *command.Spec, args [][]byte) {
 	for key := range spec.RoutedBy(args) {
@@ -54,7 +57,7 @@ func (c *Cluster) Add(q *Query, spec *command.Spec, args [][]byte) {
 			q.crossSlot = true
 			return
 		}
-		if q.channels = q.channels || spec.Flags&command.PubSub != 0; !c.plain[s] {
+		if q.channels = q.channels || spec.Flags&command.PubSub != 0; !c.Serves(s) {
 			c.locate(q, spec, key)
 		}
 	}
@@ -74,7 +77,7 @@ func (c *Cluster) locate(q *Query, spec *command.Spec, key []byte) {
 
 // Route returns nil if the query is to be served here, and otherwise the reply.
 func (c *Cluster) Route(q *Query) error {
-	if q.Keys == 0 || c.plain[q.Slot] && c.up && !q.crossSlot {
+	if q.Keys == 0 || c.Serves(q.Slot) && !q.crossSlot {
 		return nil
 	}
 	owner, target, importing := c.owners[q.Slot], c.migrating[q.Slot], c.importing[q.Slot] != nil
@@ -136,9 +139,9 @@ func (c *Cluster) endpoint(n *node) string {
 func (c *Cluster) markPlainSlots() {
 	clear(c.plain[:])
 	for s := range c.me.slots.All() {
-		c.plain[s] = true
+		c.plain[s/64] |= 1 << (s % 64)
 	}
 	for s := range c.migrating {
-		c.plain[s] = false
+		c.plain[s/64] &^= 1 << (s % 64)
 	}
 }

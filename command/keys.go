@@ -184,9 +184,13 @@ func copyKey(c *Call) (err error) {
 }
 
 func keys(c *Call) error {
+	match, candidates := pattern(c.Args[1]), c.DB.All()
+	if in, only := match.slot(c); only {
+		candidates = c.DB.AllIn(in)
+	}
 	c.Reply.Counted((*resp.Writer).Array, func() (n int) {
-		for k := range c.DB.All() {
-			if pattern(c.Args[1]).matches(k.Name()) {
+		for k := range candidates {
+			if match.matches(k.Name()) && !c.DB.Expired(k) {
 				c.Reply.Bulk(k.Name())
 				n++
 			}

@@ -146,6 +146,14 @@ func (s *Spec) KeysToPermit(args [][]byte) iter.Seq2[int, KeyUse] {
 	}
 }
 
+// OnlyKey returns the key of a command that always has just one, as its first argument.
+func (s *Spec) OnlyKey(args [][]byte) (key []byte, only bool) {
+	if !s.oneKey {
+		return nil, false
+	}
+	return args[1], true
+}
+
 // RoutedBy yields the arguments that must be of one slot in a cluster: those of KeysToPermit, and
 // shard channels.
 func (s *Spec) RoutedBy(args [][]byte) iter.Seq[[]byte] {

@@ -3,6 +3,7 @@ package command
 import (
 	"strings"
 
+	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/glob"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/scalar"
@@ -13,6 +14,12 @@ import (
 type pattern []byte
 
 func (p pattern) matches(text []byte) bool { return string(p) == "*" || glob.Match(p, text) }
+
+// slot returns the one slot that a cluster need search, as for "{user:7}:*".
+func (p pattern) slot(c *Call) (_ slot.Slot, only bool) {
+	in, shared := slot.OfPattern(p)
+	return in, shared && c.InCluster
+}
 
 // A scan is one call of SCAN, HSCAN, SSCAN or ZSCAN.
 type scan struct {
@@ -80,7 +87,11 @@ func scanKeys(c *Call) (err error) {
 			s.found = append(s.found, scalar.Text(k.Name()))
 		}
 	}
-	s.cursor = c.DB.Scan(s.cursor, s.count, visit)
+	if in, only := s.match.slot(c); only {
+		s.cursor = c.DB.ScanIn(in, s.cursor, s.count, visit)
+	} else {
+		s.cursor = c.DB.Scan(s.cursor, s.count, visit)
+	}
 	s.reply(c)
 	return nil
 }

@@ -31,7 +31,8 @@ type Spec struct {
 	// ID numbers the commands and subcommands of a Table, from 0 on.
 	ID int
 
-	upper string // the name in effects, whatever rename-command says
+	upper  string // the name in effects, whatever rename-command says
+	oneKey bool
 }
 
 // with makes the handler of one command from a function that serves several, and

@@ -66,6 +66,7 @@ func (s *Spec) complete(family Family) {
 	if slices.ContainsFunc(s.Keys, func(k KeySpec) bool { return k.movable() }) {
 		s.Flags |= movable
 	}
+	s.oneKey = len(s.Keys) == 1 && s.Flags&movable == 0 && s.Keys[0].First == 1 && s.Keys[0].Last == 1
 	if s.Subcommands != nil {
 		s.Subcommands = append(s.Subcommands, s.helpCommand())
 	}

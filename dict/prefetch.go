@@ -26,12 +26,13 @@ type Prefetcher struct {
 }
 
 type lookup struct {
-	d       Dict
-	key     []byte
-	bucket  *arena.Ref
-	hash    uint32
-	next    arena.Ref // the entry that has been asked for, and in the end the one found
-	toTable uint8     // the table to try when this chain ends, or 0 if there is none
+	d         Dict
+	key       []byte
+	bucket    *arena.Ref
+	hash      uint32
+	next      arena.Ref // the entry that has been asked for, and in the end the one found
+	toTable   uint8     // the table to try when this chain ends, or 0 if there is none
+	rehashing bool
 }
 
 // Reset forgets all lookups.
@@ -62,7 +63,7 @@ func (p *Prefetcher) Add(d Dict, key []byte) int {
 	l.d, l.key, l.hash = d, key, hash
 	l.bucket = d.bucket(&d.ht[0], l.hash)
 	if d.Rehashing() {
-		l.toTable = 1
+		l.toTable, l.rehashing = 1, true
 		arena.PrefetchAt(d.bucket(&d.ht[1], l.hash))
 	}
 	if d.rehashingSmallTable() {
@@ -125,6 +126,13 @@ func (p *Prefetcher) Found(i int) (Entry, bool) {
 		return Entry{}, false
 	}
 	return EntryAt(l.d.env.mem, l.next), true
+}
+
+// RehashStep pays lookup i's share of any rehash that was under way when it was added.
+func (p *Prefetcher) RehashStep(i int) {
+	if l := &p.lookups[i]; l.rehashing {
+		l.d.RehashStep()
+	}
 }
 
 // Missing shows visit the keys that were not found, after Run.

@@ -131,7 +131,7 @@ const (
 func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 	k, found := db.recall(name) // a shortcut; see prefetch.go
 	if !found {
-		k.entry, found = db.keys.of(name).Find(name)
+		k.entry, found = db.dictOf(name).Find(name)
 	}
 	if found && db.Expired(k) {
 		db.expire(k)
@@ -154,7 +154,7 @@ func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 // Peek returns the key of that name even if it has expired. It changes nothing, and is
 // neither a hit nor a miss.
 func (db *DB) Peek(name []byte) (Key, bool) {
-	e, found := db.keys.of(name).Peek(name)
+	e, found := db.dictOf(name).Peek(name)
 	return Key{e}, found
 }
 
@@ -164,7 +164,7 @@ func (db *DB) Set(name []byte, draft value.Object, deadline int64) Key {
 	k, known := db.recall(name)
 	added := false
 	if !known {
-		k.entry, added = db.keys.add(name, entrySize(draft, deadline))
+		k.entry, added = db.keys.add(db.slotOf(name), name, entrySize(draft, deadline))
 	}
 	switch {
 	case added:
@@ -222,7 +222,7 @@ func (db *DB) refit(k Key, size int, deadline int64) (_ Key, place int) {
 	}
 	if size != len(k.entry.Value()) {
 		db.ks.moves++
-		k.entry = db.keys.of(k.Name()).Resize(k.entry, size)
+		k.entry = db.dictOf(k.Name()).Resize(k.entry, size)
 		if place != noPlace {
 			*db.volatile.slot(place) = k.entry.Ref()
 		}
@@ -275,7 +275,7 @@ func (db *DB) removeEntry(k Key) {
 	}
 	db.ks.Evictor.Removed(db.id, k.Name(), k.access())
 	db.ks.moves++
-	db.keys.delete(k.Name())
+	db.keys.delete(db.slotOf(k.Name()), k.Name())
 }
 
 // Move hands a key's value, deadline and access field to another key, of any database, and

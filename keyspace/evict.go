@@ -138,7 +138,7 @@ func (e *evictable) Expect(id evict.ID) {
 	e.ks.Values.Mem.Prefetch(k.entry.Ref())
 	e.ks.Values.PrefetchWhole(k.entry.Value(), 0)
 	if e.ks.Evictor.Policy().Volatile { // a sweep would have come by way of its bucket
-		db.keys.of(k.Name()).PrefetchBucket(k.Name())
+		db.dictOf(k.Name()).PrefetchBucket(k.Name())
 	}
 }
 

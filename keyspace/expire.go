@@ -108,7 +108,7 @@ func (db *DB) sample(places []int) []int {
 	}
 	for _, place := range places {
 		if k := db.volatile.key(place); db.Expired(k) {
-			db.ks.doomed.Add(db.keys.of(k.Name()), k.Name())
+			db.ks.doomed.Add(db.dictOf(k.Name()), k.Name())
 		}
 	}
 	db.ks.doomed.Run()

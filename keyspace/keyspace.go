@@ -167,6 +167,7 @@ func (ks *Keyspace) DBs() []*DB { return ks.dbs }
 // Swap exchanges the keys of two databases.
 func (ks *Keyspace) Swap(a, b *DB) {
 	a.contents, b.contents = b.contents, a.contents
+	ks.moves++
 	a.Changed(nil, "swapdb")
 	b.Changed(nil, "swapdb")
 }

@@ -1,7 +1,6 @@
 package keyspace
 
 import (
-	"cmp"
 	"iter"
 	"math/rand/v2"
 
@@ -49,6 +48,17 @@ func (db *DB) AllIn(s slot.Slot) iter.Seq[Key] {
 	}
 }
 
+// ScanIn is a Scan that goes straight to one slot, and ends with that. It may visit a few keys of the next.
+func (db *DB) ScanIn(s slot.Slot, cursor Cursor, count int, visit func(Key)) Cursor {
+	if cursor = max(cursor, Cursor(s)<<32); cursor>>32 == Cursor(s) {
+		cursor = db.Scan(cursor, count, visit)
+	}
+	if cursor>>32 != Cursor(s) {
+		return 0
+	}
+	return cursor
+}
+
 func newDicts(env *dict.Env, slots int) dicts {
 	return dicts{env: env, refs: make([]arena.Ref, slots), empty: env.New(), groupLens: make([]int, (slots+groupSize-1)/groupSize)}
 }
@@ -62,20 +72,25 @@ func (ds *dicts) free(release func(dict.Entry)) {
 
 func (ds *dicts) split() bool { return len(ds.refs) > 1 }
 
-func (ds *dicts) slotOf(name []byte) int {
-	if ds.split() {
-		return int(slot.Of(name))
+func (db *DB) slotOf(name []byte) int {
+	if db.keys.split() {
+		return int(db.ks.SlotOf(name))
 	}
 	return 0
 }
 
-func (ds *dicts) at(s int) dict.Dict { return ds.env.At(cmp.Or(ds.refs[s], ds.empty)) }
+func (ds *dicts) at(s int) dict.Dict {
+	ref := ds.refs[s]
+	if ref == arena.Nil {
+		ref = ds.empty
+	}
+	return ds.env.At(ref)
+}
 
-// of returns the dict that a key is in, if it is in any. Only add and delete may change what it holds.
-func (ds *dicts) of(name []byte) dict.Dict { return ds.at(ds.slotOf(name)) }
+// dictOf returns the dict that a key is in, if it is in any. Only add and delete may change what it holds.
+func (db *DB) dictOf(name []byte) dict.Dict { return db.keys.at(db.slotOf(name)) }
 
-func (ds *dicts) add(name []byte, valueLen int) (e dict.Entry, added bool) {
-	s := ds.slotOf(name)
+func (ds *dicts) add(s int, name []byte, valueLen int) (e dict.Entry, added bool) {
 	if ds.refs[s] == arena.Nil {
 		ds.refs[s] = ds.env.New()
 	}
@@ -87,8 +102,7 @@ func (ds *dicts) add(name []byte, valueLen int) (e dict.Entry, added bool) {
 }
 
 // delete removes a key that is there.
-func (ds *dicts) delete(name []byte) {
-	s := ds.slotOf(name)
+func (ds *dicts) delete(s int, name []byte) {
 	d := ds.at(s)
 	d.Delete(name)
 	ds.len--

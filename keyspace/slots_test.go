@@ -26,7 +26,7 @@ func (ds *dicts) check() (err error) {
 		}
 		total, groupLens[s/groupSize] = total+ds.at(s).Len(), groupLens[s/groupSize]+ds.at(s).Len()
 		for e := range ds.at(s).All() {
-			if ds.slotOf(e.Key()) != s {
+			if ds.split() && int(slot.Of(e.Key())) != s {
 				return fmt.Errorf("%q is in slot %d", e.Key(), s)
 			}
 		}
@@ -90,6 +90,26 @@ func TestAScanOfSlotsMissesNoKeyThatStays(t *testing.T) {
 	}
 	assert.Less(t, calls, 500)
 	assert.NotPanics(t, func() { db.Scan(math.MaxUint64, 10, func(Key) {}) })
+}
+
+func TestAScanOfOneSlotGoesStraightToIt(t *testing.T) {
+	_, db := newSplit(t, 2000)
+	for tag, want := range map[string]int{"{tag}": 2000, "{06S}": 50, "{none}": 0} {
+		if want == 50 {
+			require.Zero(t, slot.Of([]byte(tag)))
+			fill(db, tag, want, NoDeadline)
+		}
+		seen, calls := map[string]bool{}, 0
+		for cursor := Cursor(0); calls == 0 || cursor != 0; calls++ {
+			cursor = db.ScanIn(slot.Of([]byte(tag)), cursor, 10, func(k Key) {
+				if strings.HasPrefix(string(k.Name()), tag) {
+					seen[string(k.Name())] = true
+				}
+			})
+		}
+		assert.Len(t, seen, want, tag)
+		assert.LessOrEqual(t, calls, want/10+2, tag)
+	}
 }
 
 func TestRandomIsFairBetweenSlots(t *testing.T) {

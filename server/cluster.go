@@ -116,6 +116,12 @@ func (sh *clusterShell) tick() {
 	sh.logic.Tick()
 }
 
+func (sh *clusterShell) checkAwake() {
+	if sh != nil {
+		sh.logic.CheckAwake(cluster.Millis(sh.server.now()))
+	}
+}
+
 func (sh *clusterShell) close() {
 	if sh != nil {
 		sh.bus.close()

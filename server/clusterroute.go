@@ -50,6 +50,9 @@ type redirectedExec struct{ error }
 
 // route returns nil if a client's request is to be served here.
 func (sh *clusterShell) route(c *client, spec *command.Spec, args [][]byte, flags command.Flags) error {
+	if key, only := spec.OnlyKey(args); only && sh.logic.Serves(sh.server.keyspace.SlotOf(key)) {
+		return nil
+	}
 	q := c.query(flags)
 	if !c.transaction.open || spec.Name != "exec" {
 		sh.logic.Add(&q, spec, args)

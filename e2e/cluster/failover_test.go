@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/redglass/redglass/internal/servertest"
 	"github.com/redglass/redglass/lab/cluster/rig"
 )
 
@@ -29,6 +30,20 @@ func TestTakeover(t *testing.T) {
 			f.must(f.AwaitAgreement(f.ctx))
 		})
 	}
+}
+
+func TestAPrimaryThatWasReplacedInItsSleepTakesNoWrite(t *testing.T) {
+	t.Parallel()
+	f := setUp(t)
+	f.Settings = append(f.Settings, "--enable-debug-command", "yes")
+	f.form(2, "ooo")
+	old, heir := f.Nodes[0], f.Nodes[2]
+	f.setTimeout(500*time.Millisecond, f.Nodes[:1])
+	c := f.dial(old)
+	c.Write(servertest.Encode("DEBUG", "SLEEP", "1") + servertest.Encode("SET", "b", "1"))
+	f.must(heir.Client.Do(f.ctx, "CLUSTER", "FAILOVER", "TAKEOVER").Err())
+	c.Expect("+OK")
+	assert.Regexp(t, "^-(CLUSTERDOWN|MOVED)", c.Read().String())
 }
 
 // form takes a letter for each node: o for ours, and t for theirs.

@@ -18,6 +18,7 @@ import (
 const script = `
 A set b 1 | A get a | B get b | A mget b a | A mget b f | A mset {b}1 x {b}2 y | A dbsize | A ping | A wait 1 0
 R get b | R readonly | R get b | R set b 2 | R get a | R flushall | R readwrite | R get b | R readonly | R reset | R get b
+A keys {b}1* | A keys b | A keys {a}* | A ~ scan 0 match {b}2* count 100 {b}2 | A scan 0 match {a}*
 A select 0 | A select 1 | A select x | A move b 0 | A swapdb 0 0 | A copy b {b}c db 1 | A copy b {b}c db 0 | A copy b f
 A replicaof no one | A failover | A config get databases | A info cluster
 A rpush {b}l 2 1 | A sort {b}l by w* | A sort {b}l by {b}* | A sort {b}l by nosort | A sort {b}l get w* | A sort {b}l get {b}*
