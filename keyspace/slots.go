@@ -19,8 +19,8 @@ type dicts struct {
 	empty arena.Ref   // a dict that stands in for those
 
 	len       int
-	groupLens []int // of each run of groupSize slots
-	rehashAt  int   // the slot that the cron has come to
+	groupLens []int  // of each run of groupSize slots
+	resizing  []bool // likewise: some dict there may have work for the cron
 }
 
 const groupSize = 64
@@ -60,7 +60,8 @@ func (db *DB) ScanIn(s slot.Slot, cursor Cursor, count int, visit func(Key)) Cur
 }
 
 func newDicts(env *dict.Env, slots int) dicts {
-	return dicts{env: env, refs: make([]arena.Ref, slots), empty: env.New(), groupLens: make([]int, (slots+groupSize-1)/groupSize)}
+	groups := (slots + groupSize - 1) / groupSize
+	return dicts{env: env, refs: make([]arena.Ref, slots), empty: env.New(), groupLens: make([]int, groups), resizing: make([]bool, groups)}
 }
 
 func (ds *dicts) free(release func(dict.Entry)) {
@@ -94,19 +95,26 @@ func (ds *dicts) add(s int, name []byte, valueLen int) (e dict.Entry, added bool
 	if ds.refs[s] == arena.Nil {
 		ds.refs[s] = ds.env.New()
 	}
-	if e, added = ds.at(s).Add(name, valueLen); added {
-		ds.len++
-		ds.groupLens[s/groupSize]++
+	d := ds.at(s)
+	if e, added = d.Add(name, valueLen); added {
+		ds.count(s, d, 1)
 	}
 	return e, added
+}
+
+func (ds *dicts) count(s int, d dict.Dict, keys int) {
+	ds.len += keys
+	ds.groupLens[s/groupSize] += keys
+	if d.Rehashing() || ds.env.ChildRunning { // which puts off a shrink
+		ds.resizing[s/groupSize] = true
+	}
 }
 
 // delete removes a key that is there.
 func (ds *dicts) delete(s int, name []byte) {
 	d := ds.at(s)
 	d.Delete(name)
-	ds.len--
-	ds.groupLens[s/groupSize]--
+	ds.count(s, d, -1)
 	if d.Len() == 0 && ds.split() {
 		ds.env.Free(ds.refs[s], nil)
 		ds.refs[s] = arena.Nil
@@ -120,6 +128,7 @@ func (ds *dicts) reserve(keys int) {
 			ds.refs[0] = ds.env.New()
 		}
 		ds.at(0).Reserve(keys)
+		ds.resizing[0] = true // fewer may come
 	}
 }
 
@@ -186,18 +195,20 @@ func (ds *dicts) randomSlot(random *rand.Rand) (s int) {
 	return s
 }
 
-// rehash goes round the dicts until timeLeft returns false, and returns the one that it has had to leave.
+// rehash finishes one dict after another until timeLeft returns false, and returns the one that it has had to leave.
 func (ds *dicts) rehash(timeLeft func() bool) (d dict.Dict, left bool) {
 	const bucketsPerCheck = 100
-	for s := range ds.inUse(ds.rehashAt) {
-		d, ds.rehashAt = ds.at(s), s
-		for busy := d.Rehash(0); busy; busy = d.Rehashing() {
-			if d.Rehash(bucketsPerCheck); !timeLeft() {
-				return d, true
+	for group, resizing := range ds.resizing {
+		for s := group * groupSize; resizing && s < min((group+1)*groupSize, len(ds.refs)); s++ {
+			d = ds.at(s)
+			for busy := d.Rehash(0); busy; busy = d.Rehashing() {
+				if d.Rehash(bucketsPerCheck); !timeLeft() {
+					return d, true
+				}
 			}
 		}
+		ds.resizing[group] = resizing && ds.env.ChildRunning
 	}
-	ds.rehashAt = 0
 	return d, false
 }
 

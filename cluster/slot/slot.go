@@ -60,12 +60,12 @@ var crcTables = func() (tables [4][256]uint16) {
 }()
 
 func crc16(b []byte) (sum uint16) {
-	t := &crcTables
-	for ; len(b) >= 4; b = b[4:] {
-		sum = t[3][b[0]^byte(sum>>8)] ^ t[2][b[1]^byte(sum)] ^ t[1][b[2]] ^ t[0][b[3]]
+	t, odd := &crcTables, len(b)%4
+	for i, c := range b[:odd] {
+		sum ^= t[odd-1-i][c]
 	}
-	for _, c := range b {
-		sum = sum<<8 ^ t[0][c^byte(sum>>8)]
+	for b = b[odd:]; len(b) >= 4; b = b[4:] {
+		sum = t[3][b[0]^byte(sum>>8)] ^ t[2][b[1]^byte(sum)] ^ t[1][b[2]] ^ t[0][b[3]]
 	}
 	return sum
 }

@@ -33,7 +33,6 @@ func TestTakeover(t *testing.T) {
 }
 
 func TestAPrimaryThatWasReplacedInItsSleepTakesNoWrite(t *testing.T) {
-	t.Parallel()
 	f := setUp(t)
 	f.Settings = append(f.Settings, "--enable-debug-command", "yes")
 	f.form(2, "ooo")
