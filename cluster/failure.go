@@ -34,18 +34,18 @@ func (c *Cluster) silence(n *node) Millis {
 	return c.now - max(n.pingSent, n.heardAt)
 }
 
-// CheckAwake comes before clients are served. A primary that has been frozen for a timeout may have been
-// replaced, and the news is still unread behind their requests. So it waits as if it had been cut off.
-func (c *Cluster) CheckAwake(now Millis) {
-	if now-c.tickedAt > c.timeout+TickEvery && c.me.isVoter() && len(c.me.replicas) > 0 && c.voters > 1 {
-		c.now = now
+// Awake says how long it is since the last Tick, before clients are served. A primary that has been frozen
+// for a timeout may have been replaced, and the news may be unread behind their requests. So it waits as
+// if it had been cut off.
+func (c *Cluster) Awake(after Millis) {
+	if after > c.timeout+TickEvery && c.me.isVoter() && len(c.me.replicas) > 0 && c.voters > 1 {
+		c.now = c.world.Now()
 		c.up, c.downUntil = false, c.rejoinAt()
 	}
 }
 
 // excuseStall gives everyone a fresh start if we have not been listening, or the clock has been set back.
 func (c *Cluster) excuseStall() {
-	c.CheckAwake(c.now)
 	if gap := c.now - c.tickedAt; gap < 0 || gap > TickEvery+max(c.timeout/2, 4*TickEvery) {
 		for _, n := range c.nodes {
 			n.pongReceived, n.heardAt = min(n.pongReceived, c.now), min(n.heardAt, c.now)

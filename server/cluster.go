@@ -29,7 +29,8 @@ type clusterShell struct {
 	lock disk.File
 
 	primary   config.Address
-	addressee *client // of a redirection, if that is not the current one
+	tickedAt  time.Duration // by the stopwatch
+	addressee *client       // of a redirection, if that is not the current one
 }
 
 // joinCluster reads nodes.conf, if the settings ask for a cluster. It comes before the data is loaded,
@@ -106,19 +107,26 @@ func (sh *clusterShell) start() error {
 		return fmt.Errorf("a node of a cluster must be able to write %s: %w", sh.path, err)
 	}
 	sh.server.Log.Info("Running as a node of a cluster", "id", sh.logic.ID(), "bus_port", sh.bus.port)
+	sh.tickedAt = sh.server.observer.watch.Read()
 	sh.bus.accept()
 	sh.server.after(0, sh.tick)
 	return nil
 }
 
+const tickEvery = time.Duration(cluster.TickEvery) * time.Millisecond
+
 func (sh *clusterShell) tick() {
-	sh.server.after(time.Duration(cluster.TickEvery)*time.Millisecond, sh.tick)
+	sh.server.after(tickEvery, sh.tick)
+	now := sh.server.observer.watch.Read()
+	sh.checkAwake(now)
+	sh.tickedAt = now
 	sh.logic.Tick()
 }
 
-func (sh *clusterShell) checkAwake() {
-	if sh != nil {
-		sh.logic.CheckAwake(cluster.Millis(sh.server.now()))
+// checkAwake takes a reading of the stopwatch, which unlike the clock does not jump.
+func (sh *clusterShell) checkAwake(now time.Duration) {
+	if gap := now - sh.tickedAt; gap > 2*tickEvery {
+		sh.logic.Awake(cluster.Millis(gap.Milliseconds()))
 	}
 }
 

@@ -50,6 +50,7 @@ type redirectedExec struct{ error }
 
 // route returns nil if a client's request is to be served here.
 func (sh *clusterShell) route(c *client, spec *command.Spec, args [][]byte, flags command.Flags) error {
+	sh.checkAwake(sh.server.observer.mark)
 	if key, only := spec.OnlyKey(args); only && sh.logic.Serves(sh.server.keyspace.SlotOf(key)) {
 		return nil
 	}

@@ -124,7 +124,6 @@ func (d *dispatcher) runBatch() {
 	// One reading serves the batch: all its requests have arrived, and none has
 	// been answered, so each may be said to happen now.
 	d.server.readClock()
-	d.server.cluster.checkAwake()
 	d.server.observer.restart()
 	for d.next < len(d.batch) {
 		r := &d.batch[d.next]
