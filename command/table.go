@@ -159,6 +159,9 @@ func (t *Table) Refusal(args [][]byte) Error {
 // Rename makes a command answer to another name only, or with "" to none.
 func (t *Table) Rename(from, to string) error {
 	spec := t.find([]byte(from))
+	if spec == nil && MayBeAbsent(from) {
+		return nil
+	}
 	if spec == nil {
 		return fmt.Errorf("there is no command %q to rename", from)
 	}

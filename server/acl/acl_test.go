@@ -47,6 +47,16 @@ func TestOnlyAUserWhoMayDoAnythingGoesUnchecked(t *testing.T) {
 	}
 }
 
+func TestARuleMayNameASubcommandOfCLUSTERThatWeLack(t *testing.T) {
+	withCluster := command.NewTable(command.Family{Specs: []*command.Spec{{Name: "cluster", Subcommands: []*command.Spec{{Name: "info"}}}}})
+	for _, table := range []*command.Table{withCluster, command.NewTable()} {
+		users := New(table, "")
+		require.NoError(t, users.Set("u", "+cluster|slot-stats", "-cluster|migration", "+cluster|info", "+readonly"))
+		assert.Contains(t, users.Get("u").String(), "-@all +cluster|slot-stats -cluster|migration +cluster|info +readonly")
+		assert.NoError(t, table.Rename("CLUSTER", ""))
+	}
+}
+
 func TestCheckAllocatesNothing(t *testing.T) {
 	table := command.NewTable()
 	users := New(table, "")

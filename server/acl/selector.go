@@ -133,6 +133,7 @@ func (us *Users) applyToCommands(s *Selector, rule string) error {
 		err = us.setCategory(s, name[1:], allow)
 	case spec != nil:
 		s.setCommand(spec, allow)
+	case command.MayBeAbsent(parent) && !hasBlank(name):
 	case allow && name != parent:
 		err = us.addFirstArg(s, name)
 	default:
