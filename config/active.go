@@ -33,7 +33,6 @@ func (c *Config) active() []setting {
 		{"tls-ciphers", text(&c.TLS.Ciphers), "", mutable, "The ciphers for TLS 1.2 and earlier, as OpenSSL lists them"},
 		{"tls-ciphersuites", text(&c.TLS.CipherSuites), "", mutable, "Those for TLS 1.3. A list that leaves out any of the usual three is refused"},
 		{"tls-session-caching", yesNo(&c.TLS.SessionCaching), "yes", mutable, "Let clients resume sessions"},
-		{"tls-cluster", yesNo(&c.TLS.Migrate), "no", mutable, "MIGRATE connects with TLS"},
 
 		{"maxclients", integer(&c.MaxClients, 1, maxUint32), "10000", mutable, "How many clients may be connected at once"},
 		{"timeout", integer(&c.Timeout, 0, maxInt32), "0", mutable, "Seconds after which an idle client is closed. 0 means never"},

@@ -150,7 +150,6 @@ type TLS struct {
 	AuthClients                                      string // "no", "yes" or "optional"
 	Protocols, Ciphers, CipherSuites                 string
 	SessionCaching                                   bool
-	Migrate                                          bool // tls-cluster
 }
 
 // A SaveRule asks for a save once Seconds have passed, and Changes were made,

@@ -269,3 +269,13 @@ func TestStockFilesLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestAnnouncedNamesAreCheckedOnlyInACluster(t *testing.T) {
+	for _, line := range []string{"cluster-announce-hostname a_b", "cluster-announce-human-nodename a,b", "cluster-announce-ip " + strings.Repeat("a", 46)} {
+		mustLoad(t, line)
+		for _, file := range []string{line + "\ncluster-enabled yes", "cluster-enabled yes\n" + line} {
+			_, err := load(file)
+			assert.Error(t, err, file)
+		}
+	}
+}

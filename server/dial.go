@@ -36,7 +36,7 @@ func (s *Server) dialer(withTLS bool) (_ dialFunc, err error) {
 
 // dialTarget is for MIGRATE, which holds up the loop meanwhile.
 func (s *Server) dialTarget(ctx context.Context, address string) (net.Conn, error) {
-	dial, err := s.dialer(s.config.TLS.Migrate)
+	dial, err := s.dialer(s.config.Cluster.TLS)
 	if err != nil {
 		return nil, err
 	}
