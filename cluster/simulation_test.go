@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/cluster/bus"
+	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/internal/invariants"
 	"github.com/redglass/redglass/internal/simcluster"
 )
@@ -37,10 +39,11 @@ type trial struct {
 	world
 	broken map[string]string // promises, and how
 
-	claims    map[bus.Epoch]map[bus.ID]bus.Slots
-	votes     map[string]*node // by voter and epoch
-	takeovers bool             // CLUSTER FAILOVER TAKEOVER is among the events
-	won       int
+	claims     map[bus.Epoch]map[bus.ID]bus.Slots
+	votes      map[string]*node // by voter and epoch
+	unvoted    bool             // TAKEOVER and resharding, which take an epoch with no vote, are among the events
+	touched    []int            // the slots of those reshardings
+	won, moved int
 
 	alone      *node // cut off from all others
 	aloneSince simcluster.Millis
@@ -53,7 +56,7 @@ type trial struct {
 func newTrial(t *testing.T, seed uint64) *trial {
 	primaries := 3 + int(seed%3)
 	tr := &trial{
-		world: form(t, seed, primaries, primaries+int(seed/3%4)), takeovers: seed%5 == 0,
+		world: form(t, seed, primaries, primaries+int(seed/3%4)), unvoted: seed%5 == 0,
 		broken: map[string]string{}, claims: map[bus.Epoch]map[bus.ID]bus.Slots{}, votes: map[string]*node{},
 	}
 	tr.OnSend = tr.watch
@@ -100,8 +103,8 @@ func (tr *trial) noteClaim(by bus.ID, claim bus.Claim) {
 	}
 	rivals[by] = claim.Slots
 	for rival, slots := range rivals {
-		// TAKEOVER asks nobody, so it may well pick another's epoch. Agreement must come all the same.
-		if both := slots.Where(claim.Slots.Has); rival != by && len(both) > 0 && !tr.takeovers {
+		// A node that asks nobody may well pick another's epoch. Agreement must come all the same.
+		if both := slots.Where(claim.Slots.Has); rival != by && len(both) > 0 && !tr.unvoted {
 			tr.breaks(oneOwner, "%s and %s claim %v in epoch %d", by, rival, both, claim.Epoch)
 		}
 	}
@@ -124,6 +127,9 @@ func (tr *trial) run() {
 		if n.OnStore = nil; !n.Alive() {
 			n.Restart()
 		}
+	}
+	if len(tr.touched) > 0 {
+		tr.fix()
 	}
 	if !tr.agrees() {
 		tr.breaks(agreement, "%s", tr.disagreement())
@@ -162,16 +168,77 @@ func (tr *trial) disturb() {
 	case 9:
 		n.OnStore = func(string) error { return errors.New("the disk has failed") }
 	default:
+		if tr.unvoted && event == 10 {
+			tr.moveSlot()
+			return
+		}
 		for _, m := range tr.Nodes { // several at once, so that they compete
 			if m.Alive() && random.IntN(4) == 0 {
-				m.Do("failover %s", []string{"", "force", map[bool]string{true: "takeover"}[tr.takeovers]}[random.IntN(3)])
+				m.Do("failover %s", []string{"", "force", map[bool]string{true: "takeover"}[tr.unvoted]}[random.IntN(3)])
 			}
 		}
 	}
 }
 
+// moveSlot does as redis-cli does, and likewise gives up at the first error. Time passes between the steps.
+func (tr *trial) moveSlot() {
+	primaries := slices.DeleteFunc(slices.Clone(tr.Nodes), func(n *node) bool { return !isPrimary(n) })
+	if len(primaries) < 2 {
+		return
+	}
+	tr.Random.Shuffle(len(primaries), reflect.Swapper(primaries))
+	from, to := primaries[0], primaries[1]
+	s := tr.Random.IntN(slot.Count)
+	for tries := 0; tries < 20 && !from.Serves(slot.Slot(s)); tries++ {
+		s = tr.Random.IntN(slot.Count)
+	}
+	tr.touched = append(tr.touched, s)
+	for _, step := range []struct {
+		at     *node
+		action string
+		names  *node
+	}{{to, "importing", from}, {from, "migrating", to}, {to, "node", to}, {from, "node", to}} {
+		if step.at.Do("setslot %d %s %s", s, step.action, step.names.ID()) != "+OK" {
+			return
+		}
+		tr.Run(simcluster.Millis(tr.Random.IntN(50)))
+	}
+	tr.moved++
+}
+
+// fix is the operator's part after a resharding that was cut short, as redis-cli --cluster fix does it: moves
+// are ended, and a slot that no node says is its own is given to one.
+func (tr *trial) fix() {
+	for _, s := range tr.touched {
+		for _, n := range tr.Nodes {
+			n.Do("setslot %d stable", s)
+		}
+	}
+	tr.Run(10 * timeout)
+	for _, s := range tr.touched {
+		if !slices.ContainsFunc(tr.Nodes, func(n *node) bool { return owns(n, s) }) {
+			n := tr.Nodes[slices.IndexFunc(tr.Nodes, isPrimary)]
+			n.Do("setslot %d node %s", s, n.ID())
+			n.Do("bumpepoch")
+		}
+	}
+}
+
+func owns(n *node, s int) bool {
+	for line := range strings.Lines(n.Do("nodes")) {
+		if words := strings.Fields(line); strings.Contains(line, "myself") {
+			return slices.ContainsFunc(words[8:], func(run string) bool {
+				var first, last int
+				_, _ = fmt.Sscanf(run+"-"+run, "%d-%d", &first, &last)
+				return first <= s && s <= last
+			})
+		}
+	}
+	return false
+}
+
 func TestSimulation(t *testing.T) {
-	first, count, epochs := *firstSeed, *runs, 0
+	first, count, epochs, moves := *firstSeed, *runs, 0, 0
 	switch {
 	case *oneSeed != 0:
 		first, count = *oneSeed, 1
@@ -183,11 +250,12 @@ func TestSimulation(t *testing.T) {
 	for seed := first; seed < first+uint64(count); seed++ {
 		tr := newTrial(t, seed)
 		tr.run()
-		epochs += tr.won - (3 + int(seed%3))
+		epochs, moves = epochs+tr.won-(3+int(seed%3)), moves+tr.moved
 		assert.Empty(t, tr.broken, "replay it with: go test ./cluster -run 'TestSimulation$' -v -seed %d", seed)
 	}
-	t.Logf("%d histories, with %d new epochs in which slots were claimed", count, epochs)
+	t.Logf("%d histories, with %d new epochs in which slots were claimed, and %d slots moved", count, epochs, moves)
 	if count > 10 {
+		assert.Positive(t, moves)
 		assert.Greater(t, epochs, count, "too little happens for the checks to mean much")
 	}
 }

@@ -58,6 +58,9 @@ func Run(args []string, out io.Writer) error {
 	fmt.Fprintf(out, "%5s %18s %22s %18s %18s\n", "Nodes", "PINGs a second", "KB a second, sent", "All know a joiner", "All know a death")
 	var results []result
 	for _, size := range sizes {
+		if size > 500 {
+			fmt.Fprintf(out, "      (%d nodes take a few minutes. Ctrl-C leaves the figure of those above.)\n", size)
+		}
 		r, err := measure(size, *timeout, *seed)
 		if err != nil {
 			return err
@@ -65,9 +68,12 @@ func Run(args []string, out io.Writer) error {
 		results = append(results, r)
 		fmt.Fprintf(out, "%5d %10.1f %7s %12.1f %9s %16.1f s %16.1f s\n", size, r.pings, fmt.Sprintf("(%.0f)", articlePings(size)),
 			r.kilobytes, fmt.Sprintf("(%.0f)", articleKilobytes(size)), r.rumour, r.toFailure)
+		if err := os.WriteFile(*path, figure(results, *timeout).SVG(), 0o644); err != nil {
+			return err
+		}
 	}
-	fmt.Fprintf(out, "\nDrawing %s\n", *path)
-	return os.WriteFile(*path, figure(results, *timeout).SVG(), 0o644)
+	fmt.Fprintf(out, "\nThe figure is in %s\n", *path)
+	return nil
 }
 
 // The article has a node ping a tenth of the others each second, and so send 20 to 30 KB among 100.
@@ -99,20 +105,20 @@ func measure(size, timeout int, seed uint64) (result, error) {
 	net.Run(span)
 	net.OnSend = nil
 
-	untilAll := func(know func(*node) bool) (float64, bool) {
-		start := net.Now
-		done := net.RunUntil(20*span, func() bool {
-			return !slices.ContainsFunc(net.Nodes, func(n *node) bool { return n.Alive() && !know(n) })
-		})
-		return seconds(net.Now - start), done
-	}
-	var joined, failed bool
-	joiner := net.Add("")
+	// Both pieces of news start at once, which saves a third of the time.
+	joiner, victim, start := net.Add(""), net.Nodes[0].ID(), net.Now
 	joiner.Do("meet %s %d", net.Nodes[1].IP, simcluster.Port)
-	r.rumour, joined = untilAll(func(n *node) bool { return n.Knows(joiner.ID()) })
-	victim := net.Nodes[0].ID()
 	net.Nodes[0].Kill()
-	if r.toFailure, failed = untilAll(func(n *node) bool { return n == joiner || n.HasFailed(victim) }); !joined || !failed {
+	note := func(took *float64, know func(*node) bool) {
+		if *took == 0 && !slices.ContainsFunc(net.Nodes[1:size], func(n *node) bool { return !know(n) }) {
+			*took = seconds(net.Now - start)
+		}
+	}
+	if !net.RunUntil(20*span, func() bool {
+		note(&r.rumour, func(n *node) bool { return n.Knows(joiner.ID()) })
+		note(&r.toFailure, func(n *node) bool { return n.HasFailed(victim) })
+		return r.rumour > 0 && r.toFailure > 0
+	}) {
 		return r, fmt.Errorf("among %d nodes, news has not reached them all in 20 timeouts", size)
 	}
 	return r, nil
