@@ -98,7 +98,12 @@ type visitorsReader struct {
 }
 
 func (r visitorsReader) Read(b []byte) (n int, err error) {
-	unwanted := r.outside(func() { n, err = r.src.Read(b) })
+	var unwanted error
+	if r.loading != nil && r.loading.total < serveEvery { // as at start-up, clients wait for so small a file, and get no LOADING
+		n, err = r.src.Read(b)
+	} else {
+		unwanted = r.outside(func() { n, err = r.src.Read(b) })
+	}
 	if r.loading != nil {
 		r.loading.done += int64(n)
 	}
@@ -176,7 +181,9 @@ func (r *reception) byFile(fresh *keyspace.Keyspace, src io.Reader, size int64, 
 		for timeLeft := r.TimeLeft(); r.Keyspace.FreeSome() && timeLeft(); {
 			continue
 		}
-		err = r.outside(func() {})
+		if r.Keyspace.Unfreed() > 0 {
+			err = r.outside(func() {})
+		}
 	}
 	if err == nil {
 		err = r.load(fresh, io.NewSectionReader(draft, 0, size), size)
