@@ -17,29 +17,50 @@ import (
 
 // hearRole takes in what a heartbeat says of its sender's place in the cluster.
 func (c *Cluster) hearRole(sender *node, p *bus.Packet) {
-	// A node's packets come by two links, so an old one can arrive after a newer.
-	if p.CurrentEpoch < sender.epoch || p.Primary == "" && p.Claim.Epoch < sender.epoch && sender.isVoter() {
+	switch {
+	case c.isOvertaken(sender, p), p.Primary == sender.id:
 		return
+	case p.Primary == "":
+		c.hearPrimary(sender, p)
+	default:
+		c.hearReplica(sender, p)
 	}
-	if p.Primary == "" {
-		c.makePrimary(sender)
-		if p.Shard != "" && p.Shard != sender.shard {
-			sender.shard, c.changed = p.Shard, true
-		}
-		c.weighClaim(sender, p.Claim)
-		c.resolveCollision(sender)
-	} else if primary := c.byID[p.Primary]; primary != sender {
-		if sender.isVoter() && primary != nil && primary != c.me && p.Claim.Epoch > sender.epoch && p.Claim.Epoch >= primary.epoch {
-			// It has been replaced, and we hear of that from it first.
-			c.award(primary, bus.Claim{Epoch: p.Claim.Epoch, Slots: sender.slots.Where(p.Claim.Slots.Has)})
-		}
-		c.makeReplica(sender, primary)
-		c.hearSteppedDown(sender, p)
+	c.correct(sender, p.Claim)
+}
+
+// isOvertaken reports whether a heartbeat is older than what we know of its sender, as it can be, since a
+// node's packets come by two links. A lower config epoch shows that only for a while: one that stays lower
+// is true, as of a node that has been reset, or that now follows another shard.
+func (c *Cluster) isOvertaken(sender *node, p *bus.Packet) bool {
+	return p.CurrentEpoch < sender.epoch || p.Claim.Epoch < sender.epoch && sender.isVoter() && c.now-sender.epochAt < c.timeout
+}
+
+func (c *Cluster) hearPrimary(sender *node, p *bus.Packet) {
+	c.makePrimary(sender)
+	if p.Shard != "" && p.Shard != sender.shard {
+		sender.shard, c.changed = p.Shard, true
 	}
-	if slices.Equal(p.Claim.Slots, sender.head().slots) && p.Claim.Epoch >= sender.head().epoch {
-		return
+	c.weighClaim(sender, p.Claim)
+	c.resolveCollision(sender, p.Claim.Epoch)
+}
+
+// hearReplica may be the first that we hear of a failover, since a replica shows its primary's claim.
+func (c *Cluster) hearReplica(sender *node, p *bus.Packet) {
+	primary := c.byID[p.Primary]
+	wasReplaced := sender.isVoter() && p.Claim.Epoch > sender.epoch
+	if wasReplaced && primary != nil && primary != c.me && p.Claim.Epoch >= primary.epoch {
+		c.award(primary, bus.Claim{Epoch: p.Claim.Epoch, Slots: sender.slots.Where(p.Claim.Slots.Has)})
 	}
-	if owner := c.outranks(p.Claim); owner != nil && owner != sender {
+	c.makeReplica(sender, primary)
+	c.hearSteppedDown(sender, p)
+}
+
+// correct sends an UPDATE to a node that shows a claim which has been beaten.
+func (c *Cluster) correct(sender *node, claim bus.Claim) {
+	if head := sender.head(); slices.Equal(claim.Slots, head.slots) && claim.Epoch >= head.epoch {
+		return // as nearly always, and this spares a look at each slot
+	}
+	if owner := c.outranks(claim); owner != nil && owner != sender {
 		update := c.packet(bus.Update)
 		update.About, update.Updated = owner.id, bus.Claim{Epoch: owner.epoch, Slots: owner.slots.Where(c.isClaimed)}
 		c.send(sender.out, update)
@@ -77,8 +98,9 @@ func (c *Cluster) weighClaim(n *node, claim bus.Claim) {
 
 // award gives a node those slots of a claim that it wins, and acts on any that our shard has lost.
 func (c *Cluster) award(n *node, claim bus.Claim) {
-	if c.makePrimary(n); claim.Epoch > n.epoch {
-		n.epoch, c.changed = claim.Epoch, true
+	c.makePrimary(n)
+	if claim.Epoch > n.epoch {
+		n.epoch, n.epochAt, c.changed = claim.Epoch, c.now, true
 	}
 	won := claim.Slots.Where(func(s slot.Slot) bool {
 		// The operator says when an import ends.
@@ -87,7 +109,11 @@ func (c *Cluster) award(n *node, claim bus.Claim) {
 	head := c.me.head()
 	lost := won.Where(func(s slot.Slot) bool { return c.owners[s] == head })
 	c.assign(won, n)
-	switch replaced := lost.Len() == claim.Slots.Len() || n.shard == head.shard; {
+
+	// A shard that is left with nothing follows the winner: always after a failover, and after a resharding
+	// if the settings allow.
+	replaced := lost.Len() == claim.Slots.Len() || n.shard == head.shard
+	switch {
 	case len(lost) == 0:
 	case !head.isVoter() && (replaced || c.settings.ReplicaMigration):
 		c.follow(n)
@@ -101,8 +127,8 @@ func (c *Cluster) award(n *node, claim bus.Claim) {
 
 // resolveCollision sees to it that no two primaries keep the same epoch, as they may get without an
 // election: all start at 0, and bumpEpoch asks nobody. The one with the lower ID moves on.
-func (c *Cluster) resolveCollision(other *node) {
-	if !c.me.isReplica && other.epoch == c.me.epoch && c.me.id < other.id {
+func (c *Cluster) resolveCollision(other *node, itsEpoch bus.Epoch) {
+	if !c.me.isReplica && itsEpoch == c.me.epoch && c.me.id < other.id {
 		c.takeNextEpoch()
 	}
 }

@@ -220,7 +220,7 @@ func (c *Cluster) settle() error {
 	}
 	if c.haveNews {
 		c.haveNews = false
-		c.tell(func(*node) bool { return true })
+		c.announce()
 	}
 	c.flushOutbox()
 	if c.rerouted {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -248,6 +249,9 @@ func TestReadingNodesConf(t *testing.T) {
 		b+" ::1:7001@17001,host,tls-port=9,nodename=bee,shard-id="+a+" slave,fail "+a+" 0 0 5 disconnected\n"+
 		"vars currentEpoch 5 lastVoteEpoch 2\n", n.Disk)
 
+	n = w.Add(strings.Replace(me, "master", "master,fail", 1) + " 0-16383\n" + vars)
+	assert.True(t, n.Up(), "nothing would ever clear a FAIL of its own")
+
 	for file, want := range map[string]string{
 		me + "\n":                      "the line of vars is missing, so the file may have been cut short",
 		vars:                           "no node is marked myself",
@@ -259,6 +263,7 @@ func TestReadingNodesConf(t *testing.T) {
 		me + "\n" + b + me[40:]:        "line 2: a second node is marked myself",
 		me + "\nvars currentEpoch -1":  `line 2: "-1" is no epoch`,
 		a + " h:70000" + me[60:]:       `line 1: "h:70000" is no address`,
+		a + " h=:1" + me[60:]:          `line 1: "h=:1" is no address`,
 		a + " h:1 boss - 0 0 0 online": `line 1: "boss" is no flag`,
 	} {
 		_, err := cluster.New(n, rand.New(rand.NewPCG(1, 1)), slog.New(slog.DiscardHandler), cluster.Settings{}, file)
@@ -269,10 +274,10 @@ func TestReadingNodesConf(t *testing.T) {
 func TestAShardHasOneVoteWhileItChangesHands(t *testing.T) {
 	w := form(t, 1, 3, 3)
 	old, heir := w.Nodes[0], w.Nodes[3]
-	var voters []*node
+	var voters []int
 	w.OnSend = func(from, _ *node, p *bus.Packet) *bus.Packet {
 		if p.Type == bus.Vote {
-			voters = append(voters, from)
+			voters = append(voters, from.Index)
 		}
 		return p
 	}
@@ -284,5 +289,86 @@ func TestAShardHasOneVoteWhileItChangesHands(t *testing.T) {
 	voters = nil
 	w.Nodes[4].Do("failover force")
 	w.Run(20)
-	assert.ElementsMatch(t, w.Nodes[:3], voters)
+	assert.ElementsMatch(t, []int{0, 1, 2}, voters)
+}
+
+// lastSent keeps the latest heartbeat from one node to another that passes a test. Calling the result has it
+// arrive again, in place of the next.
+func (w world) lastSent(from, to *node, passes func(*bus.Packet) bool) (replay func()) {
+	var kept *bus.Packet
+	due := false
+	w.OnSend = func(sender, receiver *node, p *bus.Packet) *bus.Packet {
+		switch {
+		case sender != from || receiver != to || !p.Type.IsHeartbeat():
+		case due:
+			due = false
+			return kept
+		case passes(p):
+			kept = p
+		}
+		return p
+	}
+	return func() {
+		for due = true; due; {
+			w.Run(1)
+		}
+		w.Run(w.Latency)
+	}
+}
+
+func TestAHeartbeatFromBeforeAnElectionWasWonChangesNothing(t *testing.T) {
+	w := form(t, 1, 3, 3)
+	old, heir := w.Nodes[0], w.Nodes[3]
+	replay := w.lastSent(heir, old, func(p *bus.Packet) bool { return p.Primary != "" })
+	w.Latency = 200 // so that it answers a PING as a candidate, in the epoch that it will win
+	heir.Do("failover")
+	w.mustCome(t, 5*timeout, func() bool { return !isPrimary(old) })
+	w.Latency = 1
+	w.Run(200)
+	want := view(old)
+	replay()
+	assert.Equal(t, want, view(old))
+}
+
+func TestNewsGoesByBothLinks(t *testing.T) {
+	w := form(t, 1, 3, 3)
+	told := make([]int, len(w.Nodes))
+	w.OnSend = func(_, to *node, p *bus.Packet) *bus.Packet {
+		told[to.Index]++
+		return p
+	}
+	w.Nodes[3].Do("failover takeover")
+	assert.Equal(t, []int{2, 2, 2, 0, 2, 2}, told)
+}
+
+// A replica's own epoch is not in nodes.conf, so this one comes back with a lower one than the others remember.
+func TestANodeWhoseEpochHasFallenIsStillHeard(t *testing.T) {
+	w := form(t, 1, 3, 3)
+	n, other := w.Nodes[0], w.Nodes[1]
+	for _, primary := range w.Nodes[:3] { // so that none has 0, and collides with it
+		primary.Do("bumpepoch")
+		w.Run(timeout)
+	}
+	w.Nodes[3].Do("failover")
+	w.Run(timeout)
+	n.Disk = regexp.MustCompile(`myself,slave \w+ 0 0 \d+`).ReplaceAllString(n.Disk, "myself,master - 0 0 0") // as after CLUSTER RESET
+	n.Restart()
+	for _, s := range []int{9000, 9001} {
+		for _, m := range w.Nodes {
+			m.Do("delslots %d", s)
+		}
+		require.Equal(t, "+OK", n.Do("addslots %d", s))
+		w.Run(2 * timeout)
+	}
+	assert.Regexp(t, string(n.ID())+`.* connected 9000-9001`, other.Do("nodes"))
+}
+
+// A soft reset keeps the shard's ID, so a node that is used again as a primary may share it with another.
+func TestShardsShowsEverySlotThoughTwoHaveOneID(t *testing.T) {
+	line := func(id, rest string) string {
+		return strings.Repeat(id, 40) + " 10.0.0.1:7000@17000,,shard-id=" + strings.Repeat("5", 40) + " " + rest + "\n"
+	}
+	n := simcluster.New(1).Add(line("a", "myself,master - 0 0 1 connected 0-99") + line("b", "master - 0 0 2 connected 100-16383") +
+		line("c", "slave "+strings.Repeat("b", 40)+" 0 0 2 connected") + line("d", "master,fail - 0 0 0 connected") + "vars currentEpoch 2\n")
+	assert.Regexp(t, `(?s)^\*2\r.*:0\r\n:99\r.*a{40}.*:100\r\n:16383\r.*b{40}.*c{40}.*d{40}`, n.Do("shards"))
 }

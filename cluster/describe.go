@@ -143,17 +143,37 @@ func (c *Cluster) condition(n *node) string {
 	return "online"
 }
 
-func (c *Cluster) listShards(call *command.Call) error {
-	w, shards := call.Reply, map[bus.ID][]*node{}
+// shards groups the nodes, with each voter at the front of a group of its own. Two voters can have one
+// shard ID, since a soft reset keeps that.
+func (c *Cluster) shards() (groups [][]*node) {
+	byVoter, byID := map[*node]int{}, map[bus.ID]int{}
 	for _, n := range c.nodes {
-		if !n.inHandshake() {
-			shards[c.shardOf(n)] = append(shards[c.shardOf(n)], n)
+		if n.isVoter() {
+			byVoter[n], byID[n.shard] = len(groups), len(groups)
+			groups = append(groups, []*node{n})
 		}
 	}
+	for _, n := range c.nodes {
+		if n.isVoter() || n.inHandshake() {
+			continue
+		}
+		i, found := byVoter[n.primary]
+		if !found {
+			i, found = byID[c.shardOf(n)]
+		}
+		if !found {
+			i, byID[c.shardOf(n)] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], n)
+	}
+	return groups
+}
+
+func (c *Cluster) listShards(call *command.Call) error {
+	w, shards := call.Reply, c.shards()
 	w.Array(len(shards))
-	for _, id := range slices.Sorted(maps.Keys(shards)) {
-		members := shards[id]
-		slices.SortStableFunc(members, func(m, n *node) int { return len(n.slots) - len(m.slots) }) // the primary first
+	for _, members := range shards {
 		w.Map(2)
 		w.BulkString("slots")
 		w.Array(2 * len(members[0].slots))

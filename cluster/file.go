@@ -121,6 +121,7 @@ func (c *Cluster) load(file string) error {
 	case !hasEpochs:
 		return errors.New("the line of vars is missing, so the file may have been cut short")
 	}
+	c.me.health = reachable // no PONG would ever make it so
 	for _, n := range c.nodes {
 		c.currentEpoch = max(c.currentEpoch, n.epoch)
 	}
@@ -219,7 +220,8 @@ func (c *Cluster) loadAddress(n *node, word string) error {
 	if n.address.BusPort = parse(busPort); busPort == "" {
 		n.address.BusPort = n.address.Port + BusPortOffset
 	}
-	if n.name, n.shard = more["nodename"], cmp.Or(bus.ID(more["shard-id"]), n.shard); !valid || !n.shard.Valid() {
+	n.name, n.shard = more["nodename"], cmp.Or(bus.ID(more["shard-id"]), n.shard)
+	if !valid || !n.shard.Valid() || !bus.ValidIP(n.address.IP) { // the others would close each link that told of it
 		return fmt.Errorf("%.200q is no address", word)
 	}
 	return nil

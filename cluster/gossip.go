@@ -62,6 +62,20 @@ func (c *Cluster) tell(whom func(*node) bool) {
 	}
 }
 
+// announce tells every node of a change in our role or our claim, by both links. An older heartbeat may be
+// unread on either, and so the news comes right behind it. Redis needs that: if the last that it has read is
+// that the winner of a failover is still a replica, it has two nodes following each other, and CLUSTER SHARDS
+// then hangs it for good.
+func (c *Cluster) announce() {
+	for _, n := range c.nodes {
+		if n != c.me && !n.inHandshake() {
+			news := c.heartbeat(bus.Pong, n)
+			c.send(n.in, news)
+			c.send(n.out, news)
+		}
+	}
+}
+
 func (c *Cluster) heartbeat(t bus.Type, to *node) *bus.Packet {
 	const leastRumours = 3
 	p := c.packet(t)

@@ -7,7 +7,7 @@ import (
 )
 
 // A Link is one connection of the bus. Two nodes have two: each dials the other, sends its PINGs
-// and all else on that one, and gets its PONGs back on it.
+// and nearly all else on that one, and gets its PONGs back on it.
 type Link struct {
 	cluster *Cluster
 	conn    Conn

@@ -20,8 +20,9 @@ type node struct {
 	primary   *node     // nil for a primary, and for a replica of one that we do not know
 	replicas  []*node   // those whose primary this is
 	epoch     bus.Epoch // of its latest claim
+	epochAt   Millis    // when we first heard of that
 	slots     bus.Slots // those that Cluster.owners gives it
-	disowns   bool      // some of those
+	disowns   bool      // it has stopped claiming some of those: see weighClaim
 	offset    int64     // in its shard's replication stream
 
 	handshakeSince Millis // not 0 while we know only its address, and id is made up
@@ -134,11 +135,11 @@ func (c *Cluster) rename(n *node, id bus.ID) {
 func (c *Cluster) remove(n *node) {
 	n.out.close()
 	n.in.close()
+	c.assign(n.slots, nil)
 	c.unindex(n)
 	if n.inHandshake() {
 		return
 	}
-	c.assign(n.slots, nil)
 	n.setPrimary(nil)
 	for _, other := range c.nodes {
 		if delete(other.reports, n); other.primary == n {

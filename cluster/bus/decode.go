@@ -129,11 +129,14 @@ func (r *reader) id() ID {
 
 func (r *reader) ip() string {
 	ip := untilZero(r.take(ipLen))
-	if !isWord(ip) {
+	if !ValidIP(ip) {
 		r.fail(errIP)
 	}
 	return ip
 }
+
+// ValidIP reports whether a packet can carry an address. That may be a host name, or empty.
+func ValidIP(ip string) bool { return len(ip) < ipLen && isWord(ip) }
 
 func (r *reader) rumour() (m Rumour) {
 	m.ID, m.PingSent, m.PongReceived, m.Address.IP = r.id(), r.uint32(), r.uint32(), r.ip()
