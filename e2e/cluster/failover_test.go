@@ -2,13 +2,13 @@ package cluster
 
 import (
 	"context"
-	"flag"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/internal/servertest"
 	"github.com/redglass/redglass/lab/cluster/rig"
@@ -61,16 +61,13 @@ func (f *fixture) setTimeout(timeout time.Duration, nodes []*rig.Node) {
 	}
 }
 
-// On a very busy machine Redis 7.4 can hang just after a manual failover has made it a replica.
-var demoteTheirs = flag.Bool("demote-theirs", false, "also have a manual failover replace a primary of the other release")
-
 func TestMixedManualFailoverLosesNoWrite(t *testing.T) {
 	t.Parallel()
-	t.Run("Ours", func(t *testing.T) { setUp(t).changePlaces("oto", true) })
-	t.Run("Theirs", func(t *testing.T) { setUp(t).changePlaces("oot", *demoteTheirs) })
+	t.Run("Ours", func(t *testing.T) { setUp(t).changePlaces("oto") })
+	t.Run("Theirs", func(t *testing.T) { setUp(t).changePlaces("oot") })
 }
 
-func (f *fixture) changePlaces(pattern string, andBack bool) {
+func (f *fixture) changePlaces(pattern string) {
 	t := f.t
 	f.form(2, pattern)
 	client := f.Client()
@@ -92,9 +89,6 @@ func (f *fixture) changePlaces(pattern string, andBack bool) {
 		f.await("them to change places", func() bool { return primary.Follows(f.ctx, replica) })
 		f.must(f.AwaitAgreement(f.ctx))
 		assert.Contains(t, replica.Client.Info(f.ctx, "stats").Val(), "sync_partial_ok:1")
-		if !andBack {
-			break
-		}
 	}
 	stop()
 	<-done
@@ -147,4 +141,21 @@ func TestReplicaRestartsAsOne(t *testing.T) {
 	r.Check("+OK", "CLUSTER", "RESET")
 	r.Check(":0", "DBSIZE")
 	assert.Equal(t, "master", r.Info()["role"])
+}
+
+// Tools ask CLUSTER INFO of a node that they have just made a replica, and do not expect an error.
+func TestASmallSyncShowsNoLoading(t *testing.T) {
+	f := setUp(t)
+	f.form(2, "ooo")
+	f.dial(f.Nodes[0]).Check("+OK", "SET", "b", "1")
+	f.dial(f.Nodes[1]).Check("+OK", "SET", "a", "1")
+	replica := f.dial(f.Nodes[2])
+	for i := range 6 {
+		primary := f.Nodes[(i+1)%2]
+		replica.Check("+OK", "CLUSTER", "REPLICATE", primary.ID)
+		for replica.Info()["master_link_status"] != "up" {
+			require.Contains(t, replica.Do("CLUSTER", "INFO").Text, "cluster_state:ok")
+			f.must(f.ctx.Err())
+		}
+	}
 }
