@@ -46,7 +46,7 @@ func (c *Cluster) hearPrimary(sender *node, p *bus.Packet) {
 
 // hearReplica may be the first that we hear of a failover, since a replica shows its primary's claim.
 func (c *Cluster) hearReplica(sender *node, p *bus.Packet) {
-	primary := c.byID[p.Primary]
+	primary := c.member(p.Primary)
 	wasReplaced := sender.isVoter() && p.Claim.Epoch > sender.epoch
 	if wasReplaced && primary != nil && primary != c.me && p.Claim.Epoch >= primary.epoch {
 		c.award(primary, bus.Claim{Epoch: p.Claim.Epoch, Slots: sender.slots.Where(p.Claim.Slots.Has)})

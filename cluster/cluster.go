@@ -214,7 +214,9 @@ func (c *Cluster) settle() error {
 		c.store()
 		c.judgeState()
 	}
-	if to := c.PrimaryAddress(); to != c.following && (!to.IsZero() || !c.me.isReplica) {
+	to := c.PrimaryAddress()
+	lostTrack := c.me.isReplica && to.IsZero() // of where our primary is, which must not make the server one
+	if to != c.following && !lostTrack {
 		c.following = to
 		c.world.Follow(to)
 	}

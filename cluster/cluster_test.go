@@ -341,6 +341,22 @@ func TestNewsGoesByBothLinks(t *testing.T) {
 	assert.Equal(t, []int{2, 2, 2, 0, 2, 2}, told)
 }
 
+func TestAPrimaryThatStepsDownDoesNotRaceTheWinnerToItsReplicas(t *testing.T) {
+	w := form(t, 1, 3, 4)
+	old, heir := w.Nodes[0], w.Nodes[3]
+	told := make([]bool, len(w.Nodes))
+	w.OnSend = func(from, to *node, p *bus.Packet) *bus.Packet {
+		told[to.Index] = told[to.Index] || from == old && p.Primary != ""
+		return p
+	}
+	heir.Do("failover takeover")
+	for isPrimary(old) {
+		w.Run(1)
+	}
+	assert.Equal(t, []bool{false, true, true, true, true, true, false}, told)
+	w.mustAgree(t)
+}
+
 // A replica's own epoch is not in nodes.conf, so this one comes back with a lower one than the others remember.
 func TestANodeWhoseEpochHasFallenIsStillHeard(t *testing.T) {
 	w := form(t, 1, 3, 3)

@@ -120,15 +120,6 @@ func (c *Cluster) named(id []byte) (*node, error) {
 	return nil, errUnknownNode(id)
 }
 
-// member is named for a node that is to be given a part. One in a handshake will not keep its ID.
-func (c *Cluster) member(id []byte) (*node, error) {
-	n, err := c.named(id)
-	if err == nil && n.inHandshake() {
-		return nil, errUnknownNode(id)
-	}
-	return n, err
-}
-
 func errUnknownNode(id []byte) error { return command.Errorf("Unknown node %s", command.Quote(id)) }
 
 func (c *Cluster) meet(call *command.Call) error {
@@ -170,10 +161,10 @@ func (c *Cluster) forgetCommand(call *command.Call) error {
 }
 
 func (c *Cluster) replicate(call *command.Call) error {
-	n, err := c.member(call.Args[2])
+	n := c.member(bus.ID(call.Args[2]))
 	switch {
-	case err != nil:
-		return err
+	case n == nil:
+		return errUnknownNode(call.Args[2])
 	case n == c.me:
 		return command.Error("ERR Can't replicate myself")
 	case n.isReplica:

@@ -37,7 +37,8 @@ const (
 	minElection   = 2000
 )
 
-// offset is how much of its shard's stream a node has.
+// offset is how much of its shard's stream a node has. For ours it also brings inStepAt up to date, as each
+// Tick relies on.
 func (c *Cluster) offset(n *node) int64 {
 	if n != c.me {
 		return n.offset
@@ -78,6 +79,7 @@ func (c *Cluster) mayStand() bool {
 	return s.ValidityFactor == 0 || c.inStepAt != 0 && age/Millis(s.ValidityFactor) <= c.timeout
 }
 
+// advanceFailover takes whichever step of an election is due.
 func (c *Cluster) advanceFailover() {
 	c.advanceManual(c.offset(c.me))
 	e, length := &c.election, max(2*c.timeout, minElection)
@@ -96,7 +98,7 @@ func (c *Cluster) advanceFailover() {
 		e.startsAt, e.rank = e.startsAt+Millis(rank-e.rank)*rankDelay, rank
 	}
 	switch {
-	case c.now < e.startsAt || c.now > e.startsAt+length:
+	case c.now < e.startsAt || c.now > e.startsAt+length: // not yet, or lost and waiting to try again
 	case e.epoch == 0:
 		c.askForVotes()
 	case e.count() >= c.majority():

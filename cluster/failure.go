@@ -156,8 +156,9 @@ func (c *Cluster) judgeState() {
 	if inReach < c.majority() && c.voters > 0 {
 		c.downUntil = c.rejoinAt()
 	}
-	up := inReach >= c.majority() && (covered == slot.Count || !c.settings.RequireFullCoverage) && c.storeErr == nil &&
-		(c.up || c.me.isReplica || c.now >= c.downUntil)
+	lacksSlots := covered < slot.Count && c.settings.RequireFullCoverage
+	rejoining := !c.up && !c.me.isReplica && c.now < c.downUntil
+	up := inReach >= c.majority() && !lacksSlots && !rejoining && c.storeErr == nil
 	if up != c.up {
 		c.up, c.rerouted = up, true
 		c.log.Info("The cluster's state has changed", "state", c.state())

@@ -66,13 +66,16 @@ func (c *Cluster) tell(whom func(*node) bool) {
 // unread on either, and so the news comes right behind it. Redis needs that: if the last that it has read is
 // that the winner of a failover is still a replica, it has two nodes following each other, and CLUSTER SHARDS
 // then hangs it for good.
+//
+// A primary that steps down leaves its replicas to hear of that from the winner. One of Redis's that hears it
+// from the loser first goes on following the loser, and can never be elected.
 func (c *Cluster) announce() {
 	for _, n := range c.nodes {
-		if n != c.me && !n.inHandshake() {
-			news := c.heartbeat(bus.Pong, n)
-			c.send(n.in, news)
-			c.send(n.out, news)
+		if n == c.me || n.inHandshake() || c.me.isReplica && n.primary == c.me {
+			continue
 		}
+		c.send(n.in, c.heartbeat(bus.Pong, n))
+		c.send(n.out, c.heartbeat(bus.Pong, n))
 	}
 }
 
@@ -89,7 +92,8 @@ func (c *Cluster) heartbeat(t bus.Type, to *node) *bus.Packet {
 	p.Gossip = make([]bus.Rumour, 0, wanted+len(c.suspects))
 	for i := 0; i < len(c.nodes) && len(p.Gossip) < wanted; i++ {
 		n := c.nodes[(start+i)%len(c.nodes)]
-		if n != to && n.health != suspected && n.hasAddress() && n != c.me && !n.inHandshake() && (n.isVoter() || n.out.isUp()) {
+		matters := n.hasAddress() && !n.inHandshake() && (n.isVoter() || n.out.isUp())
+		if matters && n != to && n != c.me && n.health != suspected { // the suspects all follow
 			p.Gossip = append(p.Gossip, c.rumourOf(n))
 		}
 	}
@@ -131,13 +135,13 @@ func (c *Cluster) hearRumour(sender *node, r *bus.Rumour) {
 	const clockSkew = 500 // that is put up with
 	n, located := c.byID[r.ID], r.Flags&bus.NoAddress == 0 && r.Address.IP != ""
 	switch {
-	case n == nil && located && c.bans[r.ID] == 0:
+	case n == nil && located && c.bans[r.ID] == 0: // an introduction
 		n = c.add(r.ID)
 		n.address, n.isReplica, c.changed = r.Address, r.Flags&bus.Replica != 0, true
 	case n == nil || n == c.me || n.inHandshake():
 	case r.Flags&(bus.Suspected|bus.Failed) != 0:
 		c.report(n, sender)
-	default:
+	default: // it is well, and if nobody doubts that, the sender's PONG will do for ours
 		delete(n.reports, sender)
 		if at := Millis(r.PongReceived) * 1000; at > n.pongReceived && at <= c.now+clockSkew && n.pingSent == 0 && c.countReports(n) == 0 {
 			n.pongReceived = at

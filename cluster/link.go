@@ -94,32 +94,40 @@ func (c *Cluster) shakeHands(at bus.Address, invited bool) {
 
 // identify returns the sender of a packet, or nil if that is a stranger.
 func (c *Cluster) identify(l *Link, p *bus.Packet) *node {
-	known := c.byID[p.Sender]
-	switch n := l.node; {
-	case known != nil && known.inHandshake():
-		return nil
-	case n == nil && known != nil && known != c.me:
-		known.in.close()
-		known.in, l.node = l, known
-	case n == nil, n == known:
-	case l.inbound: // it has been reset, and has a new ID
-		l.close()
-		return nil
-	case !n.inHandshake():
-		c.log.Info("Another node has taken the address of one that we know", "node", n)
-		c.relocate(n, bus.Address{})
-		c.expectPong(n)
-		return nil
-	case known != nil:
-		if c.remove(n); known != c.me {
-			c.relocate(known, l.addressOf(p))
+	switch sender := c.member(p.Sender); {
+	case sender != nil && sender == l.node:
+		return sender
+	case l.node == nil: // an inbound link belongs to the first node we know that speaks on it
+		if sender != nil && sender != c.me {
+			sender.in.close()
+			sender.in, l.node = l, sender
 		}
-		return nil
+		return l.node
+	case l.node.inHandshake():
+		return c.endHandshake(l, p)
+	case l.inbound: // its node has been reset, and has a new ID
+		l.close()
 	default:
+		c.log.Info("Another node has taken the address of one that we know", "node", l.node)
+		c.relocate(l.node, bus.Address{})
+		c.expectPong(l.node)
+	}
+	return nil
+}
+
+// endHandshake returns the node under its true ID, or nil if it is one that we knew already.
+func (c *Cluster) endHandshake(l *Link, p *bus.Packet) *node {
+	n := l.node
+	if !c.Knows(p.Sender) {
 		c.rename(n, p.Sender)
 		n.handshakeSince, n.invited = 0, false
+		return n
 	}
-	return l.node
+	c.remove(n)
+	if known := c.member(p.Sender); known != nil && known != c.me {
+		c.relocate(known, l.addressOf(p))
+	}
+	return nil
 }
 
 // addressOf is where the sender of a packet can be reached.
@@ -165,7 +173,7 @@ func (c *Cluster) hear(sender *node, l *Link, p *bus.Packet) {
 	if p.CurrentEpoch > c.currentEpoch {
 		c.currentEpoch, c.changed = p.CurrentEpoch, true
 	}
-	switch about := c.byID[p.About]; p.Type {
+	switch about := c.member(p.About); p.Type {
 	case bus.Ping, bus.Pong, bus.Meet:
 		c.hearHeartbeat(sender, l, p)
 	case bus.Fail:

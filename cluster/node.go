@@ -38,7 +38,7 @@ type node struct {
 	reports  map[*node]Millis // the voters that suspect it, and when they last said so
 
 	votedAt       Millis // when we last voted for one of its replicas
-	wantsReplicas bool   // it has had one, or should have
+	wantsReplicas bool   // it has had one, or should have, so it can be an orphan
 	orphanedAt    Millis
 }
 
@@ -102,6 +102,15 @@ func (c *Cluster) flags(n *node) bus.Flags {
 	return when(n == c.me, bus.Myself) | when(!n.isReplica, bus.Primary) | when(n.isReplica, bus.Replica) |
 		when(n.health == suspected, bus.Suspected) | when(n.health == failed, bus.Failed) |
 		when(n != c.me && !n.hasAddress(), bus.NoAddress) | when(n.noFailover, bus.NoFailover)
+}
+
+// member returns nil for an ID that we do not know, and for one that we have made up for a handshake. That
+// one will not last, so its node must be given no part.
+func (c *Cluster) member(id bus.ID) *node {
+	if n := c.byID[id]; n != nil && !n.inHandshake() {
+		return n
+	}
+	return nil
 }
 
 // add brings a node into the view, as a primary with no slots.

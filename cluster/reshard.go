@@ -63,9 +63,9 @@ func (c *Cluster) setSlot(call *command.Call) error {
 const errNotPrimary command.Error = "ERR Target node is not a master"
 
 func (c *Cluster) startMove(moves map[slot.Slot]*node, s slot.Slot, id []byte) error {
-	other, err := c.member(id)
+	other := c.member(bus.ID(id))
 	switch {
-	case err != nil:
+	case other == nil:
 		return command.Errorf("I don't know about node %s", command.Quote(id))
 	case other.isReplica:
 		return errNotPrimary
@@ -77,11 +77,11 @@ func (c *Cluster) startMove(moves map[slot.Slot]*node, s slot.Slot, id []byte) e
 }
 
 func (c *Cluster) finishMove(s slot.Slot, id []byte) error {
-	to, err := c.member(id)
+	to := c.member(bus.ID(id))
 	givesAway := c.owners[s] == c.me && to != c.me
 	switch {
-	case err != nil:
-		return err
+	case to == nil:
+		return errUnknownNode(id)
 	case to.isReplica:
 		return errNotPrimary
 	case c.world.CountKeys(s) == 0:
