@@ -333,6 +333,10 @@ func (db *DB) Snapshot(visit func(Key) bool) {
 
 // Scan is dict.ScanSome over the keys. It removes the expired ones that it meets.
 func (db *DB) Scan(cursor Cursor, count int, visit func(Key)) Cursor {
+	return db.scan(cursor, count, true, visit)
+}
+
+func (db *DB) scan(cursor Cursor, count int, acrossSlots bool, visit func(Key)) Cursor {
 	var expired []Key
 	meet := func(e dict.Entry) {
 		if count--; db.Expired(Key{e}) {
@@ -341,7 +345,7 @@ func (db *DB) Scan(cursor Cursor, count int, visit func(Key)) Cursor {
 			visit(Key{e})
 		}
 	}
-	for more := true; more; more = count > 0 && cursor != 0 && uint32(cursor) == 0 { // on to another slot
+	for more := true; more; more = acrossSlots && count > 0 && cursor != 0 && uint32(cursor) == 0 {
 		cursor = db.keys.step(cursor, func(s int, at uint32) uint32 { return db.keys.at(s).ScanSome(at, count, meet) })
 	}
 	for _, k := range expired {

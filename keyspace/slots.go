@@ -48,10 +48,13 @@ func (db *DB) AllIn(s slot.Slot) iter.Seq[Key] {
 	}
 }
 
-// ScanIn is a Scan that goes straight to one slot, and ends with that. It may visit a few keys of the next.
+// ScanIn is a Scan that goes straight to one slot, and ends with that.
 func (db *DB) ScanIn(s slot.Slot, cursor Cursor, count int, visit func(Key)) Cursor {
 	if cursor = max(cursor, Cursor(s)<<32); cursor>>32 == Cursor(s) {
-		cursor = db.Scan(cursor, count, visit)
+		if db.LenIn(s) == 0 {
+			return 0
+		}
+		cursor = db.scan(cursor, count, false, visit)
 	}
 	if cursor>>32 != Cursor(s) {
 		return 0

@@ -102,6 +102,7 @@ func TestAScanOfOneSlotGoesStraightToIt(t *testing.T) {
 		seen, calls := map[string]bool{}, 0
 		for cursor := Cursor(0); calls == 0 || cursor != 0; calls++ {
 			cursor = db.ScanIn(slot.Of([]byte(tag)), cursor, 10, func(k Key) {
+				assert.Equal(t, slot.Of([]byte(tag)), slot.Of(k.Name()))
 				if strings.HasPrefix(string(k.Name()), tag) {
 					seen[string(k.Name())] = true
 				}
