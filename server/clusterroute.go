@@ -2,12 +2,12 @@ package server
 
 import (
 	"cmp"
+	"maps"
 	"net"
 	"slices"
 
 	"github.com/redglass/redglass/cluster"
 	"github.com/redglass/redglass/cluster/bus"
-	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/command/script"
 )
@@ -133,11 +133,14 @@ func (sh *clusterShell) redirectBlocked() {
 
 func (sh *clusterShell) endSubscriptions() {
 	p := &sh.server.pubsub
-	for name, clients := range p.subscribers[toShardChannel].m {
-		if sh.logic.InShard(slot.Of([]byte(name))) {
-			continue
+	var gone []string
+	for s, names := range p.inSlot.m {
+		if !sh.logic.InShard(s) {
+			gone = slices.AppendSeq(gone, maps.Keys(names.m))
 		}
-		for _, c := range slices.Clone(clients) {
+	}
+	for _, name := range gone {
+		for _, c := range slices.Clone(p.subscribers[toShardChannel].m[name]) {
 			p.leave(c, toShardChannel, name)
 			c.subscriptions.confirm(c.pushes(), "sunsubscribe", toShardChannel, []byte(name))
 		}

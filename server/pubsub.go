@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/redglass/redglass/cluster/bus"
+	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/glob"
 	"github.com/redglass/redglass/keyspace"
@@ -20,6 +21,9 @@ type pubsub struct {
 	server      *Server
 	subscribers [subscriptionKinds]roster[string]
 	message     resp.Writer
+
+	// inSlot has a cluster's shard channels again, so that a slot can leave without a look at the others.
+	inSlot shrinkingMap[slot.Slot, *shrinkingMap[string, struct{}]]
 }
 
 // A subscriptionKind is what a client subscribes to. Shard channels are a namespace of their own,
@@ -98,6 +102,7 @@ func (p *pubsub) subscribe(call *command.Call, kind subscriptionKind) error {
 			own.total++
 			c.interests += len(name) + interestOverhead
 			p.subscribers[kind].add(name, c)
+			p.fileBySlot(kind, name)
 		}
 		own.confirm(call.Reply, call.Spec.Name, kind, arg)
 	}
@@ -144,9 +149,26 @@ func (p *pubsub) leave(c *client, kind subscriptionKind, name string) {
 		c.subscriptions.total--
 		c.interests -= len(name) + interestOverhead
 		p.subscribers[kind].remove(name, c)
+		p.fileBySlot(kind, name)
 	}
 	if len(c.subscriptions.names[kind]) == 0 {
 		c.subscriptions.names[kind] = nil // it may have been huge
+	}
+}
+
+// fileBySlot follows a change to a channel's subscribers.
+func (p *pubsub) fileBySlot(kind subscriptionKind, name string) {
+	if kind != toShardChannel || p.server.cluster == nil {
+		return
+	}
+	s := slot.Of([]byte(name))
+	if p.inSlot.m[s] == nil {
+		p.inSlot.put(s, &shrinkingMap[string, struct{}]{})
+	}
+	if names := p.inSlot.m[s]; p.subscribers[kind].m[name] != nil {
+		names.put(name, struct{}{})
+	} else if names.drop(name); len(names.m) == 0 {
+		p.inSlot.drop(s)
 	}
 }
 
