@@ -57,14 +57,16 @@ func (c *Cluster) Add(q *Query, spec *command.Spec, args [][]byte) {
 			q.crossSlot = true
 			return
 		}
-		if q.channels = q.channels || spec.Flags&command.PubSub != 0; !c.Serves(s) {
+		if spec.Flags&command.PubSub != 0 {
+			q.channels = true // which stay with the slot's owner, and so are never missing
+		} else if !c.Serves(s) {
 			c.locate(q, spec, key)
 		}
 	}
 }
 
 func (c *Cluster) locate(q *Query, spec *command.Spec, key []byte) {
-	if q.channels || c.migrating[q.Slot] == nil && c.importing[q.Slot] == nil {
+	if c.migrating[q.Slot] == nil && c.importing[q.Slot] == nil {
 		return
 	}
 	if q.Keys == 1 {
