@@ -108,20 +108,37 @@ func (c *Cluster) award(n *node, claim bus.Claim) {
 	})
 	head := c.me.head()
 	lost := won.Where(func(s slot.Slot) bool { return c.owners[s] == head })
+	stranded := lost.Where(func(s slot.Slot) bool { return c.migrating[s] == n && c.world.CountKeys(s) > 0 })
 	c.assign(won, n)
+	c.keepStranded(stranded, n)
 
 	// A shard that is left with nothing follows the winner: always after a failover, and after a resharding
 	// if the settings allow.
 	replaced := lost.Len() == claim.Slots.Len() || n.shard == head.shard
 	switch {
 	case len(lost) == 0:
-	case !head.isVoter() && (replaced || c.settings.ReplicaMigration):
+	case !head.isVoter() && len(stranded) == 0 && (replaced || c.settings.ReplicaMigration):
 		c.follow(n)
 	case head == c.me:
 		c.log.Info("Slots have gone to a node with a higher epoch", "slots", lost.Len(), "to", n)
 		for s := range lost.All() {
-			c.world.DropKeys(s) // they would come back to life if the slot did
+			if !stranded.Has(s) {
+				c.world.DropKeys(s) // they would come back to life if the slot did
+			}
 		}
+	}
+}
+
+// keepStranded is for slots that their target has claimed while we still had keys to send it. Those are the
+// only copies, so they stay for redis-cli --cluster fix to find.
+//
+// That tool itself makes such a claim, with ADDSLOTS and BUMPEPOCH, and only then warns the source. A source
+// that is Redis drops the keys if it hears first, so those two commands leave the news to the heartbeats.
+func (c *Cluster) keepStranded(stranded bus.Slots, to *node) {
+	for s := range stranded.All() {
+		c.log.Warn("A slot has gone before all its keys; redis-cli --cluster fix will move them", "slot", s, "to", to)
+		delete(c.migrating, s)
+		c.importing[s] = to
 	}
 }
 

@@ -234,7 +234,7 @@ func (c *Cluster) setConfigEpoch(call *command.Call) error {
 func (c *Cluster) bumpEpochCommand(call *command.Call) error {
 	outcome := "STILL"
 	if c.bumpEpoch() {
-		outcome, c.haveNews = "BUMPED", true
+		outcome = "BUMPED" // unannounced; see keepStranded
 	}
 	if err := c.commit(); err != nil {
 		return err

@@ -128,7 +128,7 @@ func (c *Cluster) changeSlots(width int, add bool) handler {
 		for s := range runs.All() {
 			delete(c.importing, s)
 		}
-		if c.haveNews = add; add {
+		if add { // unannounced; see keepStranded
 			c.assign(runs, c.me)
 		} else {
 			c.assign(runs, nil)
