@@ -7,7 +7,6 @@ import (
 	"github.com/redglass/redglass/cluster/bus"
 	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/command"
-	"github.com/redglass/redglass/resp"
 )
 
 // The nodes never move a slot by themselves. A tool such as redis-cli --cluster does, in this order:
@@ -192,15 +191,10 @@ func getKeysInSlot(call *command.Call) error {
 	case s < 0 || s >= slot.Count || wanted < 0:
 		return command.Error("ERR Invalid slot or number of keys")
 	}
-	call.Reply.Counted((*resp.Writer).Array, func() (count int) {
-		for k := range call.DB.AllIn(slot.Slot(s)) {
-			if count == wanted {
-				break
-			}
-			call.Reply.Bulk(k.Name())
-			count++
-		}
-		return count
-	})
+	keys := call.DB.SomeIn(slot.Slot(s), wanted)
+	call.Reply.Array(len(keys))
+	for _, k := range keys {
+		call.Reply.Bulk(k.Name())
+	}
 	return nil
 }

@@ -21,6 +21,7 @@ type dicts struct {
 	len       int
 	groupLens []int  // of each run of groupSize slots
 	resizing  []bool // likewise: some dict there may have work for the cron
+	lastFound Cursor // by SomeIn
 }
 
 const groupSize = 64
@@ -46,6 +47,26 @@ func (db *DB) AllIn(s slot.Slot) iter.Seq[Key] {
 			}
 		}
 	}
+}
+
+// SomeIn returns so many of those keys, or all. A resharding takes a few away and asks again, so the search
+// starts where it last found one, and not at the buckets that have been emptied.
+func (db *DB) SomeIn(s slot.Slot, count int) []Key {
+	d, cursor := db.keys.at(int(s)), uint32(0)
+	if db.keys.lastFound>>32 == Cursor(s) {
+		cursor = uint32(db.keys.lastFound)
+	}
+	count = min(count, d.Len())
+	keys := make([]Key, 0, count)
+	for len(keys) < count {
+		if len(keys) == 0 {
+			db.keys.lastFound = Cursor(s)<<32 | Cursor(cursor)
+		}
+		if cursor = d.Scan(cursor, func(e dict.Entry) { keys = append(keys, Key{e}) }); cursor == 0 && len(keys) < count {
+			keys = keys[:0] // and again, from the very start
+		}
+	}
+	return keys[:count]
 }
 
 // ScanIn is a Scan that goes straight to one slot, and ends with that.

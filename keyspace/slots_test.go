@@ -113,6 +113,34 @@ func TestAScanOfOneSlotGoesStraightToIt(t *testing.T) {
 	}
 }
 
+func TestASlotIsEmptiedAFewKeysAtATime(t *testing.T) {
+	_, db := newSplit(t, 2000)
+	in, resumed := slot.Of([]byte("{tag}")), false
+	distinct := func(keys []Key) map[string]bool {
+		names := map[string]bool{}
+		for _, k := range keys {
+			names[string(k.Name())] = true
+		}
+		return names
+	}
+	for round := 0; db.LenIn(in) > 0; round++ {
+		if round%50 == 20 && round < 200 { // some fall behind the cursor, and the table is resized
+			fill(db, fmt.Sprint("{tag}", round, ":"), 300, NoDeadline)
+			require.Len(t, distinct(db.SomeIn(in, math.MaxInt)), db.LenIn(in))
+		}
+		names := distinct(db.SomeIn(in, 10))
+		require.Len(t, names, min(10, db.LenIn(in)))
+		require.Equal(t, names, distinct(db.SomeIn(in, 10)))
+		resumed = resumed || uint32(db.keys.lastFound) != 0
+		for name := range names {
+			k, _ := db.Peek([]byte(name))
+			db.Remove(k, false)
+		}
+	}
+	assert.True(t, resumed)
+	assert.Empty(t, db.SomeIn(in, 10))
+}
+
 func TestRandomIsFairBetweenSlots(t *testing.T) {
 	_, db := newSplit(t, 1000)
 	tagged := 0
