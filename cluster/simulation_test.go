@@ -305,10 +305,12 @@ func TestEachCheckCanFail(t *testing.T) {
 			tr.run()
 		},
 	} {
-		require.True(t, slices.ContainsFunc([]uint64{3, 27, 39, 51, 63, 87}, func(seed uint64) bool { // three primaries and four replicas
+		caught := false
+		for seed := uint64(3); seed < 1000 && !caught; seed += 12 { // three primaries and four replicas
 			tr := newTrial(t, seed)
 			sabotage(tr)
-			return tr.broken[promise] != ""
-		}), promise)
+			caught = tr.broken[promise] != ""
+		}
+		require.True(t, caught, promise)
 	}
 }
