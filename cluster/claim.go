@@ -93,7 +93,15 @@ func (c *Cluster) weighClaim(n *node, claim bus.Claim) {
 		c.disowned[s] = !claim.Slots.Has(s)
 		n.disowns = n.disowns || c.disowned[s]
 	}
+	changed, epoch, head, own := c.changed, n.epoch, c.me.head(), c.me.slots
 	c.award(n, claim)
+
+	// A resharding brings news of each slot to every node. To forget that in a crash is no worse than not to
+	// have heard it yet, so unless it bears on our own claim or on an epoch, one sync at the next Tick will do.
+	if c.changed && !changed && n.epoch == epoch && c.me.head() == head && slices.Equal(c.me.slots, own) {
+		c.changed, c.overheard = false, true
+		c.judgeState()
+	}
 }
 
 // award gives a node those slots of a claim that it wins, and acts on any that our shard has lost.
@@ -123,6 +131,7 @@ func (c *Cluster) award(n *node, claim bus.Claim) {
 		c.log.Info("Slots have gone to a node with a higher epoch", "slots", lost.Len(), "to", n)
 		for s := range lost.All() {
 			if !stranded.Has(s) {
+				delete(c.migrating, s)
 				c.world.DropKeys(s) // they would come back to life if the slot did
 			}
 		}

@@ -11,7 +11,7 @@
 //     slot, the one with the higher epoch wins.
 //  2. A replica gets a new epoch, and with it its primary's slots, from a majority of the voters. Each
 //     votes once in an epoch, so an epoch has one winner.
-//  3. A node says nothing until what it knows is on disk, so a restart takes back no vote or claim.
+//  3. A node says nothing until its epochs, votes and claim are on disk, so a restart takes none back.
 //
 // # Reading order
 //
@@ -139,11 +139,12 @@ type Cluster struct {
 	stats    stats
 
 	// This is left for settle.
-	changed  bool // nodes.conf is out of date
-	rerouted bool
-	haveNews bool // of ourselves, that should not wait for a heartbeat
-	outbox   []letter
-	storeErr error
+	changed   bool // nodes.conf is out of date
+	overheard bool // so it is, but only about others' slots
+	rerouted  bool
+	haveNews  bool // of ourselves, that should not wait for a heartbeat
+	outbox    []letter
+	storeErr  error
 }
 
 // New returns the Cluster that a nodes.conf describes. With an empty one, it is a new node, alone.
@@ -191,6 +192,7 @@ func (c *Cluster) Tick() {
 	c.now = c.world.Now()
 	c.excuseStall()
 	c.ticks++
+	c.changed = c.changed || c.overheard
 	for _, n := range slices.Clone(c.nodes) {
 		if n != c.me {
 			c.tendLink(n)
@@ -238,7 +240,7 @@ func (c *Cluster) store() {
 	if err != nil && c.storeErr == nil {
 		c.log.Error("Cannot store the cluster's state; the node is silent, and serves no key, until it can", "error", err)
 	}
-	c.changed, c.storeErr = err != nil, err
+	c.changed, c.overheard, c.storeErr = err != nil, false, err
 }
 
 func (c *Cluster) randomID() bus.ID {

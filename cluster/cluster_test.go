@@ -180,6 +180,27 @@ func TestASlotThatIsGivenAwayIsNotKeptByAHigherEpoch(t *testing.T) {
 	assert.Regexp(t, string(target.ID())+`.* connected 0 5461-`, w.Nodes[2].Do("nodes"))
 }
 
+func TestABystanderStoresAReshardingOnceATick(t *testing.T) {
+	w := form(t, 1, 3, 0)
+	source, target, bystander := w.Nodes[0], w.Nodes[1], w.Nodes[2]
+	stores := map[*node]int{}
+	for _, n := range w.Nodes {
+		n.OnStore = func(text string) error { n.Disk = text; stores[n]++; return nil }
+	}
+	for s := range 100 {
+		target.Do("setslot %d importing %s", s, source.ID())
+		source.Do("setslot %d migrating %s", s, target.ID())
+		target.Do("setslot %d node %s", s, target.ID())
+		w.Run(5)
+		assert.Contains(t, source.Disk, fmt.Sprintf(" %d-5460\n", s+1))
+		source.Do("setslot %d node %s", s, target.ID())
+	}
+	w.Run(100)
+	assert.Contains(t, bystander.Disk, " 0-99 5461-")
+	assert.Less(t, stores[bystander], 10)
+	assert.InDelta(t, 200, stores[source], 5)
+}
+
 func TestANodeThatCannotStoreIsSilentUntilItCan(t *testing.T) {
 	w := form(t, 1, 3, 3)
 	n := w.Nodes[0]
