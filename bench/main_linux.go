@@ -112,9 +112,7 @@ func (b *bench) find(ctx context.Context, name string) (string, error) {
 		return filepath.Abs(b.program)
 	}
 	log.Print("building ", ours)
-	program := filepath.Join(b.dir, ours)
-	_, err := output(ctx, "go", "build", "-o", program, "github.com/redglass/redglass")
-	return program, err
+	return peer.Build(ctx, b.dir)
 }
 
 // output runs a program and returns what it printed.

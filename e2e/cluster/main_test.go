@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	if ours, err = rig.Build(context.Background(), dir); err != nil {
+	if ours, err = peer.Build(context.Background(), dir); err != nil {
 		log.Panic(err)
 	}
 	m.Run()
@@ -77,7 +77,7 @@ func (f *fixture) dial(n *rig.Node) *servertest.Client { return servertest.Dial(
 
 func (f *fixture) await(what string, done func() bool) {
 	f.t.Helper()
-	f.must(rig.Await(f.ctx, what, done))
+	f.must(peer.Await(f.ctx, what, done))
 }
 
 // cli runs the real redis-cli, which must succeed.

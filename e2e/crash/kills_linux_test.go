@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/internal/servertest"
 	"github.com/redglass/redglass/persist/disk"
 )
@@ -202,9 +203,9 @@ func (k *killer) run(t *testing.T, tr trial, settings ...string) {
 }
 
 func TestKills(t *testing.T) {
-	k := &killer{program: filepath.Join(t.TempDir(), "redglass"), dir: shortTempDir(t), random: newRandom(t)}
-	output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", k.program, "github.com/redglass/redglass").CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	program, err := peer.Build(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	k := &killer{program: program, dir: shortTempDir(t), random: newRandom(t)}
 	k.prepare(t)
 
 	during := map[string]int{}

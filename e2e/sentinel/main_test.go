@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	if program, err = rig.Build(context.Background(), dir); err != nil {
+	if program, err = peer.Build(context.Background(), dir); err != nil {
 		log.Panic(err)
 	}
 	m.Run()
@@ -74,7 +74,7 @@ func (f *fixture) dial(s *rig.Server) *servertest.Client { return servertest.Dia
 
 func (f *fixture) await(what string, done func() bool) {
 	f.t.Helper()
-	require.NoError(f.t, rig.Await(f.ctx, what, done))
+	require.NoError(f.t, peer.Await(f.ctx, what, done))
 }
 
 // fields reads a reply that describes an instance.

@@ -1,5 +1,5 @@
 // Package peer finds and runs the real Redis and Valkey servers that tests and
-// benchmarks compare Redglass with. The script .ci/install-peers installs them.
+// benchmarks compare Redglass with. The script .ci/install-peers installs them. It builds and runs Redglass too.
 package peer
 
 import (

@@ -9,10 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/redis/go-redis/v9/logging"
@@ -29,7 +26,7 @@ type experiment struct {
 }
 
 // Run runs the experiment with the flags in args.
-func Run(args []string, out io.Writer) (err error) {
+func Run(args []string, out io.Writer) error {
 	var e experiment
 	flags := flag.NewFlagSet("lab cluster", flag.ContinueOnError)
 	flags.SetOutput(out)
@@ -44,19 +41,12 @@ func Run(args []string, out io.Writer) (err error) {
 		return errors.New("-node-timeout must be from 200ms to 30s, and -compare 0 or more; there are no other arguments")
 	}
 	logging.Disable() // go-redis would report each refused connection
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	defer stop()
-	if e.dir, err = os.MkdirTemp("", "lab-cluster"); err != nil {
-		return err
-	}
-	defer os.RemoveAll(e.dir)
-	if e.program, err = rig.Build(ctx, e.dir); err != nil {
-		return err
-	}
-	if *compare > 0 {
-		return e.compare(ctx, *compare, out)
-	}
-	return e.serve(ctx, out)
+	return peer.Experiment(func(ctx context.Context, dir, program string) error {
+		if e.dir, e.program = dir, program; *compare > 0 {
+			return e.compare(ctx, *compare, out)
+		}
+		return e.serve(ctx, out)
+	})
 }
 
 func (e experiment) serve(ctx context.Context, out io.Writer) error {

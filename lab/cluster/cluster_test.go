@@ -13,13 +13,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/redglass/redglass/lab/cluster/rig"
+	"github.com/redglass/redglass/internal/peer"
 )
 
 func TestTheClusterServesUntilItIsInterrupted(t *testing.T) {
 	e := experiment{dir: t.TempDir(), timeout: 4 * time.Second}
 	var err error
-	e.program, err = rig.Build(t.Context(), e.dir)
+	e.program, err = peer.Build(t.Context(), e.dir)
 	require.NoError(t, err)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

@@ -11,16 +11,14 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/redis/go-redis/v9/logging"
 
+	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/lab/sentinel/rig"
 )
 
@@ -30,7 +28,7 @@ type experiment struct {
 }
 
 // Run runs the experiment with the flags in args.
-func Run(args []string, out io.Writer) (err error) {
+func Run(args []string, out io.Writer) error {
 	var e experiment
 	flags := flag.NewFlagSet("lab sentinel", flag.ContinueOnError)
 	flags.SetOutput(out)
@@ -46,23 +44,15 @@ func Run(args []string, out io.Writer) (err error) {
 		return errors.New("-down-after must be from 100ms to 30s, -stall from 0 to 5s, and -compare 0 or more; there are no other arguments")
 	}
 	logging.Disable() // go-redis would report each refused connection
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	// Closed output must not end the lab before it has cleaned up. Nor is SIGPIPE a reason to stop:
-	// a write to the killed primary raises it too.
-	unheeded := make(chan os.Signal, 1)
-	signal.Notify(unheeded, syscall.SIGPIPE)
-	defer signal.Stop(unheeded)
-	if e.dir, err = os.MkdirTemp("", "lab-sentinel"); err != nil {
-		return err
-	}
-	defer os.RemoveAll(e.dir)
-	if e.program, err = rig.Build(ctx, e.dir); err != nil {
-		return err
-	}
-	if *compare > 0 {
-		return e.compare(ctx, *compare, out)
-	}
+	return peer.Experiment(func(ctx context.Context, dir, program string) error {
+		if e.dir, e.program = dir, program; *compare > 0 {
+			return e.compare(ctx, *compare, out)
+		}
+		return e.show(ctx, out)
+	})
+}
+
+func (e experiment) show(ctx context.Context, out io.Writer) error {
 	fmt.Fprintf(out, "A primary, two replicas, and three sentinels with quorum 2 and down-after-milliseconds %d.\n", e.downAfter.Milliseconds())
 	fmt.Fprintf(out, "The replication links run through a proxy, which stalls them %v before the kill, as a failing network would.\n\n", e.stall)
 	result, err := e.failOver(ctx, rig.Redglass)
@@ -196,7 +186,7 @@ func (e experiment) writeThroughKill(ctx context.Context, o *outcome, r *rig.Rig
 			return !slices.ContainsFunc(o.writers, func(w *writer) bool { return w.lastBegan.Load() <= t.UnixNano() })
 		}
 	}
-	if err := rig.Await(ctx, "a second of writes", allWroteSince(time.Now().Add(time.Second))); err != nil {
+	if err := peer.Await(ctx, "a second of writes", allWroteSince(time.Now().Add(time.Second))); err != nil {
 		return err
 	}
 	if e.stall > 0 {
@@ -209,10 +199,10 @@ func (e experiment) writeThroughKill(ctx context.Context, o *outcome, r *rig.Rig
 	r.Nodes[0].Stop()
 	deadAt = time.Now()
 	close(dead)
-	if err := rig.Await(ctx, "a new primary", allWroteSince(deadAt)); err != nil {
+	if err := peer.Await(ctx, "a new primary", allWroteSince(deadAt)); err != nil {
 		return err
 	}
-	return rig.Await(ctx, "another second of writes", allWroteSince(time.Now().Add(time.Second)))
+	return peer.Await(ctx, "another second of writes", allWroteSince(time.Now().Add(time.Second)))
 }
 
 // listen notes the events that tell the story, with names in place of addresses and ids.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/redglass/redglass/lab/sentinel/rig"
+	"github.com/redglass/redglass/internal/peer"
 )
 
 // brokenPipes raises SIGPIPE with each write, as a write to the killed primary may.
@@ -51,9 +51,9 @@ func TestAnInterruptedBuildLeavesNothingOutsideItsFolder(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	go func() {
 		defer interrupt()
-		_ = rig.Await(ctx, "the build to begin", func() bool { return len(entries(dir))+len(entries(temporary)) > 0 })
+		_ = peer.Await(ctx, "the build to begin", func() bool { return len(entries(dir))+len(entries(temporary)) > 0 })
 	}()
-	_, _ = rig.Build(ctx, dir) // on a busy machine it may finish first
+	_, _ = peer.Build(ctx, dir) // on a busy machine it may finish first
 	assert.Empty(t, entries(temporary))
 }
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/internal/peer"
-	sentinelrig "github.com/redglass/redglass/lab/sentinel/rig"
 )
 
 // A Rig is the nodes that have been started in one folder.
@@ -108,20 +107,12 @@ func (r *Rig) Form(ctx context.Context, primaries int, programs ...string) error
 		}
 	}
 	for i, n := range r.Nodes[primaries:] {
-		if err := Await(ctx, "a replica's first sync", func() bool { return n.Follows(ctx, r.Nodes[i%primaries]) }); err != nil {
+		if err := peer.Await(ctx, "a replica's first sync", func() bool { return n.Follows(ctx, r.Nodes[i%primaries]) }); err != nil {
 			return err
 		}
 	}
 	return r.AwaitAgreement(ctx)
 }
-
-// Await polls until done says so.
-func Await(ctx context.Context, what string, done func() bool) error {
-	return sentinelrig.Await(ctx, what, done)
-}
-
-// Build compiles Redglass into dir, and returns the program's path.
-func Build(ctx context.Context, dir string) (string, error) { return sentinelrig.Build(ctx, dir) }
 
 // Follows reports whether the node is a replica with a working link to another.
 func (n *Node) Follows(ctx context.Context, primary *Node) bool {
@@ -142,7 +133,7 @@ func (n *Node) View(ctx context.Context) (lines []string) {
 // AwaitAgreement returns when all the nodes are up, and have one view, of them all and with no failure in it.
 func (r *Rig) AwaitAgreement(ctx context.Context) error {
 	var last []string
-	err := Await(ctx, "the nodes to agree", func() bool {
+	err := peer.Await(ctx, "the nodes to agree", func() bool {
 		first := r.Nodes[0].View(ctx)
 		return !slices.ContainsFunc(r.Nodes, func(n *Node) bool {
 			if view := n.View(ctx); ctx.Err() == nil {
@@ -176,7 +167,7 @@ func TakeOver(ctx context.Context, primary, replica *Node) (time.Duration, error
 	defer conn.Close()
 	count, err := conn.Incr(ctx, key).Result()
 	if err == nil {
-		err = Await(ctx, "the replica to catch up", func() bool { return conn.Wait(ctx, 1, time.Second).Val() > 0 })
+		err = peer.Await(ctx, "the replica to catch up", func() bool { return conn.Wait(ctx, 1, time.Second).Val() > 0 })
 	}
 	if err != nil {
 		return 0, err
@@ -184,7 +175,7 @@ func TakeOver(ctx context.Context, primary, replica *Node) (time.Duration, error
 	killedAt := time.Now()
 	primary.Stop()
 	var next int64
-	if err := Await(ctx, "the replica to take a write", func() bool { next = replica.Client.Incr(ctx, key).Val(); return next > 0 }); err != nil {
+	if err := peer.Await(ctx, "the replica to take a write", func() bool { next = replica.Client.Incr(ctx, key).Val(); return next > 0 }); err != nil {
 		return 0, err
 	}
 	if next != count+1 {

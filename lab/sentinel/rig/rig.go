@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,17 +28,6 @@ const (
 
 // Group is the name by which the sentinels know the primary.
 const Group = "cache"
-
-// Build compiles Redglass into dir, and returns the program's path.
-func Build(ctx context.Context, dir string) (string, error) {
-	program := filepath.Join(dir, "redglass")
-	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", program, "github.com/redglass/redglass")
-	build.Env = append(os.Environ(), "GOTMPDIR="+dir) // an interrupted build does not remove its files
-	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("go build: %w\n%s", err, out)
-	}
-	return program, nil
-}
 
 // A Rig is the servers that have been started in one folder.
 type Rig struct {
@@ -94,7 +82,7 @@ func (r *Rig) StartNode(ctx context.Context, kind Kind, follows string, lines ..
 		return err
 	}
 	r.Nodes = append(r.Nodes, s)
-	return Await(ctx, "a replica's first sync", func() bool { return follows == "" || s.Follows(ctx, follows) })
+	return peer.Await(ctx, "a replica's first sync", func() bool { return follows == "" || s.Follows(ctx, follows) })
 }
 
 // Follows reports whether the server is a replica with a working link to that address.
@@ -122,7 +110,7 @@ func (r *Rig) StartSentinels(kinds []Kind, downAfter, failoverTimeout time.Durat
 
 // AwaitSentinels returns when each is linked to all the others and to the replicas.
 func (r *Rig) AwaitSentinels(ctx context.Context) error {
-	return Await(ctx, "the sentinels to find everyone", func() bool {
+	return peer.Await(ctx, "the sentinels to find everyone", func() bool {
 		return !slices.ContainsFunc(r.Sentinels, func(s *Server) bool {
 			return s.healthy(ctx, "replicas", "slave") < len(r.Nodes)-1 || s.healthy(ctx, "sentinels", "sentinel") < len(r.Sentinels)-1
 		})
@@ -163,16 +151,4 @@ func (r *Rig) Stop() {
 		s.Client.Close()
 		s.Stop()
 	}
-}
-
-// Await polls until done says so.
-func Await(ctx context.Context, what string, done func() bool) error {
-	for !done() {
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for %s: %w", what, context.Cause(ctx))
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
-	return nil
 }
