@@ -88,6 +88,7 @@ func (n *node) change() *node {
 	payload := n.must("DUMP", "zset:small").Text
 	n.must("RESTORE", "restored", "0", payload, "REPLACE", "IDLETIME", "5")
 	n.must("RESTORE", "restored:volatile", "4102444800003", payload, "REPLACE", "ABSTTL")
+	n.must("RESTORE-ASKING", "restored:asking", "0", payload, "REPLACE")
 	return n
 }
 
@@ -184,7 +185,7 @@ func TestEveryFormKeepsTheOtherChanges(t *testing.T) {
 
 func TestHistoryHasEveryWriteCommand(t *testing.T) {
 	n := newFolder(t).start()
-	played := strings.Fields(strings.ReplaceAll(changes+" "+changesSince7+" "+otherChanges+" RESTORE MIGRATE FLUSHALL", ";", " "))
+	played := strings.Fields(strings.ReplaceAll(changes+" "+changesSince7+" "+otherChanges+" RESTORE RESTORE-ASKING MIGRATE FLUSHALL", ";", " "))
 	for _, c := range n.must("COMMAND").Elems {
 		if slices.Contains(c.Elems[2].Texts(), "write") {
 			assert.Contains(t, played, strings.ToUpper(c.Elems[0].Text))
