@@ -17,8 +17,10 @@ func (p pattern) matches(text []byte) bool { return string(p) == "*" || glob.Mat
 
 // slot returns the one slot that a cluster need search, as for "{user:7}:*".
 func (p pattern) slot(c *Call) (_ slot.Slot, only bool) {
-	in, shared := slot.OfPattern(p)
-	return in, shared && c.InCluster
+	if !c.InCluster {
+		return 0, false
+	}
+	return slot.OfPattern(p)
 }
 
 // A scan is one call of SCAN, HSCAN, SSCAN or ZSCAN.

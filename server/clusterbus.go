@@ -160,14 +160,7 @@ type busConn struct {
 	input        []byte
 }
 
-func (c *busConn) post(f func()) {
-	s := c.bus.shell.server
-	s.loop.Post(func() {
-		if s.readClock(); !s.stopping {
-			f()
-		}
-	})
-}
+func (c *busConn) post(f func()) { c.bus.shell.server.post(f) }
 
 func (c *busConn) connected(conn *eventloop.Conn) eventloop.Client {
 	c.conn = conn

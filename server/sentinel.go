@@ -183,7 +183,7 @@ func (sh *sentinelShell) StartScript(argv []string) (int, error) {
 		if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 			code, signal = 0, int(status.Signal())
 		}
-		sh.network.post(func() {
+		sh.network.server.post(func() {
 			delete(sh.scripts, pid)
 			sh.logic.ScriptEnded(pid, code, signal)
 		})

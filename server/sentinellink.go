@@ -38,15 +38,6 @@ func (n *sentinelNetwork) init(s *Server) (err error) {
 	return err
 }
 
-func (n *sentinelNetwork) post(f func()) {
-	n.server.loop.Post(func() {
-		if !n.server.stopping {
-			n.server.readClock()
-			f()
-		}
-	})
-}
-
 type sentinelConn struct {
 	requests chan []byte
 	cancel   func()
@@ -70,7 +61,7 @@ func (sh *sentinelShell) Dial(to sentinel.Address, link *sentinel.Link) sentinel
 		addr := net.JoinHostPort(to.IP, strconv.Itoa(to.Port))
 		err := n.converse(ctx, addr, c.requests, link)
 		cancel()
-		n.post(func() {
+		n.server.post(func() {
 			n.server.Log.Debug("A link has ended", "to", addr, "error", err)
 			link.Lost()
 		})
@@ -87,7 +78,7 @@ func (n *sentinelNetwork) converse(ctx context.Context, addr string, requests <-
 	}
 	context.AfterFunc(ctx, func() { conn.Close() })
 	go writeRequests(ctx, conn, requests)
-	n.post(func() { link.Connected(conn.LocalAddr().(*net.TCPAddr).IP.String()) })
+	n.server.post(func() { link.Connected(conn.LocalAddr().(*net.TCPAddr).IP.String()) })
 
 	// One reply at a time is in the mailbox, however fast they come.
 	for in, handled := bufio.NewReader(conn), make(chan struct{}, 1); ; {
@@ -95,7 +86,7 @@ func (n *sentinelNetwork) converse(ctx context.Context, addr string, requests <-
 		if err != nil {
 			return err
 		}
-		n.post(func() {
+		n.server.post(func() {
 			link.Received(reply)
 			handled <- struct{}{}
 		})
@@ -182,7 +173,7 @@ func (sh *sentinelShell) Resolve(name string) string {
 		known.askedAt = time.Now()
 		go func() {
 			if ip := n.lookUp(name, linkDialTimeout); ip != "" {
-				n.post(func() { known.ip = ip })
+				n.server.post(func() { known.ip = ip })
 			}
 		}()
 	}

@@ -246,6 +246,16 @@ func (s *Server) readClock() { s.keyspace.SetNow(s.Now().UnixMilli()) }
 // now is that time, in Unix milliseconds.
 func (s *Server) now() int64 { return s.keyspace.Now() }
 
+// post has the loop run something for a link to another server, with the clock read, unless it is stopping.
+func (s *Server) post(f func()) {
+	s.loop.Post(func() {
+		if !s.stopping {
+			s.readClock()
+			f()
+		}
+	})
+}
+
 // Run loads the data, and serves until the server is shut down. The end of ctx shuts it
 // down even if the data cannot be saved.
 func (s *Server) Run(ctx context.Context) error {

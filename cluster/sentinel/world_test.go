@@ -1,7 +1,6 @@
 package sentinel
 
 import (
-	"container/heap"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/redglass/redglass/internal/agenda"
 )
 
 // A sim is a network of machines with one clock. Real Sentinels run on some, and a model of Redis on
@@ -16,8 +17,7 @@ import (
 type sim struct {
 	random *rand.Rand
 	now    Millis
-	agenda agenda
-	serial int
+	agenda agenda.Agenda[Millis]
 
 	nodes, sentinels []*machine
 	maxDelay         Millis // of one message
@@ -28,26 +28,6 @@ type sim struct {
 	observe  func(m *machine, event, text string)
 	onSend   func(m *machine, args []string)
 	tamper   func(*Sentinel) // runs before each tick and each request, to break the logic
-}
-
-type appointment struct {
-	at     Millis
-	serial int
-	do     func()
-}
-
-type agenda []appointment
-
-func (a agenda) Len() int      { return len(a) }
-func (a agenda) Swap(i, j int) { a[i], a[j] = a[j], a[i] }
-func (a agenda) Less(i, j int) bool {
-	return a[i].at < a[j].at || a[i].at == a[j].at && a[i].serial < a[j].serial
-}
-func (a *agenda) Push(x any) { *a = append(*a, x.(appointment)) }
-func (a *agenda) Pop() any {
-	last := (*a)[len(*a)-1]
-	*a = (*a)[:len(*a)-1]
-	return last
 }
 
 const (
@@ -79,20 +59,8 @@ func newSim(seed uint64, replicas, sentinels, quorum int, directives ...string) 
 	return w
 }
 
-func (w *sim) after(d Millis, do func()) {
-	w.serial++
-	heap.Push(&w.agenda, appointment{w.now + d, w.serial, do})
-}
-
-func (w *sim) run(d Millis) {
-	end := w.now + d
-	for w.agenda[0].at <= end {
-		next := heap.Pop(&w.agenda).(appointment)
-		w.now = next.at
-		next.do()
-	}
-	w.now = end
-}
+func (w *sim) after(d Millis, do func()) { w.agenda.Add(w.now+d, do) }
+func (w *sim) run(d Millis)              { w.agenda.Run(&w.now, d) }
 
 func (w *sim) upTo(d Millis) Millis { return Millis(w.random.Int64N(int64(d) + 1)) }
 func (w *sim) machines() []*machine { return slices.Concat(w.nodes, w.sentinels) }

@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"flag"
-	"log"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -24,17 +22,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "12") // the tests mostly wait; the command line may still say otherwise
 	logging.Disable()
-	dir, err := os.MkdirTemp("", "cluster")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
-	if ours, err = peer.Build(context.Background(), dir); err != nil {
-		log.Panic(err)
-	}
-	m.Run()
+	peer.RunTests(m, &ours, 12)
 }
 
 type fixture struct {

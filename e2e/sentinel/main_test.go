@@ -2,8 +2,6 @@ package sentinel
 
 import (
 	"context"
-	"flag"
-	"log"
 	"os"
 	"testing"
 	"time"
@@ -19,17 +17,8 @@ import (
 var program string
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "8") // the tests mostly wait; the command line may still say otherwise
 	logging.Disable()
-	dir, err := os.MkdirTemp("", "sentinel")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
-	if program, err = peer.Build(context.Background(), dir); err != nil {
-		log.Panic(err)
-	}
-	m.Run()
+	peer.RunTests(m, &program, 8)
 }
 
 type fixture struct {

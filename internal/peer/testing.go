@@ -1,7 +1,11 @@
 package peer
 
 import (
+	"context"
+	"flag"
+	"log"
 	"os"
+	"strconv"
 	"testing"
 )
 
@@ -28,4 +32,19 @@ func (r Release) Serve(t testing.TB, settings ...string) string {
 	}
 	t.Cleanup(p.Stop)
 	return p.Addr
+}
+
+// RunTests is the TestMain of tests that run Redglass as a process, and so mostly wait. It sets the
+// program's path, and runs so many at once unless the command line says otherwise.
+func RunTests(m *testing.M, program *string, atOnce int) {
+	_ = flag.Set("test.parallel", strconv.Itoa(atOnce))
+	dir, err := os.MkdirTemp("", "redglass-test")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	if *program, err = Build(context.Background(), dir); err != nil {
+		log.Panic(err)
+	}
+	m.Run()
 }

@@ -7,7 +7,6 @@
 package simcluster
 
 import (
-	"container/heap"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -16,6 +15,7 @@ import (
 	"github.com/redglass/redglass/cluster"
 	"github.com/redglass/redglass/cluster/bus"
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/internal/agenda"
 )
 
 // Millis is the cluster's measure of time.
@@ -38,8 +38,7 @@ type Net struct {
 	OnSend func(from, to *Node, p *bus.Packet) *bus.Packet
 
 	byIP   map[string]*Node
-	events events
-	posted int
+	agenda agenda.Agenda[Millis]
 }
 
 // New returns a Net with no nodes.
@@ -66,15 +65,7 @@ func (net *Net) Add(file string) *Node {
 }
 
 // Run lets time pass.
-func (net *Net) Run(span Millis) {
-	end := net.Now + span
-	for len(net.events) > 0 && net.events[0].at <= end {
-		e := heap.Pop(&net.events).(event)
-		net.Now = e.at
-		e.happen()
-	}
-	net.Now = end
-}
+func (net *Net) Run(span Millis) { net.agenda.Run(&net.Now, span) }
 
 // RunUntil lets time pass until something is so, and reports whether it was within the limit.
 func (net *Net) RunUntil(limit Millis, done func() bool) bool {
@@ -86,35 +77,11 @@ func (net *Net) RunUntil(limit Millis, done func() bool) bool {
 	return true
 }
 
-func (net *Net) after(delay Millis, happen func()) {
-	net.posted++
-	heap.Push(&net.events, event{net.Now + delay, net.posted, happen})
-}
+func (net *Net) after(delay Millis, happen func()) { net.agenda.Add(net.Now+delay, happen) }
 
 func (net *Net) upTo(most Millis) Millis { return 1 + Millis(net.Random.Int64N(int64(max(most, 1)))) }
 
 func (net *Net) parted(from, to *Node) bool { return net.Parted != nil && net.Parted(from, to) }
-
-type event struct {
-	at     Millis
-	order  int
-	happen func()
-}
-
-type events []event
-
-func (e events) Len() int      { return len(e) }
-func (e events) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
-func (e *events) Push(x any)   { *e = append(*e, x.(event)) }
-func (e events) Less(i, j int) bool {
-	return e[i].at < e[j].at || e[i].at == e[j].at && e[i].order < e[j].order
-}
-
-func (e *events) Pop() any {
-	last := (*e)[len(*e)-1]
-	(*e)[len(*e)-1], *e = event{}, (*e)[:len(*e)-1]
-	return last
-}
 
 // An end is one end of a connection.
 type end struct {
