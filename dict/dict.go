@@ -80,6 +80,7 @@ type Dict struct {
 type header struct {
 	ht        [2]table // ht[1] has no buckets unless a rehash is under way
 	rehashidx int32    // buckets of ht[0] below this are empty; notRehashing if none is
+	deepest   int32    // a chain that Random found too long for its grid, since the last rehash
 }
 
 type table struct {

@@ -13,11 +13,14 @@ import "github.com/redglass/redglass/arena"
 //	depth 1   B . . E . .
 //	depth 2   . . . F . .
 //
-// The grid is deep enough for all but the rarest chains. Those are dealt round
-// it again, and a dart that hits such a cell chooses among its entries.
+// The grid is deep enough for all but the rarest chains. In a small dict, where each
+// entry's share is large enough to be noticed, a dart that meets such a chain deepens
+// the grid. A large dict always has a few, and its darts are dear. There a dart hits
+// one of the chain's entries: seven in a grid of six rows each have 6/7 of their due.
 func (d Dict) Random() Entry {
 	var room [8]*arena.Ref
 	columns := room[:1]
+	rows := d.gridRows()
 	for {
 		d.Rehash(1) // so that a table too sparse to hit does not stay so
 		if d.Len() < cachedEntries {
@@ -27,7 +30,7 @@ func (d Dict) Random() Entry {
 			d.chooseAndPrefetch(columns)
 		}
 		for _, head := range columns {
-			if e, hit := d.throwDart(*head); hit {
+			if e, hit := d.throwDart(*head, rows); hit {
 				return e
 			}
 		}
@@ -70,23 +73,24 @@ func (d Dict) gridRows() int {
 	if d.Rehashing() {
 		size = min(size, d.ht[1].size())
 	}
-	return whenSparse + 2*d.Len()/size
+	return max(whenSparse+2*d.Len()/size, int(d.deepest))
 }
 
-func (d Dict) throwDart(head arena.Ref) (chosen Entry, hit bool) {
+// throwDart aims at a random row of the column whose chain starts at head.
+func (d Dict) throwDart(head arena.Ref, rows int) (chosen Entry, hit bool) {
 	if head == arena.Nil {
 		return Entry{}, false
 	}
-	rows := d.gridRows()
-	above, inCell := d.env.random.IntN(rows), 0 // entries to pass before the dart's row
+	row, depth := d.env.random.IntN(rows), 0
 	for e := range d.chain(head) {
-		above--
-		if above < 0 {
-			above, inCell = rows-1, inCell+1
-			if inCell == 1 || d.env.random.IntN(inCell) == 0 {
-				chosen = e
-			}
+		// An entry below the grid takes the hit with its share of the chain so far.
+		if depth == row || depth >= rows && d.env.random.IntN(depth+1) == 0 {
+			chosen = e
 		}
+		depth++
 	}
-	return chosen, inCell > 0
+	if depth > rows && d.Len() < cachedEntries {
+		d.deepest = int32(depth)
+	}
+	return chosen, row < depth
 }

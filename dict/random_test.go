@@ -9,23 +9,6 @@ import (
 	"github.com/redglass/redglass/arena"
 )
 
-// chainLengths maps each entry to the length of the chain that it is in.
-func chainLengths(d Dict) map[arena.Ref]int {
-	lengths := map[arena.Ref]int{}
-	for _, t := range d.tables() {
-		for _, head := range d.buckets(&t)[:t.size()] {
-			length := 0
-			for range d.chain(head) {
-				length++
-			}
-			for e := range d.chain(head) {
-				lengths[e.ref] = length
-			}
-		}
-	}
-	return lengths
-}
-
 func TestRandomIsFair(t *testing.T) {
 	crowded := filled(t, 64)
 	crowded.env.ChildRunning = true
@@ -49,29 +32,61 @@ func TestRandomIsFair(t *testing.T) {
 		}
 		// Chance alone gives a mean square of about 1. Choosing a bucket and then
 		// an entry gives about 20 in the full table.
-		squares, entries := 0.0, 0.0
-		for ref, length := range chainLengths(d) {
-			require.Positive(t, counts[ref], name)
-			if length <= d.gridRows() {
-				squares, entries = squares+math.Pow(float64(counts[ref]-each), 2)/each, entries+1
-			}
+		require.Len(t, counts, d.Len(), name)
+		squares := 0.0
+		for _, count := range counts {
+			squares += math.Pow(float64(count-each), 2) / each
 		}
-		require.Less(t, squares/entries, 3.0, name)
+		require.Less(t, squares/float64(d.Len()), 3.0, name)
 	}
 }
 
-func TestRandomReachesAllOfADeepChain(t *testing.T) {
-	d := filled(t, 0)
-	d.env.ChildRunning = true
-	for letter := range 20 {
-		addAt(d, string(rune('A'+letter)), 0)
+// withLongChain adds entries that all belong in one bucket, and returns that bucket's chain.
+func withLongChain(d Dict, length int) (chain []arena.Ref) {
+	for i := 1 << 20; len(chain) < length; i++ {
+		if d.env.hash(key(i))&d.ht[0].sizemask == 0 {
+			d.Add(key(i), 0)
+			chain = chain[:0]
+			for e := range d.chain(*d.bucket(&d.ht[0], 0)) {
+				chain = append(chain, e.ref)
+			}
+		}
 	}
-	require.Less(t, d.gridRows(), 20)
-	seen := map[arena.Ref]bool{}
-	for range 2000 {
-		seen[d.Random().ref] = true
+	return chain
+}
+
+func TestRandomAndALongChain(t *testing.T) {
+	const length, each = 16, 400
+	for _, c := range []struct {
+		entries int
+		share   float64 // of an even one
+	}{
+		{entries: 40, share: 1},
+		{entries: 1100, share: 5.0 / length}, // the grid has five rows
+	} {
+		d := filled(t, c.entries)
+		chain := withLongChain(d, length)
+		counts := map[arena.Ref]int{}
+		for range each * d.Len() {
+			counts[d.Random().ref]++
+		}
+		for _, ref := range chain {
+			want := each * c.share
+			require.InDelta(t, want, counts[ref], 6*math.Sqrt(want), "among %d", c.entries)
+		}
 	}
-	require.Len(t, seen, 20)
+}
+
+func TestARehashForgetsTheLongChain(t *testing.T) {
+	d := filled(t, 40)
+	withLongChain(d, 16)
+	for range 1000 {
+		d.Random()
+	}
+	require.Equal(t, 16, d.gridRows())
+	addRange(d, 40, 70)
+	settle(d)
+	require.Equal(t, 5, d.gridRows())
 }
 
 // An entry shares its chain with a number of others that has a Poisson

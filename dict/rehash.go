@@ -88,7 +88,7 @@ func (d Dict) moveBucket() {
 	}
 	if from.used == 0 {
 		d.env.mem.Free(from.buckets)
-		*from, *to, d.rehashidx = *to, table{}, notRehashing
+		*d.header = header{ht: [2]table{*to}, rehashidx: notRehashing}
 		d.shrinkIfSparse() // deletes may have outrun the rehash
 	}
 }
