@@ -1,0 +1,32 @@
+// Package cache reads and writes a database through Redglass or Redis, and keeps the two in step.
+//
+//	products, err := cache.New(client, "products", loadProduct, cache.Options{})
+//	...
+//	p, err := products.Get(ctx, "101")
+//	...
+//	err = products.Write(ctx, "101", func(ctx context.Context) error { return setPrice(ctx, "101", 899) })
+//
+// A *load* reads a row from the database, and a *fill* stores it in the cache. A value is *stale* when the database
+// has a newer one. A [Strategy] says when to fill and when to remove; the default, [Leases], is the one to use unless
+// you have measured a reason for another. The defences in [Options] work with them all.
+//
+// # What is stored
+//
+// Key 101 of the cache "products" is the string {products:101}, which holds an *entry*:
+//
+//	={"price":899}   a value, encoded
+//	-                an absence: the database has no such row
+//	?7GQ4…           a lease: the holder of this token is loading the row
+//
+// Beside it there may be {products:101}:writers, :lock, :stamp and :fresh, each for some seconds. The braces put them
+// all in one cluster slot, and as only an entry's name ends in one, no key of yours can collide with them.
+//
+// Whatever a process holds there (a lease, a lock, its place among the writers) lasts for Options.Hold, and is renewed
+// while it works. So a slow holder keeps it, and a dead one loses it.
+//
+// # When the cache fails
+//
+// The database is the truth, so reads and writes go on without the cache. A removal that fails becomes a *debt*, and
+// is tried again until it succeeds. From the first broken connection until the last debt is paid the cache counts as
+// *down*: this process reads nothing from it, and limits its loads.
+package cache
