@@ -4,7 +4,7 @@
 //	go run ./lab NAME       runs one
 //	go run ./lab NAME -h    lists its flags
 //
-// Each experiment is a package below this one. Package chart draws for them all.
+// The experiments are in the packages below this one. Package chart draws for them all.
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/redglass/redglass/lab/caching"
 	"github.com/redglass/redglass/lab/cluster"
 	"github.com/redglass/redglass/lab/eviction"
 	"github.com/redglass/redglass/lab/gossip"
@@ -26,6 +27,9 @@ var experiments = []struct {
 	{"sentinel", "Kills a primary under three sentinels, and counts the writes lost with and without WAIT", sentinel.Run},
 	{"cluster", "Runs three primaries and three replicas until Ctrl-C, or times a takeover beside Redis", cluster.Run},
 	{"gossip", "Draws the bus's traffic, and the time for news to spread, from 10 to 1,000 simulated nodes", gossip.Run},
+	{"consistency", "Plays each race between a cache and its database, and compares the strategies under one load", caching.Consistency},
+	{"stampede", "Draws the database's load in a penetration, a breakdown and an avalanche, with and without defences", caching.Stampede},
+	{"flashsale", "Sells 999 items to 100,000 buyers, while a consumer and the cache's primary are killed", caching.FlashSale},
 }
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }

@@ -1,0 +1,184 @@
+package caching
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/rueidis"
+
+	"github.com/redglass/redglass/cache"
+	"github.com/redglass/redglass/lab/sentinel/rig"
+)
+
+const (
+	product   = "0" // that the races are about
+	crowdSize = 20
+	timeline  = "    %-9s %-52s %-9s %s\n"
+)
+
+// A stage plays one race. Its *actors* are processes, each with a Cache of its own, which move only when told to.
+// After each move it prints what the database and the cache really hold.
+type stage struct {
+	*lab
+	ctx      context.Context
+	fail     context.CancelCauseFunc
+	client   rueidis.Client
+	race     race
+	strategy named
+	name     string
+	hold     time.Duration
+
+	delay   chan struct{} // if not nil, a delayed delete waits for it
+	caches  []*cache.Cache[int]
+	actors  sync.WaitGroup
+	queries atomic.Int64
+	verdict string
+}
+
+func (l *lab) play(ctx context.Context, client rueidis.Client, r race, strategy named) (verdict string, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	s := &stage{lab: l, client: client, race: r, strategy: strategy, name: l.newName(), hold: time.Minute}
+	s.ctx, s.fail = context.WithCancelCause(ctx)
+	defer func() {
+		s.fail(nil)
+		s.actors.Wait()
+		for _, c := range s.caches {
+			_ = c.Close() // a dead writer's fails
+		}
+	}()
+	if err := l.shop.stockUp(ctx, 2, 0); err != nil {
+		return "", err
+	}
+	if strategy.followsLog() {
+		stop, err := l.shop.follow(ctx, client, s.name, s.open(client, s.load))
+		if err != nil {
+			return "", err
+		}
+		defer stop()
+	}
+	l.printf("\n  %-64s %-9s %s\n", "Under \""+strategy.name+"\"", "database", "cache")
+	if r.play(s); strategy.followsLog() {
+		s.awaitFollower()
+	}
+	if s.verdict == "" {
+		s.judge()
+	}
+	l.printf("    => %s\n", s.verdict)
+	return s.verdict, context.Cause(s.ctx)
+}
+
+func (s *stage) check(err error) {
+	if err != nil {
+		s.fail(err)
+	}
+}
+
+func (s *stage) open(client rueidis.Client, load cache.Loader[int]) *cache.Cache[int] {
+	c := newCache(client, s.name, load, cache.Options{Strategy: s.strategy.strategy, NoSingleLoader: true, Hold: s.hold})
+	s.caches = append(s.caches, c)
+	return c
+}
+
+func (s *stage) load(ctx context.Context, id string) (int, error) {
+	s.queries.Add(1)
+	if s.race.replica {
+		return s.shop.replicaPrice(ctx, id)
+	}
+	return s.shop.price(ctx, id)
+}
+
+func (s *stage) keyOf(id string) string { return "{" + s.name + ":" + id + "}" }
+
+func (s *stage) say(who, what string) {
+	price, err := s.shop.price(s.ctx, product)
+	s.check(err)
+	entry, _ := do(s.ctx, s.client, "GET", s.keyOf(product)).ToString()
+	held, isValue := strings.CutPrefix(entry, "=")
+	if left, _ := do(s.ctx, s.client, "PTTL", s.keyOf(product)).AsInt64(); isValue && left <= s.hold.Milliseconds() {
+		held += ", expiring"
+	} else if entry == "" {
+		held = "-"
+	} else if !isValue {
+		held = "a lease"
+	}
+	if s.ctx.Err() == nil {
+		s.printf(timeline, who, what, strconv.Itoa(price), held)
+	}
+}
+
+func (s *stage) judge() {
+	truth, err := s.shop.price(s.ctx, product)
+	s.check(err)
+	got, err := s.open(s.client, s.load).Get(s.ctx, product)
+	s.check(err)
+	if s.verdict = fmt.Sprintf("right: the next reader gets %d", got); got != truth {
+		s.verdict = fmt.Sprintf("STALE: readers get %d, and not %d, until it expires", got, truth)
+	}
+}
+
+// awaitFollower changes another row, and waits until the follower has dealt with that.
+func (s *stage) awaitFollower() {
+	const other, mark = "1", "=0"
+	s.check(do(s.ctx, s.client, "SET", s.keyOf(other), mark).Error())
+	_, err := s.shop.raise(s.ctx, other)
+	s.check(err)
+	s.check(rig.Await(s.ctx, "the follower", func() bool {
+		entry, _ := do(s.ctx, s.client, "GET", s.keyOf(other)).ToString()
+		return entry != mark
+	}))
+	s.say("follower", "has applied the log")
+}
+
+func (s *stage) holdDelayedDeletes() {
+	if _, delays := s.strategy.strategy.(cache.DelayedDelete); delays {
+		s.delay = make(chan struct{})
+	}
+}
+
+func (s *stage) passDelay() {
+	if s.delay != nil {
+		close(s.delay)
+		for _, c := range s.caches {
+			s.check(c.Close()) // which waits for the delete
+		}
+		s.say("writer", "deletes, now that the delay has passed")
+	}
+}
+
+// crowd has many read at once, and lets no query end until all have arrived.
+func (s *stage) crowd() {
+	var loading, finished, notReady atomic.Int64
+	arrived := make(chan struct{})
+	c := s.open(s.client, func(ctx context.Context, id string) (int, error) {
+		loading.Add(1)
+		s.await(arrived)
+		return s.load(ctx, id)
+	})
+	for range crowdSize {
+		s.actors.Go(func() {
+			defer finished.Add(1)
+			if _, err := c.Get(s.ctx, product); errors.Is(err, cache.ErrNotReady) {
+				notReady.Add(1)
+			} else {
+				s.check(err)
+			}
+		})
+	}
+	s.check(rig.Await(s.ctx, "the readers", func() bool {
+		return loading.Load()+finished.Load() == crowdSize || s.strategy == leases && loading.Load() > 0 && c.Stats().Misses == crowdSize
+	}))
+	s.say("readers", fmt.Sprintf("%d come at once: misses %d, queries %d", crowdSize, c.Stats().Misses, loading.Load()))
+	close(arrived)
+	s.actors.Wait()
+	s.say("readers", fmt.Sprintf("are answered: %d with the price, %d \"not ready\"", crowdSize-notReady.Load(), notReady.Load()))
+	if s.verdict = "one query"; s.queries.Load() != 1 {
+		s.verdict = fmt.Sprintf("STAMPEDE: %d queries", s.queries.Load())
+	}
+}
