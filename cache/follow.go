@@ -140,7 +140,7 @@ func (f *follower) lead(ctx context.Context) (err error) {
 	for err == nil {
 		if err = f.log.Read(ctx, f.position, func(b Batch) error { return f.apply(ctx, b) }); errors.Is(err, ErrLogGap) {
 			s.report(err)
-			err = f.startOver(ctx)
+			err = cmp.Or(f.startOver(ctx), sleep(ctx, retryPause)) // in case there is nothing but gaps
 		}
 	}
 	return cmp.Or(context.Cause(ctx), err)
@@ -207,6 +207,8 @@ func (f *follower) save(ctx context.Context, position string) error {
 	if reply != "yes" {
 		return errOvertaken
 	}
-	f.position = position
+	if position != f.position { // a check must not write it, as lead reads it unlocked
+		f.position = position
+	}
 	return nil
 }

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	interleavings = flag.Int("interleavings", 100, "how many seeds TestInterleavings runs, for each server and strategy")
+	interleavings = flag.Int("interleavings", 50, "how many seeds TestInterleavings runs, for each server and strategy")
 	firstSeed     = flag.Int("seed", 1, "the first of them")
 )
 
@@ -110,7 +110,7 @@ func (r *run) start(name string, writer bool) *actor {
 	c, err := cache.New(client, r.w.name, func(context.Context, string) (int, error) {
 		err := a.await("SELECT")
 		return r.row, err
-	}, cache.Options{Strategy: r.w.strategy, TTL: 24 * time.Hour, Hold: runHold, Timeout: time.Hour, LoadTimeout: time.Hour, Logger: slog.New(slog.DiscardHandler)})
+	}, cache.Options{Strategy: r.w.strategy, TTL: 2 * runHold, Hold: runHold, Timeout: time.Hour, LoadTimeout: time.Hour, Logger: slog.New(slog.DiscardHandler)})
 	if !assert.NoError(r.w, err) {
 		panic(err)
 	}

@@ -25,8 +25,8 @@ func TestALocalHitAllocatesNothing(t *testing.T) {
 
 func loadKettle(context.Context, string) (Product, error) { return Product{"kettle", 999}, nil }
 
-// BenchmarkHit times one reader against a server in another process. It takes turns between the ways of reading, a
-// hundred reads each, so that they all meet the same noise, and reports the medians.
+// BenchmarkHit times one reader against a server in another process. It takes turns between the ways of reading, twenty
+// reads each, so that they all meet the same noise, and reports the medians.
 func BenchmarkHit(b *testing.B) {
 	redglass := filepath.Join(b.TempDir(), "redglass")
 	out, err := exec.Command("go", "build", "-buildvcs=false", "-o", redglass, "..").CombinedOutput()
@@ -67,14 +67,14 @@ func benchmarkHit(b *testing.B, program string) {
 	for b.Loop() {
 		for i := range ways {
 			start := time.Now()
-			for range 100 {
+			for range 20 {
 				ways[i].read()
 			}
 			ways[i].times = append(ways[i].times, time.Since(start))
 		}
 	}
 	median := func(i int) float64 {
-		return float64(slices.Sorted(slices.Values(ways[i].times))[len(ways[i].times)/2]) / 100
+		return float64(slices.Sorted(slices.Values(ways[i].times))[len(ways[i].times)/2]) / 20
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(0)/median(1), "GET/local")

@@ -58,7 +58,7 @@ func (r *reader) handle(ctx context.Context, event replication.Event, end uint32
 }
 
 var (
-	harmless   = regexp.MustCompile(`(?i)^\s*(BEGIN|SAVEPOINT|XA (START|END)|ANALYZE|OPTIMIZE|FLUSH|GRANT|REVOKE)\b`)
+	harmless   = regexp.MustCompile(`(?i)^\s*(BEGIN|SAVEPOINT|XA START|ANALYZE|OPTIMIZE|FLUSH|GRANT|REVOKE)\b`)
 	ending     = regexp.MustCompile(`(?i)^\s*(COMMIT|ROLLBACK\s*$)`)
 	twoPhase   = regexp.MustCompile(`(?i)^\s*XA `)
 	rollbackTo = regexp.MustCompile(`(?i)^\s*ROLLBACK TO`)

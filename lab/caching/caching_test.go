@@ -33,9 +33,9 @@ func TestMain(m *testing.M) {
 	default:
 		var dir string
 		if dir, err = os.MkdirTemp("", "lab-caching-test"); err == nil {
-			defer os.RemoveAll(dir)
 			redglass = sync.OnceValues(func() (string, error) { return rig.Build(context.Background(), dir) })
 			m.Run()
+			err = os.RemoveAll(dir)
 		}
 	}
 	if err != nil {
@@ -62,11 +62,13 @@ func (l *lab) serve(t *testing.T) *server {
 	return s
 }
 
-// It is first, since it spends most of its time waiting for sentinels.
 func TestFlashSale(t *testing.T) {
-	t.Parallel()
 	l, out := newLab(t, "")
-	require.NoError(t, l.flashSale(t.Context(), 100_000, 999), out)
+	// It mostly waits for sentinels, so it starts ahead of the other tests.
+	ended := make(chan error, 1)
+	go func() { ended <- l.flashSale(t.Context(), 100_000, 999) }()
+	t.Parallel()
+	require.NoError(t, <-ended, out)
 	assert.Regexp(t, `(?s)KILLED the consumer.*KILLED the cache's primary.*100000 buyers have come`, out.String())
 	assert.Regexp(t, `confirmed +999\n`, out.String())
 	assert.Regexp(t, `refused by the database +[1-9]`, out.String(), "the last guard was needed")

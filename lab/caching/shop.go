@@ -43,7 +43,7 @@ var tables = []struct{ name, columns string }{
 
 // openShop makes the tables: in the database of the DSN, or if that is "" in SQLite.
 func openShop(ctx context.Context, dir, dsn string) (*shop, error) {
-	address, version := shopAddress{"mysql", dsn, "redglass_lab_" + strings.ToLower(rand.Text()[:8]) + "_"}, `SELECT version()`
+	address, version := shopAddress{"mysql", dsn, "redglass_lab_" + strings.ToLower(rand.Text()[:8]) + "_"}, `SELECT concat(if(version() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), substring_index(version(), '-', 1))`
 	if dsn == "" {
 		address.Driver, version = "sqlite", `SELECT 'SQLite ' || sqlite_version()`
 		address.DSN = filepath.Join(dir, "shop.db") + "?_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)"
