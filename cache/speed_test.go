@@ -61,6 +61,10 @@ func benchmarkHit(b *testing.B, program string) {
 		{unit: "local-ns", read: func() { must(local.Get(ctx, "k")) }},
 		{unit: "string/GET", read: text("text", cache.Options{})},
 		{unit: "struct/GET", read: func() { must(typed.Get(ctx, "k")) }},
+		{unit: "GET+JSON/GET", read: func() {
+			var p Product
+			must(0, client.Do(ctx, client.B().Get().Key("bare").Build()).DecodeJSON(&p))
+		}},
 		{unit: "DoubleWrite/GET", read: text("double", cache.Options{Strategy: cache.DoubleWrite{}})},
 		{unit: "TimedRefresh/GET", read: text("timed", cache.Options{Strategy: cache.TimedRefresh{}})},
 	}
