@@ -18,7 +18,7 @@
 //	-                an absence: the database has no such row
 //	?7GQ4…           a lease: the holder of this token is loading the row
 //
-// Beside it there may be {products:101}:writers, :lock, :stamp and :fresh, each for some seconds. The braces put them
+// Beside it there may be {products:101}:writers, :lock, :stamp and :fresh, each for a short time. The braces put them
 // all in one cluster slot, and as only an entry's name ends in one, no key of yours can collide with them.
 //
 // Whatever a process holds there (a lease, a lock, its place among the writers) lasts for Options.Hold, and is renewed

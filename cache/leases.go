@@ -60,7 +60,8 @@ func (s *store) fillLeased(ctx context.Context, key string) (e entry, err error)
 // fillIfFree returns the lease of another, if that is what the key holds.
 func (s *store) fillIfFree(ctx context.Context, key string) (entry, error) {
 	lease := &Lock{s.link, s.keyOf(key), leaseTag + rand.Text()}
-	reply, err := s.eval(ctx, leaseScript, s.keysOf(key), lease.token, millis(s.Hold))
+	// To give up half way could leave the lease taken, with nobody to release it.
+	reply, err := s.eval(context.WithoutCancel(ctx), leaseScript, s.keysOf(key), lease.token, millis(s.Hold))
 	if err != nil {
 		return s.loadUncached(ctx, key)
 	}

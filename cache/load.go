@@ -99,6 +99,9 @@ func (s *store) loadUncached(ctx context.Context, key string) (entry, error) {
 // load asks the database. The Loader has a goroutine of its own, so that one which hangs or panics holds no reader,
 // lease or lock. It does hold its slot, as the database may still be at work.
 func (s *store) load(ctx context.Context, key string) (entry, error) {
+	if err := ended(ctx); err != nil {
+		return "", err
+	}
 	if s.slots != nil {
 		select {
 		case s.slots <- struct{}{}:
