@@ -105,12 +105,15 @@ func (l *lab) flashSale(ctx context.Context, buyers, items int) error {
 }
 
 func (s *sale) startServers(ctx context.Context) (sentinels []string, err error) {
-	err = s.rig.StartNode(ctx, "")
+	err = s.rig.StartNode(ctx, rig.Redglass, "")
 	for i := 0; i < 2 && err == nil; i++ {
-		err = s.rig.StartNode(ctx, s.rig.Nodes[0].Addr)
+		err = s.rig.StartNode(ctx, rig.Redglass, s.rig.Nodes[0].Addr)
 	}
 	if err == nil {
-		err = s.rig.StartSentinels(ctx, []rig.Kind{rig.Redglass, rig.Redglass, rig.Redglass}, time.Second, 3*time.Second)
+		err = s.rig.StartSentinels([]rig.Kind{rig.Redglass, rig.Redglass, rig.Redglass}, time.Second, 3*time.Second)
+	}
+	if err == nil {
+		err = s.rig.AwaitSentinels(ctx)
 	}
 	for _, sentinel := range s.rig.Sentinels {
 		sentinels = append(sentinels, sentinel.Addr)
