@@ -9,7 +9,7 @@ import (
 
 	"github.com/redglass/redglass/cache"
 	"github.com/redglass/redglass/internal/intercept"
-	"github.com/redglass/redglass/lab/sentinel/rig"
+	"github.com/redglass/redglass/internal/peer"
 )
 
 // A mark is where an actor stops.
@@ -124,7 +124,7 @@ func (a *actor) kill() {
 
 // finishOrBlock knows that the actor is blocked when it has sent more than a taking and a release of the lock.
 func (a *actor) finishOrBlock(finishes, blocks string) (blocked bool) {
-	a.s.check(rig.Await(a.s.ctx, a.name, func() bool {
+	a.s.check(peer.Await(a.s.ctx, a.name, func() bool {
 		select {
 		case <-a.done:
 			return true

@@ -14,9 +14,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/redis/rueidis"
@@ -24,7 +21,6 @@ import (
 	"github.com/redglass/redglass/cache"
 	"github.com/redglass/redglass/internal/mariadb"
 	"github.com/redglass/redglass/internal/peer"
-	"github.com/redglass/redglass/lab/sentinel/rig"
 )
 
 // A lab is what an experiment works with.
@@ -37,7 +33,7 @@ type lab struct {
 }
 
 // run parses the flags, which the experiment has added its own to, and starts and stops what it needs.
-func run(flags *flag.FlagSet, args []string, out io.Writer, check func() error, experiment func(*lab, context.Context) error) (err error) {
+func run(flags *flag.FlagSet, args []string, out io.Writer, check func() error, experiment func(*lab, context.Context) error) error {
 	flags.SetOutput(out)
 	dsn := flags.String("mysql", "", "use this MySQL or MariaDB database, and not SQLite: user:password@tcp(host:3306)/name")
 	private := flags.Bool("mariadb", false, "start a private MariaDB, and use that")
@@ -54,34 +50,29 @@ func run(flags *flag.FlagSet, args []string, out io.Writer, check func() error, 
 	if err := check(); err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	// A write to a killed server raises SIGPIPE too. So it is ignored, and a failure to print ends the lab.
-	signal.Ignore(syscall.SIGPIPE)
-	l := &lab{out: out, quit: stop}
-	if l.dir, err = os.MkdirTemp("", "lab-caching"); err != nil {
-		return err
-	}
-	defer os.RemoveAll(l.dir)
-	if *private {
-		server, err := mariadb.Start(ctx)
-		if err != nil {
+	fmt.Fprintln(out, "Building Redglass...")
+	return peer.Experiment(func(ctx context.Context, dir, program string) (err error) {
+		ctx, quit := context.WithCancel(ctx)
+		defer quit()
+		if *private {
+			server, err := mariadb.Start(ctx)
+			if err != nil {
+				return err
+			}
+			defer server.Stop()
+			*dsn = server.DSN
+		}
+		l := &lab{out: out, quit: quit, dir: dir, program: program}
+		if l.shop, err = openShop(ctx, dir, *dsn); err != nil {
 			return err
 		}
-		defer server.Stop()
-		*dsn = server.DSN
-	}
-	if l.shop, err = openShop(ctx, l.dir, *dsn); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, l.shop.drop()) }()
-	l.printf("The database is %s. Building Redglass...\n", l.shop.version)
-	if l.program, err = rig.Build(ctx, l.dir); err != nil {
-		return err
-	}
-	return experiment(l, ctx)
+		defer func() { err = errors.Join(err, l.shop.drop()) }()
+		l.printf("The database is %s.\n", l.shop.version)
+		return experiment(l, ctx)
+	})
 }
 
+// printf ends the lab if nobody reads its output any more.
 func (l *lab) printf(format string, args ...any) {
 	if _, err := fmt.Fprintf(l.out, format, args...); err != nil {
 		l.quit()

@@ -17,7 +17,6 @@ import (
 	"github.com/redglass/redglass/cache"
 	"github.com/redglass/redglass/internal/mariadb"
 	"github.com/redglass/redglass/internal/peer"
-	"github.com/redglass/redglass/lab/sentinel/rig"
 )
 
 // redglass builds the server once, for all the tests.
@@ -33,7 +32,7 @@ func TestMain(m *testing.M) {
 	default:
 		var dir string
 		if dir, err = os.MkdirTemp("", "lab-caching-test"); err == nil {
-			redglass = sync.OnceValues(func() (string, error) { return rig.Build(context.Background(), dir) })
+			redglass = sync.OnceValues(func() (string, error) { return peer.Build(context.Background(), dir) })
 			m.Run()
 			err = os.RemoveAll(dir)
 		}

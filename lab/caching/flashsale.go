@@ -16,6 +16,7 @@ import (
 	"github.com/redis/rueidis"
 
 	"github.com/redglass/redglass/cache"
+	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/lab/sentinel/rig"
 )
 
@@ -167,7 +168,7 @@ func (s *sale) sell(ctx context.Context, sentinels []string) error {
 	s.rig.Nodes[0].Stop()
 	s.note("KILLED the cache's primary, with %d buyers let in", s.arrived)
 	var stock int64
-	if err := rig.Await(ctx, "a new primary", func() bool { stock, err = do(ctx, s.client, "GET", stockKey).AsInt64(); return err == nil }); err != nil {
+	if err := peer.Await(ctx, "a new primary", func() bool { stock, err = do(ctx, s.client, "GET", stockKey).AsInt64(); return err == nil }); err != nil {
 		return err
 	}
 	left, err := s.shop.number(ctx, "SELECT stock FROM @products")
@@ -194,7 +195,7 @@ func (s *sale) cutReplication(ctx context.Context) error {
 }
 
 func (s *sale) awaitConfirmed(ctx context.Context, n int) error {
-	return rig.Await(ctx, "confirmations", func() bool {
+	return peer.Await(ctx, "confirmations", func() bool {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		return s.told[confirmed] >= n

@@ -16,7 +16,7 @@ import (
 	"github.com/redglass/redglass/cache"
 	"github.com/redglass/redglass/cache/binlog"
 	"github.com/redglass/redglass/cache/sqlitelog"
-	"github.com/redglass/redglass/lab/sentinel/rig"
+	"github.com/redglass/redglass/internal/peer"
 )
 
 // A shop is the database. Each write raises a price by one, so a price is also its row's version.
@@ -189,7 +189,7 @@ func (s *shop) follow(ctx context.Context, client rueidis.Client, name string, c
 		<-done
 		_ = closeLog() // it has only read
 	}
-	if err := rig.Await(ctx, "the follower", func() bool { return do(ctx, client, "GET", "{"+name+"}:position").Error() == nil }); err != nil {
+	if err := peer.Await(ctx, "the follower", func() bool { return do(ctx, client, "GET", "{"+name+"}:position").Error() == nil }); err != nil {
 		stop()
 		return nil, err
 	}

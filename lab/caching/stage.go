@@ -13,7 +13,7 @@ import (
 	"github.com/redis/rueidis"
 
 	"github.com/redglass/redglass/cache"
-	"github.com/redglass/redglass/lab/sentinel/rig"
+	"github.com/redglass/redglass/internal/peer"
 )
 
 const (
@@ -129,7 +129,7 @@ func (s *stage) awaitFollower() {
 	s.check(do(s.ctx, s.client, "SET", s.keyOf(other), mark).Error())
 	_, err := s.shop.raise(s.ctx, other)
 	s.check(err)
-	s.check(rig.Await(s.ctx, "the follower", func() bool {
+	s.check(peer.Await(s.ctx, "the follower", func() bool {
 		entry, _ := do(s.ctx, s.client, "GET", s.keyOf(other)).ToString()
 		return entry != mark
 	}))
@@ -171,7 +171,7 @@ func (s *stage) crowd() {
 			}
 		})
 	}
-	s.check(rig.Await(s.ctx, "the readers", func() bool {
+	s.check(peer.Await(s.ctx, "the readers", func() bool {
 		return loading.Load()+finished.Load() == crowdSize || s.strategy == leases && loading.Load() > 0 && c.Stats().Misses == crowdSize
 	}))
 	s.say("readers", fmt.Sprintf("%d come at once: misses %d, queries %d", crowdSize, c.Stats().Misses, loading.Load()))
