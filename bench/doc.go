@@ -156,6 +156,13 @@
 // The speed and memory sections again, with no peer: one node that has all 16,384
 // slots, beside the same program outside a cluster.
 //
+// # The caching library
+//
+// Hits through package cache, beside the GET of the client that it uses. The ways of
+// reading take turns for two seconds, twenty reads by each reader in a turn, so they
+// all meet the same noise. A figure is the median turn. The key of the local hit is
+// made hot at once, by a rate of 1.
+//
 // # The limit
 //
 // The sections limit, misses and evicting together are called eviction. Their keys

@@ -63,7 +63,7 @@ func run(ctx context.Context, args []string) error {
 		"speed": b.speed, "features": b.features, "memory": b.memory, "growth": b.growth, "redis-benchmark": b.crossCheck,
 		"save": b.save, "load": b.load, "aof-writes": b.aofWrites,
 		"limit": b.limit, "misses": b.misses, "evicting": b.evicting,
-		"full-sync": b.fullSync, "replicated-writes": b.replicatedWrites, "cluster": b.cluster,
+		"full-sync": b.fullSync, "replicated-writes": b.replicatedWrites, "cluster": b.cluster, "library": b.library,
 	}
 	for _, name := range o.sections {
 		if err := sections[name](ctx); err != nil {

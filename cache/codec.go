@@ -28,57 +28,67 @@ type Codec interface {
 	Unmarshal(data []byte, v any) error
 }
 
-// defaultCodec keeps text out of JSON, which would replace any bytes that are not UTF-8.
-type defaultCodec struct{}
+type jsonCodec struct{}
 
-func (defaultCodec) Marshal(v any) ([]byte, error) {
-	switch v := v.(type) {
-	case *string:
-		return []byte(*v), nil
-	case *[]byte:
-		return *v, nil
-	}
-	return json.Marshal(v)
+func (jsonCodec) Marshal(v any) ([]byte, error)      { return json.Marshal(v) }
+func (jsonCodec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
+
+// A codec turns values of one type into text and back.
+type codec[V any] struct {
+	format func(V) (string, error)
+	parse  func(string) (V, error)
 }
-
-func (defaultCodec) Unmarshal(data []byte, v any) error {
-	switch v := v.(type) {
-	case *string:
-		*v = string(data)
-	case *[]byte:
-		*v = data
-	default:
-		return json.Unmarshal(data, v)
-	}
-	return nil
-}
-
-type codec[V any] struct{ Codec }
 
 func newCodec[V any](given Codec) (codec[V], error) {
 	if given != nil {
-		return codec[V]{given}, nil
+		return through[V](given), nil
+	}
+	// Text is kept out of JSON, which would replace any bytes that are not UTF-8.
+	for _, text := range []any{verbatim[string](), verbatim[[]byte]()} {
+		if c, fits := text.(codec[V]); fits {
+			return c, nil
+		}
 	}
 	if t := reflect.TypeFor[V](); hiddenFromJSON(t) {
 		return codec[V]{}, fmt.Errorf("cache: JSON would store nothing of %v: export its fields, or give a Codec", t)
 	}
-	return codec[V]{defaultCodec{}}, nil
+	return through[V](jsonCodec{}), nil
+}
+
+func verbatim[V string | []byte]() codec[V] {
+	return codec[V]{
+		format: func(v V) (string, error) { return string(v), nil },
+		parse:  func(text string) (V, error) { return V(text), nil },
+	}
+}
+
+func through[V any](c Codec) codec[V] {
+	return codec[V]{
+		format: func(v V) (string, error) {
+			data, err := c.Marshal(&v)
+			return string(data), err
+		},
+		parse: func(text string) (v V, err error) {
+			err = c.Unmarshal([]byte(text), &v)
+			return v, err
+		},
+	}
 }
 
 func (c codec[V]) encode(v V) (entry, error) {
-	data, err := c.Marshal(&v)
+	text, err := c.format(v)
 	if err != nil {
 		return "", fmt.Errorf("cache: encoding a %T: %w", v, err)
 	}
-	return entry(valueTag + string(data)), nil
+	return entry(valueTag + text), nil
 }
 
-func (c codec[V]) decode(e entry) (V, error) {
-	var v, zero V
+func (c codec[V]) decode(e entry) (zero V, _ error) {
 	if e == absence {
 		return zero, ErrNotFound
 	}
-	if err := c.Unmarshal([]byte(e[len(valueTag):]), &v); err != nil {
+	v, err := c.parse(string(e[len(valueTag):]))
+	if err != nil {
 		return zero, fmt.Errorf("cache: decoding a %T: %w", v, err)
 	}
 	return v, nil

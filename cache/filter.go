@@ -138,7 +138,7 @@ func (s *store) buildFilter(ctx context.Context) error {
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return fmt.Errorf("cache: listing the keys for the filter: %w", err)
 	}
-	bulk := link{s.client, s.LoadTimeout, nil}
+	bulk := newLink(s.client, s.LoadTimeout, nil)
 	err = bulk.try(ctx, func(ctx context.Context) error {
 		return s.client.Do(ctx, s.command("SET", keys[1], string(image), "PX", millis(s.LoadTimeout))).Error()
 	})

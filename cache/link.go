@@ -15,15 +15,21 @@ import (
 
 // A link sends commands with a time limit. Each must be safe to send twice.
 type link struct {
-	client  rueidis.Client
-	timeout time.Duration
-	failed  func(error) // is told of each failure that is not the caller's doing; may be nil
+	client   rueidis.Client
+	patience *patience
+	failed   func(error) // is told of each failure that is not the caller's doing; may be nil
+}
+
+func newLink(client rueidis.Client, timeout time.Duration, failed func(error)) link {
+	return link{client, &patience{timeout: timeout}, failed}
 }
 
 // try calls send, and once more if the connection was broken: it may have been so since long before.
 func (l link) try(ctx context.Context, send func(context.Context) error) error {
-	limited, cancel := context.WithTimeout(ctx, l.timeout)
-	defer cancel()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	limited := l.patience.limit(ctx)
 	err := send(limited)
 	if err != nil && !isReply(err) && ended(limited) == nil {
 		err = send(limited)
@@ -36,7 +42,7 @@ func (l link) try(ctx context.Context, send func(context.Context) error) error {
 	}
 	if ended(limited) != nil {
 		// Not wrapped, or callers would take it for their own deadline.
-		err = fmt.Errorf("no reply in %v", l.timeout)
+		err = fmt.Errorf("no reply in %v", l.patience.timeout)
 	}
 	err = fmt.Errorf("cache: %w", err)
 	if l.failed != nil {

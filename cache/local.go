@@ -64,7 +64,7 @@ func newLocalTier[V any](s *store, c codec[V]) *localTier[V] {
 	if l.threshold >= 1000 { // enough for a tenth of a second to tell
 		l.window, l.threshold = l.window/10, l.threshold/10
 	}
-	l.tracker = tracker{link: link{s.client, s.Timeout, s.report}, changed: l.changed, lostTrack: func() { l.era.Add(1) }}
+	l.tracker = tracker{link: newLink(s.client, s.Timeout, s.report), changed: l.changed, lostTrack: func() { l.era.Add(1) }}
 	return l
 }
 

@@ -41,12 +41,12 @@ var (
 
 // TryLock takes the lock at key for the time ttl, or returns ErrLocked.
 func TryLock(ctx context.Context, client rueidis.Client, key string, ttl time.Duration) (*Lock, error) {
-	return link{client: client, timeout: lockTimeout}.tryLock(ctx, key, ttl)
+	return newLink(client, lockTimeout, nil).tryLock(ctx, key, ttl)
 }
 
 // AwaitLock is TryLock, but waits for the lock until ctx ends.
 func AwaitLock(ctx context.Context, client rueidis.Client, key string, ttl time.Duration) (*Lock, error) {
-	return link{client: client, timeout: lockTimeout}.awaitLock(ctx, key, ttl)
+	return newLink(client, lockTimeout, nil).awaitLock(ctx, key, ttl)
 }
 
 const lockTimeout = 3 * time.Second // for a reply

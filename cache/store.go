@@ -43,7 +43,7 @@ func newStore(client rueidis.Client, name string, o Options, loader func(context
 		Options: o, name: name, loader: loader, forgetLocal: func(string) {},
 		downRate: rate.NewLimiter(rate.Inf, 0), logging: rate.Sometimes{Interval: time.Second}, debts: map[string]struct{}{},
 	}
-	s.link = link{client, o.Timeout, s.noteFailure}
+	s.link = newLink(client, o.Timeout, s.noteFailure)
 	s.life, s.end = context.WithCancel(context.Background())
 	if o.MaxLoads != Off {
 		s.slots = make(chan struct{}, o.MaxLoads)
