@@ -87,14 +87,12 @@ func (c *Cache[V]) Get(ctx context.Context, key string) (v V, err error) {
 	if err := s.usable(ctx); err != nil {
 		return v, err
 	}
+	var hot *watch[V]
 	if c.local != nil {
-		held, hot := c.local.find(key)
-		if held != nil {
+		var held *localCopy[V]
+		if held, hot = c.local.find(key); held != nil {
 			s.counts.localHits.Add(1)
 			return c.local.value(held)
-		}
-		if hot != nil {
-			defer c.local.admit(ctx, key, hot)
 		}
 	}
 	for retried := false; ; retried = true {
@@ -103,12 +101,18 @@ func (c *Cache[V]) Get(ctx context.Context, key string) (v V, err error) {
 			return v, err
 		}
 		v, err := c.codec.decode(e)
-		if err == nil || e == absence || retried {
+		if err == nil || e == absence {
+			if hot != nil {
+				c.local.offer(ctx, key, e, hot)
+			}
+			return v, err
+		}
+		if retried {
 			return v, err
 		}
 		// Another version of the program may have stored another type.
 		s.report(err)
-		_ = s.invalidate(ctx, key) // after a failure the cache is down, and the next read goes round it
+		_ = s.invalidate(ctx, key) // or it is owed, and the next read goes round the cache
 	}
 }
 
@@ -127,7 +131,7 @@ func (c *Cache[V]) Write(ctx context.Context, key string, update func(context.Co
 	}
 	defer s.working.Done()
 	// Also before the update, or a writer that died would leave a row that the filter denies.
-	if !s.down.Load() {
+	if !s.avoids(key) {
 		_ = s.addToFilter(ctx, key) // it is added again afterwards, where a failure counts
 	}
 	return s.Strategy.write(ctx, s, key, update)
@@ -160,7 +164,7 @@ type Stats struct {
 	Loads     int64 // calls of the Loader
 	Refused   int64 // loads that got ErrOverloaded
 	Errors    int64 // failures that were worked around
-	Down      bool  // whether reads go round the cache now
+	Down      bool  // whether the cache is out of reach, or removals are owed
 }
 
 // Stats returns the counts so far.

@@ -3,6 +3,7 @@ package cache_test
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"math"
 	"os/exec"
@@ -87,6 +88,12 @@ func roundTrip[V any](w world, name string, v V) {
 	assert.EqualValues(w, 1, c.Stats().Loads)
 }
 
+func refused[V any](w world, v V, why string) {
+	_, err := newCache(w, func(context.Context, string) (V, error) { return v, nil }, cache.Options{}).Get(w.Context(), "k")
+	assert.ErrorContains(w, err, why)
+	assert.Empty(w, w.entry("k"))
+}
+
 type reversed struct{}
 
 func (reversed) Marshal(v any) ([]byte, error) { return fmt.Append(nil, -*v.(*int)), nil }
@@ -111,9 +118,15 @@ func TestTypes(t *testing.T) {
 	roundTrip(w, "large", uint64(math.MaxUint64))
 	roundTrip(w, "time", time.Unix(1e9, 0).UTC())
 
-	_, err := newCache(w, func(context.Context, string) (float64, error) { return math.NaN(), nil }, cache.Options{}).Get(t.Context(), "k")
-	assert.ErrorContains(t, err, "encoding a float64")
-	_, err = cache.New(w.client, "c", func(context.Context, string) (*struct{ hidden int }, error) { return nil, nil }, cache.Options{})
+	roundTrip(w, "map", map[string]any{"a": 1.5, "b": []any{"\ufffd", nil}})
+	roundTrip(w, "raw", json.RawMessage(`{"b":1,"a":"\ufffd"}`))
+
+	refused(w, math.NaN(), "encoding a float64")
+	refused(w, row{Name: "caf\xe9"}, "JSON would change it")
+	refused(w, map[string]any{"id": 1<<53 + 1}, "JSON would change it")
+	refused[any](w, row{}, "JSON would change it")
+	refused[fmt.Stringer](w, time.Second, "JSON cannot read it back")
+	_, err := cache.New(w.client, "c", func(context.Context, string) (*struct{ hidden int }, error) { return nil, nil }, cache.Options{})
 	assert.ErrorContains(t, err, "export its fields")
 
 	n, err := newCache(w, func(context.Context, string) (int, error) { return 7, nil }, cache.Options{Codec: reversed{}}).Get(t.Context(), "k")

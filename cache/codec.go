@@ -1,8 +1,10 @@
 package cache
 
 import (
+	"bytes"
 	"encoding"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -30,7 +32,22 @@ type Codec interface {
 
 type jsonCodec struct{}
 
-func (jsonCodec) Marshal(v any) ([]byte, error)      { return json.Marshal(v) }
+// Marshal refuses a value that JSON would change, such as a string that is not UTF-8, or a large integer in an interface.
+func (jsonCodec) Marshal(v any) ([]byte, error) {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	back := reflect.New(reflect.TypeOf(v).Elem()).Interface()
+	if err := json.Unmarshal(data, back); err != nil {
+		return nil, fmt.Errorf("JSON cannot read it back, so give a Codec: %w", err)
+	}
+	if again, _ := json.Marshal(back); !bytes.Equal(data, again) {
+		return nil, errors.New("JSON would change it (is there text that is not UTF-8, or an interface?), so give a Codec")
+	}
+	return data, nil
+}
+
 func (jsonCodec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
 
 // A codec turns values of one type into text and back.

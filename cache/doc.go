@@ -26,7 +26,7 @@
 //
 // # When the cache fails
 //
-// The database is the truth, so reads and writes go on without the cache. A removal that fails becomes a *debt*, and
-// is tried again until it succeeds. From the first broken connection until the last debt is paid the cache counts as
-// *down*: this process reads nothing from it, and limits its loads.
+// The database is the truth, so reads and writes go on without the cache, and such loads are limited. A removal that
+// fails becomes a *debt*: it is tried again until it succeeds, and meanwhile this process does not read that key from
+// the cache. When a reply does not come in time, it reads no key from the cache until the server answers again.
 package cache

@@ -21,7 +21,11 @@ type DoubleWrite struct{}
 func (d DoubleWrite) read(ctx context.Context, s *store, key string) (entry, error) {
 	e, pttl, err := s.getAnd(ctx, key, func() rueidis.Completed { return s.command("PTTL", s.keyOf(key)) })
 	if left, _ := pttl.AsInt64(); e.answers() && e != absence && time.Duration(left)*time.Millisecond < s.TTL/4 {
-		s.chore(ctx, s.keyOf(key), s.LoadTimeout, func(ctx context.Context) error { return d.renew(ctx, s, key) })
+		s.chore(ctx, s.keyOf(key), s.LoadTimeout, func(ctx context.Context) error {
+			err := d.renew(ctx, s, key)
+			_ = sleep(ctx, min(s.TTL, s.Hold)/8) // while there are writers, even a new entry is near its end
+			return err
+		})
 	}
 	return s.orFill(ctx, key, e, err, !s.NoSingleLoader, s.fillLeased)
 }
@@ -30,8 +34,7 @@ func (d DoubleWrite) read(ctx context.Context, s *store, key string) (entry, err
 func (d DoubleWrite) renew(ctx context.Context, s *store, key string) error {
 	lock, err := s.tryLock(ctx, s.keyOf(key)+":lock", s.Hold)
 	if errors.Is(err, ErrLocked) {
-		_ = sleep(ctx, retryPause) // its holder is renewing the key
-		return nil
+		return nil // its holder is renewing the key
 	} else if err != nil {
 		return err
 	}
@@ -51,8 +54,7 @@ func (d DoubleWrite) write(ctx context.Context, s *store, key string, update ste
 	}
 	defer lock.hold(ctx, s.Hold)()
 	w := s.announce(ctx, key)
-	return s.updateThen(ctx, key, update, func(ctx context.Context) error {
-		w.stop()
+	return w.updateThen(ctx, update, func(ctx context.Context) error {
 		loading, cancel := s.detach(ctx, s.LoadTimeout)
 		defer cancel()
 		if err := d.copyRow(loading, s, key, w.token); err != nil {
@@ -63,22 +65,22 @@ func (d DoubleWrite) write(ctx context.Context, s *store, key string, update ste
 	})
 }
 
-// The KEYS are those of keysOf. ARGV: the stamp, the entry, its life, and the writer.
+// The KEYS are those of keysOf. ARGV: the stamp, the entry, its life, the writer, and Hold.
 var copyScript = rueidis.NewLuaScript(`
 	redis.call('SREM', KEYS[2], ARGV[4])
 	local latest = redis.call('GET', KEYS[3]) == ARGV[1]
 	if latest then redis.call('DEL', KEYS[3]) end
 	if not latest or ARGV[3] == '' then redis.call('DEL', KEYS[1]) return 'no' end
 	redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3])
-	local writers = redis.call('PTTL', KEYS[2])
-	if writers >= 0 then redis.call('PEXPIRE', KEYS[1], writers, 'LT') end
+	if redis.call('EXISTS', KEYS[2]) == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[5], 'LT') end
 	return 'yes'`)
 
 // copyRow stores the row as it is now. A lock can be lost, so it also leaves a stamp before it loads, and removes the
 // entry instead if anyone has stamped or removed it since.
 func (DoubleWrite) copyRow(ctx context.Context, s *store, key, writer string) error {
-	keys, stamp := s.keysOf(key), rand.Text()
+	keys, stamp := s.keysOf(key), ""
 	err := s.try(ctx, func(ctx context.Context) error {
+		stamp = rand.Text() // new for each try, as a lease is
 		return s.client.Do(ctx, s.command("SET", keys[2], stamp, "PX", millis(s.Hold))).Error()
 	})
 	if err != nil {
@@ -87,7 +89,7 @@ func (DoubleWrite) copyRow(ctx context.Context, s *store, key, writer string) er
 	stop := (&Lock{s.link, keys[2], stamp}).renew(ctx, s.Hold)
 	e, err := s.load(ctx, key)
 	if stop(); err == nil {
-		_, err = s.eval(ctx, copyScript, keys, stamp, string(e), s.lifeOf(e), writer)
+		_, err = s.eval(ctx, copyScript, keys, stamp, string(e), s.lifeOf(e), writer, millis(s.Hold))
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/redis/rueidis"
@@ -56,7 +57,7 @@ func hashes(key string) (a, b uint64) {
 
 var (
 	// The sizes come from the filter itself, so processes need not agree on them. ARGV: a, b, and whether to add.
-	probeScript = rueidis.NewLuaScript(`
+	probeScript = rueidis.NewLuaScript(`#!lua flags=allow-oom
 		local state, hashes = redis.call('GETRANGE', KEYS[1], 0, 1):byte(1, 2)
 		if not state then return 'missing' end
 		if ARGV[3] ~= 'add' and state ~= string.byte('R') then return 'maybe' end
@@ -103,7 +104,7 @@ func (s *store) addToFilter(ctx context.Context, key string) error {
 func (s *store) filterDenies(ctx context.Context, key string) bool {
 	reply, _ := s.probe(ctx, key, "test") // a filter that cannot be asked denies nothing
 	if reply == "missing" {
-		s.chore(ctx, s.own("filter"), max(s.Filter.TTL, s.LoadTimeout), s.buildFilter)
+		s.chore(ctx, "building the filter", max(s.Filter.TTL, s.LoadTimeout), s.buildFilter)
 	}
 	return reply == "no"
 }
@@ -125,15 +126,15 @@ func (s *store) buildFilter(ctx context.Context) error {
 	})()
 
 	image := make([]byte, filterHeader+size)
-	var err error
-	guard("Filter.Keys", &err, func() error {
-		return s.Filter.Keys(ctx, func(key string) {
-			a, b := hashes(key)
-			for i := range count {
-				bit := (a + i*b) % (size * 8)
-				image[filterHeader+bit/8] |= 0x80 >> (bit % 8)
-			}
-		})
+	var adding sync.Mutex // Keys may list several tables at once
+	err := s.Filter.Keys(ctx, func(key string) {
+		a, b := hashes(key)
+		adding.Lock()
+		defer adding.Unlock()
+		for i := range count {
+			bit := (a + i*b) % (size * 8)
+			image[filterHeader+bit/8] |= 0x80 >> (bit % 8)
+		}
 	})
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return fmt.Errorf("cache: listing the keys for the filter: %w", err)

@@ -26,7 +26,8 @@ var (
 )
 
 // Two writers and three readers, each a process of its own, use one key. The seed picks who sends the next command
-// or query, and when the entry or a lock is lost, or a writer dies.
+// or query, and when the entry or a lock is lost or expires, a writer dies, or a connection breaks. Then the command is
+// sent again, and the first copy arrives before that or at any time after.
 func TestInterleavings(t *testing.T) {
 	onBoth(t, func(w world) {
 		w.each(exact, func(w world) {
@@ -72,7 +73,8 @@ type run struct {
 	key    string
 	random *rand.Rand
 
-	row, returned int // the version in the database, and the highest whose write has returned
+	row, returned int        // the version in the database, and the highest whose write has returned
+	strays        [][]string // commands on broken connections
 	trace         []string
 	fault         string
 }
@@ -84,6 +86,8 @@ type actor struct {
 	resume chan struct{}
 	next   chan string // what it waits to do; closed when it has finished
 	step   string
+
+	breaks, broke bool // whether the connection breaks under this command, and did under the last
 }
 
 const runHold = 30 * time.Minute // so that nothing is renewed, or expires, by itself
@@ -105,7 +109,15 @@ func (r *run) start(name string, writer bool) *actor {
 		if command[0] == "EVAL" { // the second try at a script that the server did not know
 			return nil
 		}
-		return a.await(command[0])
+		if err := a.await(command[0]); err != nil {
+			return err
+		}
+		if a.broke = a.breaks && !a.broke; a.broke {
+			r.strays = append(r.strays, slices.Clone(command))
+			r.trace = append(r.trace, "it strays")
+			return errBroken
+		}
+		return nil
 	}}
 	c, err := cache.New(client, r.w.name, func(context.Context, string) (int, error) {
 		err := a.await("SELECT")
@@ -177,7 +189,12 @@ func (r *run) play() (fault string) {
 			a.dead.Store(true)
 			r.w.do("DEL", name+":lock")
 			r.trace = append(r.trace, a.name+" dies")
+		case chance >= 85 && len(r.strays) > 0:
+			_ = r.w.client.Do(context.Background(), r.w.client.B().Arbitrary(r.strays[0]...).Build()) // nobody hears the reply
+			r.strays = r.strays[1:]
+			r.trace = append(r.trace, "a stray arrives")
 		}
+		a.breaks = r.random.IntN(20) == 0
 		r.trace = append(r.trace, a.name+" "+a.step)
 		a.resume <- struct{}{}
 		if a.step = <-a.next; a.step == "" {

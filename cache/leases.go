@@ -24,20 +24,23 @@ func (Leases) read(ctx context.Context, s *store, key string) (entry, error) {
 }
 
 func (Leases) write(ctx context.Context, s *store, key string, update step) error {
-	return s.updateThen(ctx, key, update, s.announce(ctx, key).leave)
+	w := s.announce(ctx, key)
+	return w.updateThen(ctx, update, w.leave)
 }
 
 // The KEYS are those of keysOf.
 var (
-	// Returns what the key holds, or else "granted" and the deadline of any writers.
+	// ARGV: the token, Hold, and the token of an earlier try. Returns what the key holds, or else "granted" and a
+	// deadline for the fill, which is 0 unless there are writers.
 	leaseScript = rueidis.NewLuaScript(`
 		local held = redis.pcall('GET', KEYS[1])
-		if type(held) == 'string' and held ~= ARGV[1] then
+		if type(held) == 'string' and held ~= ARGV[3] then
 			local tag = held:sub(1, 1)
 			if tag == '=' or held == '-' or tag == '?' and redis.call('PTTL', KEYS[1]) >= 0 then return held end
 		end
 		redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
-		return string.format('granted %.0f', redis.call('PEXPIRETIME', KEYS[2]))`)
+		if redis.call('EXISTS', KEYS[2]) == 0 then return 'granted 0' end
+		return string.format('granted %.0f', redis.call('PEXPIRETIME', KEYS[1]))`)
 
 	// ARGV: what the key must hold, the new entry, its life, and a deadline if positive.
 	swapScript = rueidis.NewLuaScript(`
@@ -59,9 +62,7 @@ func (s *store) fillLeased(ctx context.Context, key string) (e entry, err error)
 
 // fillIfFree returns the lease of another, if that is what the key holds.
 func (s *store) fillIfFree(ctx context.Context, key string) (entry, error) {
-	lease := &Lock{s.link, s.keyOf(key), leaseTag + rand.Text()}
-	// To give up half way could leave the lease taken, with nobody to release it.
-	reply, err := s.eval(context.WithoutCancel(ctx), leaseScript, s.keysOf(key), lease.token, millis(s.Hold))
+	lease, reply, err := s.askForLease(ctx, key)
 	if err != nil {
 		return s.loadUncached(ctx, key)
 	}
@@ -77,6 +78,19 @@ func (s *store) fillIfFree(ctx context.Context, key string) (entry, error) {
 		_ = lease.Unlock(ctx) // or it expires
 	}
 	return e, err
+}
+
+// askForLease goes on if ctx ends: to give up half way could leave the lease taken, with nobody to release it.
+func (s *store) askForLease(ctx context.Context, key string) (lease *Lock, reply string, err error) {
+	lease = &Lock{link: s.link, key: s.keyOf(key)}
+	err = s.try(context.WithoutCancel(ctx), func(ctx context.Context) (err error) {
+		// Each try has its own token, or the first could arrive late and bring back a lease that a write has voided.
+		earlier := lease.token
+		lease.token = leaseTag + rand.Text()
+		reply, err = leaseScript.Exec(ctx, s.client, s.keysOf(key), []string{lease.token, millis(s.Hold), earlier}).ToString()
+		return err
+	})
+	return lease, reply, err
 }
 
 // swap stores e if the key still holds old.

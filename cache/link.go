@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -41,8 +42,8 @@ func (l link) try(ctx context.Context, send func(context.Context) error) error {
 		return ended
 	}
 	if ended(limited) != nil {
-		// Not wrapped, or callers would take it for their own deadline.
-		err = fmt.Errorf("no reply in %v", l.patience.timeout)
+		// Not the context's error, which callers would take for their own deadline.
+		err = fmt.Errorf("no reply in %v: %w", l.patience.timeout, os.ErrDeadlineExceeded)
 	}
 	err = fmt.Errorf("cache: %w", err)
 	if l.failed != nil {

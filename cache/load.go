@@ -30,16 +30,28 @@ func (s *store) orFill(ctx context.Context, key string, found entry, failure err
 		return absence, nil
 	}
 	if err := ended(ctx); err != nil {
+		if failure != nil {
+			s.lookAgain(ctx, key)
+		}
 		return "", err
 	}
 	if failure != nil {
 		share = !s.NoSingleLoader
 	}
 	return s.fly(ctx, key, share, func(ctx context.Context) (entry, error) {
-		if s.down.Load() || failure != nil && isReply(failure) {
+		if failure != nil || s.avoids(key) {
 			return s.loadUncached(ctx, key)
 		}
 		return fill(ctx, key)
+	})
+}
+
+// lookAgain waits for the reply that a reader had no time for. If all readers' deadlines are shorter than Timeout,
+// nothing else would find out that the server is silent.
+func (s *store) lookAgain(ctx context.Context, key string) {
+	s.chore(ctx, "looking again", 2*s.Timeout, func(ctx context.Context) error {
+		_, _ = s.get(ctx, key) // noteFailure hears of it
+		return nil
 	})
 }
 

@@ -82,7 +82,7 @@ func (l *localTier[V]) find(key string) (*localCopy[V], *watch[V]) {
 	if w.hotUntil.Load() <= window && w.reads.Add(1) >= l.threshold {
 		w.hotUntil.Store(window + 1)
 	}
-	if l.s.down.Load() {
+	if l.s.avoids(key) {
 		return nil, nil
 	}
 	switch held := w.held.Load(); {
@@ -107,31 +107,39 @@ func (l *localTier[V]) value(held *localCopy[V]) (V, error) {
 	return l.codec.decode(held.entry)
 }
 
-// admit copies a hot key from the server, which will say when it changes.
-func (l *localTier[V]) admit(ctx context.Context, key string, w *watch[V]) {
+// offer has a hot key's entry copied in the background, one key at a time.
+func (l *localTier[V]) offer(ctx context.Context, key string, e entry, w *watch[V]) {
+	l.s.chore(ctx, "the local tier", l.s.LoadTimeout, func(ctx context.Context) error {
+		if !l.admit(ctx, key, e, w) {
+			w.reads.Store(0) // it must earn the next try
+			w.hotUntil.Store(0)
+		}
+		return nil
+	})
+}
+
+// admit reads the entry again, so that the server will say when it changes. If it is not the same, the tracker may be
+// connected to a former primary.
+func (l *localTier[V]) admit(ctx context.Context, key string, e entry, w *watch[V]) bool {
 	place := &localCopy[V]{}
-	if l.s.down.Load() || !w.held.CompareAndSwap(nil, place) {
-		return
-	}
+	w.held.Store(place)
 	defer w.held.CompareAndSwap(place, nil)
-	held := &localCopy[V]{era: l.era.Load(), until: time.Since(l.start)}
-	e, left, err := l.tracker.get(ctx, l.s.keyOf(key))
-	if err != nil {
-		w.reads.Store(0) // it must earn the next try
-		w.hotUntil.Store(0)
+	if l.s.avoids(key) {
+		return false
 	}
-	if !e.answers() {
-		return
+	held := &localCopy[V]{entry: e, era: l.era.Load(), until: time.Since(l.start)}
+	tracked, left, err := l.tracker.get(ctx, l.s.keyOf(key))
+	if err != nil || tracked != e {
+		return false
 	}
-	if held.value, err = l.codec.decode(e); err != nil && e != absence {
-		return
-	}
+	held.value, _ = l.codec.decode(e) // Get has done so, and only an absence has no value
 	// Half of what is left, so that a strategy which renews hot keys sees a read in time.
 	life := min(l.s.Local.TTL, left/2)
-	held.entry, held.until = e, held.until+life
+	held.until += life
 	if w.held.CompareAndSwap(place, held) {
 		time.AfterFunc(life, w.dropIf(held.until)) // for the memory's sake
 	}
+	return true
 }
 
 // dropIf returns a function that drops the copy with that deadline, and does not keep it alive meanwhile.

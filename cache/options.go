@@ -71,6 +71,9 @@ func (o Options) withDefaults() (Options, error) {
 	}
 	if o.Local != nil {
 		local, err := o.Local.withDefaults()
+		if timed, is := o.Strategy.(interface{ every() time.Duration }); is {
+			local.TTL = min(local.TTL, timed.every()/10) // local hits set no marker, so they put off the refresh
+		}
 		o.Local, errs = &local, append(errs, err)
 	}
 	return o, errors.Join(errs...)

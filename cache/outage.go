@@ -3,12 +3,8 @@ package cache
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
-	"strings"
+	"net"
 	"time"
-
-	"github.com/redis/rueidis"
 )
 
 const (
@@ -16,110 +12,120 @@ const (
 	maxDebts   = 100_000 // past this, the whole cache is owed
 )
 
-// noteFailure hears of each command that failed. After a refusal, such as OOM, other commands may still work.
-func (s *store) noteFailure(err error) {
-	s.report(err)
-	if !isReply(err) {
-		s.owe()
-	}
+// An outage is what is wrong between this process and the cache. It is guarded by the store's mutex.
+type outage struct {
+	silent bool         // a reply did not come in time, and none has come to recover's PING since
+	debts  map[debt]int // the serial number of the latest of each
+	serial int
 }
 
-// owe takes the cache for down, until it answers and these keys have been removed.
-func (s *store) owe(keys ...string) {
-	for _, key := range keys {
-		s.forgetLocal(key)
+// A debt is a removal that has yet to succeed.
+type debt struct {
+	key        string
+	everything bool
+}
+
+// avoids reports whether reads of the key go round the cache. Other keys are still tried after a refusal or a broken
+// connection, as that is quick, and they may be on another node.
+func (s *store) avoids(key string) bool {
+	if !s.down.Load() {
+		return false
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for _, key := range keys {
-		if len(s.debts) < maxDebts {
-			s.debts[key] = struct{}{}
-		} else {
-			s.overdraft = true
-		}
-	}
-	if s.life.Err() == nil && !s.down.Swap(true) {
-		s.working.Go(s.recover)
+	return s.outage.silent || s.outage.debts[debt{key: key}] != 0 || s.outage.debts[debt{everything: true}] != 0
+}
+
+// noteFailure hears of each command that failed.
+func (s *store) noteFailure(err error) {
+	s.report(err)
+	if !isReply(err) {
+		cause, is := errors.AsType[net.Error](err)
+		s.worsen(func(o *outage) { o.silent = o.silent || is && cause.Timeout() })
 	}
 }
 
-func (s *store) recover() {
-	ping := func(ctx context.Context) error { return s.client.Do(ctx, s.client.B().Ping().Build()).Error() }
-	for sleep(s.life, retryPause) == nil {
-		if s.try(s.life, ping) != nil || s.payDebts(s.life) != nil {
-			continue
+// owe has the keys removed as soon as that can be done.
+func (s *store) owe(keys ...string) {
+	for _, key := range keys {
+		s.worsen(func(o *outage) {
+			o.serial++
+			if len(o.debts) >= maxDebts {
+				o.debts = map[debt]int{{everything: true}: o.serial}
+			}
+			o.debts[debt{key: key}] = o.serial
+		})
+		s.forgetLocal(key)
+	}
+}
+
+// worsen begins an outage, or adds to it.
+func (s *store) worsen(change func(*outage)) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if !s.down.Swap(true) {
+		s.outage = outage{debts: map[debt]int{}}
+		if s.life.Err() == nil {
+			s.working.Go(s.recover)
 		}
-		s.mutex.Lock()
-		paid := len(s.debts) == 0 && !s.overdraft
-		s.down.Store(!paid)
-		s.mutex.Unlock()
-		if paid {
+	}
+	change(&s.outage)
+}
+
+func (s *store) recover() {
+	for sleep(s.life, retryPause) == nil {
+		if s.ping() == nil && s.payDebts(s.life) == nil && s.endOutage() {
 			return
 		}
 	}
 }
 
-// payDebts strikes each debt off before it pays it, so that one incurred meanwhile for the same key is kept.
-func (s *store) payDebts(ctx context.Context) error {
-	s.mutex.Lock()
-	keys, everything := slices.Collect(maps.Keys(s.debts)), s.overdraft
-	s.debts, s.overdraft = map[string]struct{}{}, false
-	s.mutex.Unlock()
-	if everything {
-		err := s.purge(ctx)
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		s.overdraft = s.overdraft || err != nil
-		return err
-	}
-	for i, key := range keys {
-		if err := errors.Join(s.addToFilter(ctx, key), s.remove(ctx, key)); err != nil {
-			s.owe(keys[i:]...)
+// ping takes any reply for a sign of life, even that the user may not PING.
+func (s *store) ping() error {
+	return s.try(s.life, func(ctx context.Context) error {
+		if err := s.client.Do(ctx, s.client.B().Ping().Build()).NonRedisError(); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// purge removes every entry and the filter, for when it is not known which rows have changed.
-func (s *store) purge(ctx context.Context) error {
-	err := s.try(ctx, func(ctx context.Context) error { return s.client.Do(ctx, s.command("DEL", s.own("filter"))).Error() })
-	if err != nil {
-		return err
-	}
-	pattern := "{" + strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(s.name) + ":*}"
-	for _, node := range s.client.Nodes() {
-		for page, first := (rueidis.ScanEntry{}), true; first || page.Cursor != 0; first = false {
-			err := s.try(ctx, func(ctx context.Context) error {
-				next, err := node.Do(ctx, node.B().Scan().Cursor(page.Cursor).Match(pattern).Count(1000).Build()).AsScanEntry()
-				if err == nil {
-					page = next
-				}
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			if err := s.removeAll(ctx, page.Elements); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// removeAll deletes entries by their names on the server.
-func (s *store) removeAll(ctx context.Context, names []string) error {
-	return s.try(ctx, func(ctx context.Context) error {
-		commands := make(rueidis.Commands, len(names))
-		for i, name := range names {
-			commands[i] = s.client.B().Del().Key(name, name+":stamp").Build()
-		}
-		for _, result := range s.client.DoMulti(ctx, commands...) {
-			if err := result.Error(); err != nil {
-				return err
-			}
-		}
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.outage.silent = false
 		return nil
 	})
+}
+
+func (s *store) endOutage() (ended bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	ended = !s.outage.silent && len(s.outage.debts) == 0
+	s.down.Store(!ended)
+	return ended
+}
+
+// payDebts takes them in no fixed order, so one that cannot be paid does not hold up the rest for good.
+func (s *store) payDebts(ctx context.Context) (err error) {
+	for d, serial := s.anyDebt(); serial != 0; d, serial = s.anyDebt() {
+		if d.everything {
+			err = s.purge(ctx)
+		} else {
+			err = errors.Join(s.addToFilter(ctx, d.key), s.remove(ctx, d.key))
+		}
+		if err != nil {
+			return err
+		}
+		s.mutex.Lock()
+		if s.outage.debts[d] == serial { // or it was incurred again meanwhile
+			delete(s.outage.debts, d)
+		}
+		s.mutex.Unlock()
+	}
+	return nil
+}
+
+func (s *store) anyDebt() (_ debt, serial int) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for d, serial := range s.outage.debts {
+		return d, serial
+	}
+	return debt{}, 0
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -65,7 +68,7 @@ func TestTooManyDebtsEmptyTheCache(t *testing.T) {
 		keys[i] = strconv.Itoa(i)
 	}
 	cut.Store(true)
-	assert.ErrorIs(t, c.Invalidate(t.Context(), append(keys, "k")...), cache.ErrStale)
+	assert.ErrorIs(t, c.Invalidate(t.Context(), append([]string{"k"}, keys...)...), cache.ErrStale)
 	cut.Store(false)
 	w.await("the cache is up", func() bool { return !c.Stats().Down })
 	left, _ := w.do("KEYS", "*").AsStrSlice()
@@ -86,20 +89,139 @@ func TestLoadsAreCappedWhileTheCacheIsDown(t *testing.T) {
 	assert.EqualValues(t, 100, c.Stats().Loads+c.Stats().Refused)
 }
 
-func TestASilentCacheIsDownButAnImpatientReaderDoesNotMakeItSo(t *testing.T) {
+func TestASilentCacheIsFoundOutEvenByImpatientReaders(t *testing.T) {
 	w, _ := withClock(t)
-	w.client = intercept.Client{Client: w.client, Before: func(ctx context.Context, _ []string) error { <-ctx.Done(); return ctx.Err() }}
+	w.client = intercept.Client{Client: w.client, Before: func(ctx context.Context, _ []string) error {
+		select {
+		case <-ctx.Done():
+		case <-t.Context().Done():
+		}
+		return errBroken
+	}}
 	w.db.set("k", "1")
+	read := func(c *cache.Cache[string], deadline time.Duration) string {
+		ctx, cancel := context.WithTimeout(t.Context(), deadline)
+		defer cancel()
+		return getLater(ctx, c, "k")()
+	}
 	patient := w.open(cache.Options{})
-	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-	defer cancel()
-	_, err := patient.Get(ctx, "k")
-	assert.ErrorIs(t, err, context.DeadlineExceeded)
-	assert.False(t, patient.Stats().Down)
+	assert.Equal(t, "context deadline exceeded", read(patient, time.Millisecond))
+	assert.False(t, patient.Stats().Down, "it has not been silent for long")
 
-	c := w.open(cache.Options{Timeout: 20 * time.Millisecond, DownRate: cache.Off})
-	w.await("a read", func() bool { return getLater(t.Context(), c, "k")() == "1" })
+	c := w.open(cache.Options{Timeout: 100 * time.Millisecond, DownRate: cache.Off})
+	w.await("a read", func() bool { return read(c, 20*time.Millisecond) == "1" })
 	assert.True(t, c.Stats().Down)
+}
+
+func TestABrokenNodeCostsOnlyItsOwnKeys(t *testing.T) {
+	w, _ := withClock(t)
+	w.client = intercept.Client{Client: w.client, Before: func(_ context.Context, command []string) error {
+		if slices.Contains(command, "{c:lost}") {
+			return errBroken
+		}
+		return nil
+	}}
+	c := w.open(cache.Options{})
+	w.db.set("k", "1")
+	w.expect(c, "k", "1")
+	assert.ErrorIs(t, c.Write(t.Context(), "lost", w.db.update("lost", "1")), cache.ErrStale)
+	w.expect(c, "lost", "1")
+	w.expect(c, "k", "1")
+	assert.EqualValues(t, 1, c.Stats().Hits)
+}
+
+func TestADebtThatIsIncurredWhileItIsPaid(t *testing.T) {
+	whole, _ := withClock(t)
+	w, cut := whole.cuttable()
+	var c *cache.Cache[string]
+	var once sync.Once
+	w.client = afterEach{w.client, func(command string) {
+		if command == "DEL" {
+			once.Do(func() {
+				whole.do("SET", w.keyOf("k"), "=old")
+				cut.Store(true)
+				assert.ErrorIs(t, c.Write(t.Context(), "k", w.db.update("k", "newer")), cache.ErrStale)
+				cut.Store(false)
+			})
+		}
+	}}
+	c = w.open(cache.Options{})
+	cut.Store(true)
+	assert.ErrorIs(t, c.Write(t.Context(), "k", w.db.update("k", "new")), cache.ErrStale)
+	cut.Store(false)
+	w.await("the cache is up", func() bool { return !c.Stats().Down })
+	w.expect(c, "k", "newer")
+}
+
+// afterEach is a client that tells of each command that has succeeded.
+type afterEach struct {
+	rueidis.Client
+	then func(command string)
+}
+
+func (c afterEach) Do(ctx context.Context, command rueidis.Completed) rueidis.RedisResult {
+	name := command.Commands()[0]
+	result := c.Client.Do(ctx, command)
+	if result.Error() == nil {
+		c.then(name)
+	}
+	return result
+}
+
+// While a slot is being moved, a cluster refuses a command on several keys unless one node has them all.
+func TestWritesToASlotThatIsHalfMoved(t *testing.T) {
+	whole, _ := withClock(t)
+	tryAgain := whole.client.Do(t.Context(), whole.client.B().Eval().Script("return {err = 'TRYAGAIN'}").Numkeys(0).Build()).Error()
+	whole.each(append(exact, cache.UpdateThenDelete{}), func(whole world) {
+		whole.db.set("k", "old")
+		other, w := whole.open(cache.Options{}), whole
+		whole.expect(other, "k", "old")
+		w.client = intercept.Client{Client: w.client, Before: func(_ context.Context, command []string) error {
+			if slices.Contains(command, w.keyOf("k")) && slices.Contains(command, w.keyOf("k")+":stamp") {
+				return tryAgain
+			}
+			return nil
+		}}
+		c := w.open(cache.Options{})
+		w.write(c, "k", "new")
+		w.expect(c, "k", "new")
+		w.expect(other, "k", "new")
+	})
+}
+
+func TestTheUserInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../docs/cache.md")
+	require.NoError(t, err)
+	rule := regexp.MustCompile(`ACL SETUSER .*`).Find(manual)
+	onBoth(t, func(w world) {
+		w.do(strings.Fields(string(rule))...)
+		client, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{w.addr}, Username: "shop", Password: "secret"})
+		require.NoError(w, err)
+		w.Cleanup(client.Close)
+		w.name = "products"
+		for _, strategy := range strategies {
+			w.do("FLUSHALL")
+			user := w
+			user.client = client
+			c := user.open(cache.Options{Strategy: strategy, Local: eagerLocal, Filter: &cache.Filter{Keys: w.db.keys, Capacity: 100}})
+			w.awaitFilter(c)
+			w.write(c, "k", "1")
+			heat(w, c, "k")
+			require.NoError(w, c.Close())
+			assert.Zero(w, c.Stats().Errors, "%T", strategy)
+		}
+	})
+}
+
+func TestAnOutageEndsForAUserWhoMayNotPing(t *testing.T) {
+	w, _ := withClock(t)
+	w.do("ACL", "SETUSER", "default", "-ping")
+	w, cut := w.cuttable()
+	c := w.open(cache.Options{})
+	cut.Store(true)
+	assert.ErrorIs(t, c.Invalidate(t.Context(), "k"), cache.ErrStale)
+	cut.Store(false)
+	w.await("the cache is up", func() bool { return !c.Stats().Down })
 }
 
 func TestAServerThatIsKilledAndRestarted(t *testing.T) {
@@ -120,16 +242,20 @@ func TestAServerThatIsKilledAndRestarted(t *testing.T) {
 	w.expect(c, "k", "new")
 }
 
-func TestAFullServerStillRemoves(t *testing.T) {
+func TestAFullServerKeepsNothingStale(t *testing.T) {
 	onBoth(t, func(w world) {
-		w.each(strategies[:3], func(w world) {
-			c := w.open(cache.Options{})
+		w.each(append(strategies[:3:3], cache.TimedRefresh{}), func(w world) {
+			options := cache.Options{Filter: &cache.Filter{Keys: w.db.keys, Capacity: 100}}
+			c, other := w.open(options), w.open(options)
 			w.db.set("k", "old")
+			w.awaitFilter(c)
 			w.expect(c, "k", "old")
 			w.do("CONFIG", "SET", "maxmemory", "1")
 			defer w.do("CONFIG", "SET", "maxmemory", "0")
-			w.write(c, "k", "new")
-			w.expect(c, "k", "new")
+			for _, key := range []string{"k", "inserted"} {
+				w.write(c, key, "new")
+				w.expect(other, key, "new")
+			}
 			assert.False(w, c.Stats().Down)
 		})
 	})

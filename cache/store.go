@@ -32,16 +32,15 @@ type store struct {
 	end     context.CancelFunc
 	working sync.WaitGroup
 
-	mutex     sync.Mutex  // for the start of work against Close, and for changes to the fields below
-	down      atomic.Bool // while true, recover is running
-	debts     map[string]struct{}
-	overdraft bool // there were more debts than could be remembered
+	mutex  sync.Mutex  // for the start of work against Close, and for changes to the fields below
+	down   atomic.Bool // there is an outage, and recover is running
+	outage outage
 }
 
 func newStore(client rueidis.Client, name string, o Options, loader func(context.Context, string) (entry, error)) *store {
 	s := &store{
 		Options: o, name: name, loader: loader, forgetLocal: func(string) {},
-		downRate: rate.NewLimiter(rate.Inf, 0), logging: rate.Sometimes{Interval: time.Second}, debts: map[string]struct{}{},
+		downRate: rate.NewLimiter(rate.Inf, 0), logging: rate.Sometimes{Interval: time.Second},
 	}
 	s.link = newLink(client, o.Timeout, s.noteFailure)
 	s.life, s.end = context.WithCancel(context.Background())
@@ -83,7 +82,7 @@ var errDown = errors.New("cache: down")
 
 // get reads the key's entry.
 func (s *store) get(ctx context.Context, key string) (e entry, err error) {
-	if s.down.Load() {
+	if s.avoids(key) {
 		return "", errDown
 	}
 	err = s.try(ctx, func(ctx context.Context) (err error) {
@@ -95,7 +94,7 @@ func (s *store) get(ctx context.Context, key string) (e entry, err error) {
 
 // getAnd reads the key's entry, and sends another command in the same round trip.
 func (s *store) getAnd(ctx context.Context, key string, other func() rueidis.Completed) (e entry, result rueidis.RedisResult, err error) {
-	if s.down.Load() {
+	if s.avoids(key) {
 		return "", result, errDown
 	}
 	err = s.try(ctx, func(ctx context.Context) (err error) {
@@ -120,82 +119,6 @@ func (s *store) set(ctx context.Context, key string, e entry, condition ...strin
 		}
 		return err
 	})
-}
-
-// remove deletes the key's entry, and its stamp. So it also voids any lease, and any DoubleWrite under way.
-func (s *store) remove(ctx context.Context, key string) error {
-	k := s.keyOf(key)
-	return s.try(ctx, func(ctx context.Context) error {
-		return s.client.Do(ctx, s.client.B().Del().Key(k, k+":stamp").Build()).Error()
-	})
-}
-
-// removal is remove as a step.
-func (s *store) removal(key string) step {
-	return func(ctx context.Context) error { return s.remove(ctx, key) }
-}
-
-// updateThen changes the database and then the cache. An update that fails or panics may have committed first, so
-// the second step is taken in any case.
-func (s *store) updateThen(ctx context.Context, key string, update, then step) (err error) {
-	defer func() {
-		if stale := s.settle(ctx, key, then); err == nil {
-			err = stale
-		}
-	}()
-	return update(ctx)
-}
-
-// settle does what must follow a change to the key's row, or else owes it. Then may be nil.
-func (s *store) settle(ctx context.Context, key string, then step) error {
-	ctx = context.WithoutCancel(ctx)
-	defer s.forgetLocal(key)
-	err := s.addToFilter(ctx, key)
-	if then != nil {
-		if err = errors.Join(err, then(ctx)); err == nil {
-			err = s.awaitReplicas(ctx, key)
-		}
-	}
-	if err == nil {
-		return nil
-	}
-	if !errors.Is(err, errFewReplicas) {
-		s.owe(key)
-	}
-	return fmt.Errorf("%w: %w", ErrStale, err)
-}
-
-func (s *store) invalidate(ctx context.Context, keys ...string) error {
-	for i, key := range keys {
-		if err := s.settle(ctx, key, s.removal(key)); err != nil {
-			s.owe(keys[i+1:]...) // rather than wait for each to time out
-			return err
-		}
-	}
-	return nil
-}
-
-var errFewReplicas = errors.New("too few replicas have the change")
-
-// awaitReplicas returns when enough replicas have all that was done to the key. WAIT is about its own connection's
-// last write, so it comes after one that leaves no trace.
-func (s *store) awaitReplicas(ctx context.Context, key string) error {
-	if s.Replicas == 0 {
-		return nil
-	}
-	var copies int64
-	err := s.try(ctx, func(ctx context.Context) (err error) {
-		wait := s.client.B().Wait().Numreplicas(int64(s.Replicas)).Timeout(max(s.Timeout.Milliseconds()/2, 1)).Build()
-		results := s.client.DoMulti(ctx, s.command("SET", s.keyOf(key)+":wait", "", "PX", "100"), wait)
-		if err = results[0].Error(); err == nil {
-			copies, err = results[1].AsInt64()
-		}
-		return err
-	})
-	if err == nil && copies < int64(s.Replicas) {
-		return fmt.Errorf("%w: %d of %d", errFewReplicas, copies, s.Replicas)
-	}
-	return err
 }
 
 func (s *store) usable(ctx context.Context) error {
@@ -236,7 +159,8 @@ func (s *store) chore(ctx context.Context, name string, timeout time.Duration, w
 		defer s.chores.Delete(name)
 		ctx, cancel := s.detach(ctx, timeout)
 		defer cancel()
-		if err := work(ctx); err != nil && s.life.Err() == nil {
+		var err error
+		if guard(name, &err, func() error { return work(ctx) }); err != nil && s.life.Err() == nil {
 			s.report(err)
 			_ = sleep(ctx, time.Second) // or each read would try again
 		}

@@ -2,6 +2,7 @@ package cache_test
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/cache"
+	"github.com/redglass/redglass/internal/intercept"
 )
 
 // The races of the caching article are forced in lab/caching, against real databases.
@@ -65,6 +67,70 @@ func TestADeadWriterLeavesAValueStaleForHoldAtMost(t *testing.T) {
 			assert.Greater(w, w.ttl("k"), time.Minute)
 		})
 	}
+}
+
+// A database goes on with a statement whose client has given up.
+func TestAnUpdateThatFailsAndCommitsLater(t *testing.T) {
+	w, clock := withClock(t)
+	w.each(exact, func(w world) {
+		c := w.open(cache.Options{})
+		w.db.set("k", "old")
+		for range 3 {
+			assert.Equal(w, errBroken, c.Write(w.Context(), "k", func(context.Context) error { return errBroken }))
+		}
+		members, _ := w.do("SCARD", w.keyOf("k")+":writers").AsInt64()
+		assert.EqualValues(w, 1, members, "failures do not pile up")
+		w.write(c, "k", "old")
+		clock.Advance(20 * time.Second)
+		w.expect(c, "k", "old")
+		w.db.set("k", "new")
+		clock.Advance(5*time.Second + time.Millisecond)
+		w.expect(c, "k", "new")
+		clock.Advance(10 * time.Second)
+		w.expect(c, "k", "new")
+		assert.Greater(w, w.ttl("k"), time.Minute)
+	})
+}
+
+// A command on a broken connection may still be on its way when it is sent again.
+func TestALeaseThatArrivesTwiceStaysVoid(t *testing.T) {
+	whole, _ := withClock(t)
+	whole.db.set("k", "old")
+	whole.expectError(whole.open(cache.Options{}), "loads the scripts", cache.ErrNotFound)
+	w := whole
+	var delayed []string
+	w.client = intercept.Client{Client: w.client, Before: func(_ context.Context, command []string) error {
+		if command[0] != "EVALSHA" || delayed != nil {
+			return nil
+		}
+		delayed = slices.Clone(command)
+		return errBroken
+	}}
+	stalled, resume := w.db.stallNext(t)
+	read := getLater(t.Context(), w.open(cache.Options{}), "k")
+	<-stalled
+	whole.write(whole.open(cache.Options{}), "k", "new")
+	whole.do(delayed...)
+	resume()
+	assert.Equal(t, "old", read())
+	assert.NotEqual(t, "=old", whole.entry("k"))
+}
+
+func TestALeaseWhoseReplyIsLostIsNotWaitedFor(t *testing.T) {
+	whole, _ := withClock(t)
+	whole.db.set("k", "1")
+	whole.expectError(whole.open(cache.Options{}), "loads the scripts", cache.ErrNotFound)
+	w, lost := whole, false
+	w.client = intercept.Client{Client: w.client, Before: func(_ context.Context, command []string) error {
+		if command[0] != "EVALSHA" || lost {
+			return nil
+		}
+		lost = true
+		whole.do(command...)
+		return errBroken
+	}}
+	w.expect(w.open(cache.Options{}), "k", "1")
+	assert.Equal(t, "=1", whole.entry("k"))
 }
 
 func TestADeadLoaderHoldsOthersUpForHoldAtMost(t *testing.T) {
@@ -179,6 +245,16 @@ func TestTimedRefresh(t *testing.T) {
 		require.NoError(t, b.Invalidate(t.Context(), "k"))
 	})
 	w.expect(b, "k", "3") // though the marker is still there
+}
+
+func TestTheLocalTierDoesNotPutOffATimedRefresh(t *testing.T) {
+	w, clock := withClock(t)
+	c := w.open(cache.Options{Strategy: cache.TimedRefresh{Every: time.Second}, Local: eagerLocal})
+	w.db.set("k", "1")
+	heat(t, c, "k")
+	w.write(w.open(cache.Options{Strategy: cache.TimedRefresh{}}), "k", "2")
+	clock.Advance(2 * time.Second)
+	w.await("the refresh", func() bool { return getLater(t.Context(), c, "k")() == "2" })
 }
 
 func TestOnlyTheOwnerReleasesOrExtendsALock(t *testing.T) {

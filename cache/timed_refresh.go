@@ -28,6 +28,10 @@ func (t TimedRefresh) read(ctx context.Context, s *store, key string) (entry, er
 	old, marker, err := s.getAnd(ctx, key, func() rueidis.Completed {
 		return s.command("SET", s.keyOf(key)+":fresh", "", "NX", "PX", millis(t.every()))
 	})
+	if refusal := marker.Error(); err == nil && isReply(refusal) && !rueidis.IsRedisNil(refusal) {
+		s.report(refusal)
+		old, err = "", refusal // with no marker, nobody would refresh the entry
+	}
 	if !old.answers() || marker.Error() != nil {
 		// A cold key goes by a lease. Its marker may outlive an evicted entry, or a loader that failed.
 		e, err := s.orFill(ctx, key, old, err, false, s.fillIfFree)

@@ -19,20 +19,14 @@ type tracker struct {
 	changed   func(name string)
 	lostTrack func() // after a flush or a broken connection, anything may have changed
 
-	mutex  sync.Mutex
-	conns  map[string]rueidis.DedicatedClient // in a cluster by address, and otherwise one under ""
-	closed bool
+	mutex sync.Mutex
+	conns map[string]rueidis.DedicatedClient // in a cluster by address, and otherwise one under ""
 }
 
-// get returns a key's entry, and the time that it has left. It returns nothing rather than wait for another get.
+// get returns a key's entry, and the time that it has left.
 func (t *tracker) get(ctx context.Context, name string) (e entry, left time.Duration, err error) {
-	if !t.mutex.TryLock() {
-		return "", 0, nil
-	}
+	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.closed {
-		return "", 0, ErrClosed
-	}
 	addr := ""
 	if t.link.client.Mode() == rueidis.ClientModeCluster {
 		for addr = range t.link.client.Nodes() {
@@ -109,5 +103,5 @@ func (t *tracker) close() {
 	for _, conn := range t.conns {
 		conn.Close()
 	}
-	t.conns, t.closed = nil, true
+	t.conns = nil
 }
