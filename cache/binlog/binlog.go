@@ -1,11 +1,19 @@
 // Package binlog reads the row binlog of MySQL or MariaDB, for a cache to follow. It poses as a replica.
 //
-// The server needs log_bin and binlog_format=ROW, and the user needs SELECT on the table, REPLICATION SLAVE and
-// REPLICATION CLIENT. A position is a server's id, a file and an offset, such as "1:binlog.000003:1520", and is always
-// between transactions.
+// The server needs log_bin and binlog_format=ROW. The user needs REPLICATION SLAVE, REPLICATION CLIENT, and SELECT on
+// the table and on any whose changes cascade to it.
+//
+// Three things make this harder than decoding rows:
+//
+//   - The log has a row's values, and not what they mean. The table's *layout* comes from a query (layout.go), and each
+//     position has a fingerprint of it, so that no row is read by another's (position.go).
+//   - Some changes come without their rows: TRUNCATE, ALTER TABLE, a foreign key's cascade. Each is a *gap*, after which
+//     the follower empties the cache (reader.go).
+//   - A transaction is in the log a moment before queries see it, and must be held back until then (visible.go).
 package binlog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -13,7 +21,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,47 +32,100 @@ import (
 	"github.com/redglass/redglass/cache"
 )
 
+// A server that says nothing for this long is taken for gone.
+const patience = 10 * time.Second
+
 // A Log is a cache.Log.
 type Log struct {
-	config           *mysql.Config
-	db               *sql.DB
-	table, keyColumn string
-	mariaDB          bool
+	config     *mysql.Config
+	db         *sql.DB
+	table      tableName
+	keyColumns []string
+	mariaDB    bool
 }
 
-// Open returns the log of one table, in the database that the DSN names: "user:password@tcp(host:3306)/shop". The key
-// column's text is the cache's key.
-func Open(ctx context.Context, dsn, table, keyColumn string) (*Log, error) {
+// Open returns the log of one table, in the database that the DSN names: "user:password@tcp(host:3306)/shop". The
+// cache's key is the key column's text. Those of several columns are joined by colons.
+func Open(ctx context.Context, dsn, table string, keyColumns ...string) (*Log, error) {
 	config, err := mysql.ParseDSN(dsn)
 	if err != nil {
 		return nil, fmt.Errorf("binlog: %w", err)
 	}
+	if config.DBName == "" || len(keyColumns) == 0 {
+		return nil, errors.New("binlog: Open needs a DSN that ends in a database's name, and a key column")
+	}
+	config.Timeout, config.ReadTimeout = cmp.Or(config.Timeout, patience), cmp.Or(config.ReadTimeout, patience)
+	config.Params = map[string]string{"sql_mode": "''", "sql_quote_show_create": "1", "autocommit": "1"} // or SHOW would vary
+	config.Logger = &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, fmt.Errorf("binlog: %w", err)
 	}
-	l := &Log{config: config, db: sql.OpenDB(connector), table: table, keyColumn: keyColumn}
-	if err := l.check(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("binlog: %w", err), l.Close())
+	l := &Log{config: config, db: sql.OpenDB(connector), table: tableName{config.DBName, table}, keyColumns: keyColumns}
+	for _, check := range []func(context.Context) error{l.checkServer, l.checkTable, l.checkRights} {
+		if err := check(ctx); err != nil {
+			return nil, errors.Join(fmt.Errorf("binlog: %w", err), l.Close())
+		}
 	}
 	return l, nil
 }
 
-func (l *Log) check(ctx context.Context) error {
-	var on bool
-	var format, version string
-	if err := l.db.QueryRowContext(ctx, `SELECT @@log_bin, @@global.binlog_format, version()`).Scan(&on, &format, &version); err != nil {
+// checkServer refuses one whose log would lack the table's changes.
+func (l *Log) checkServer(ctx context.Context) error {
+	var on, relays bool
+	var format string
+	err := l.db.QueryRowContext(ctx, `SELECT @@log_bin, @@log_slave_updates, @@global.binlog_format, version() LIKE '%MariaDB%'`).
+		Scan(&on, &relays, &format, &l.mariaDB)
+	switch {
+	case err != nil:
+		return err
+	case !on:
+		return errors.New("the server keeps no binlog: start it with --log-bin --binlog-format=ROW")
+	case format != "ROW":
+		return fmt.Errorf("the server's binlog_format is %s, and must be ROW", format)
+	}
+	status, err := l.show(ctx, `STATUS WHERE variable_name IN ('slave_running', 'ssl_cipher')`)
+	if err != nil {
 		return err
 	}
-	l.mariaDB = strings.Contains(version, "MariaDB")
-	if !on || format != "ROW" {
-		return fmt.Errorf("the server needs log_bin on and binlog_format ROW, and has %v and %s", on, format)
+	if status["ssl_cipher"] == "" && l.config.AllowFallbackToPlaintext {
+		l.config.TLS = nil // the DSN says tls=preferred, and the server has none
 	}
-	if _, err := l.describe(ctx); err != nil {
-		return err
+	if status["slave_running"] == "ON" && !relays {
+		return errors.New("the server is a replica, and does not log its primary's changes: start it with --log-slave-updates")
 	}
-	_, err := l.End(ctx)
+	_, filters, err := l.status(ctx)
+	lists := func(list string) bool { return slices.Contains(strings.Split(list, ","), l.table.schema) }
+	if filters.only != "" && !lists(filters.only) || filters.only == "" && lists(filters.except) {
+		return fmt.Errorf("the server's binlog_do_db or binlog_ignore_db keeps the database %q out of its log", l.table.schema)
+	}
 	return err
+}
+
+func (l *Log) checkTable(ctx context.Context) error {
+	rows, err := l.query(ctx, `SELECT table_schema, table_name, table_type FROM information_schema.tables
+		WHERE table_schema = ? AND table_name = ?`, l.table.schema, l.table.name)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if row[2] != "BASE TABLE" {
+			return fmt.Errorf("%s is of the type %s, and must be a plain table", l.table, row[2])
+		}
+		l.table = tableName{row[0], row[1]} // in the server's own letter case
+	}
+	layout, err := l.describe(ctx)
+	if err == nil && layout.key == nil {
+		return fmt.Errorf("there is no table %s with the columns %q", l.table, l.keyColumns)
+	}
+	return err
+}
+
+func (l *Log) checkRights(ctx context.Context) error {
+	if _, err := l.End(ctx); err != nil {
+		return fmt.Errorf("connecting as a replica, which takes the privilege REPLICATION SLAVE: %w", err)
+	}
+	return nil
 }
 
 // Close closes the Log's connections. End any Read first.
@@ -72,127 +133,74 @@ func (l *Log) Close() error { return l.db.Close() }
 
 // End returns the position after the last transaction.
 func (l *Log) End(ctx context.Context) (string, error) {
-	id, err := l.serverID(ctx)
+	layout, err := l.describe(ctx)
 	if err != nil {
 		return "", err
 	}
-	end, err := l.committed(ctx)
-	return format(id, end), err
-}
-
-func (l *Log) serverID(ctx context.Context) (id string, err error) {
-	err = l.db.QueryRowContext(ctx, `SELECT @@server_id`).Scan(&id)
-	return id, err
-}
-
-func format(serverID string, p protocol.Position) string {
-	return fmt.Sprintf("%s:%s:%d", serverID, p.Name, p.Pos)
-}
-
-// committed returns the end of the log. On MariaDB that is of the transactions that queries can see.
-func (l *Log) committed(ctx context.Context) (protocol.Position, error) {
-	var file, offset string
-	if l.mariaDB {
-		rows, err := l.query(ctx, `SHOW STATUS LIKE 'binlog\_snapshot\_%'`)
-		if err != nil {
-			return protocol.Position{}, err
-		}
-		status := map[string]string{}
-		for _, row := range rows {
-			status[strings.ToLower(row[0])] = row[1]
-		}
-		file, offset = status["binlog_snapshot_file"], status["binlog_snapshot_position"]
-	} else {
-		rows, err := l.query(ctx, `SHOW BINARY LOG STATUS`)
-		if err != nil {
-			rows, err = l.query(ctx, `SHOW MASTER STATUS`) // before MySQL 8.2
-		}
-		if err != nil {
-			return protocol.Position{}, err
-		}
-		for _, row := range rows {
-			file, offset = row[0], row[1]
-		}
+	var end position
+	if end.Position, err = l.visibleEnd(ctx); err != nil {
+		return "", err
 	}
-	n, err := strconv.ParseUint(offset, 10, 32)
-	if err != nil {
-		return protocol.Position{}, fmt.Errorf("the server gives no position in its binlog: %w", err)
-	}
-	return protocol.Position{Name: file, Pos: uint32(n)}, nil
-}
-
-// query returns rows of any width, as text.
-func (l *Log) query(ctx context.Context, statement string) (table [][]string, _ error) {
-	rows, err := l.db.QueryContext(ctx, statement)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	names, err := rows.Columns()
-	if err != nil {
-		return nil, err
-	}
-	for rows.Next() {
-		cells, targets, row := make([]sql.NullString, len(names)), make([]any, len(names)), make([]string, len(names))
-		for i := range cells {
-			targets[i] = &cells[i]
+	found := errors.New("found")
+	err = l.stream(ctx, end.Position, layout, func(event *replication.BinlogEvent) error {
+		if event.Header.EventType != replication.FORMAT_DESCRIPTION_EVENT {
+			return nil
 		}
-		if err := rows.Scan(targets...); err != nil {
-			return nil, err
-		}
-		for i, cell := range cells {
-			row[i] = cell.String
-		}
-		table = append(table, row)
+		end.fingerprint = fingerprint(event.Header, layout)
+		return found
+	})
+	if !errors.Is(err, found) {
+		return "", err
 	}
-	return table, rows.Err()
+	return end.String(), nil
 }
 
 // Read calls apply with each transaction after a position that changed the table, and at the start of each file.
-func (l *Log) Read(ctx context.Context, after string, apply func(cache.Batch) error) error {
-	r := reader{log: l, apply: apply}
-	var err error
-	if r.serverID, err = l.serverID(ctx); err != nil {
+func (l *Log) Read(ctx context.Context, after string, apply func(cache.Batch) error) (err error) {
+	r := reader{log: l, apply: apply, prepared: map[string]transaction{}}
+	if r.at, err = parsePosition(after); err != nil {
 		return err
 	}
-	rest, ours := strings.CutPrefix(after, r.serverID+":")
-	file, offset, _ := strings.Cut(rest, ":")
-	n, err := strconv.ParseUint(offset, 10, 32)
-	if !ours || err != nil {
-		return fmt.Errorf("%w: position %q is not from this server", cache.ErrLogGap, after)
-	}
-	r.at = protocol.Position{Name: file, Pos: uint32(n)}
 	if r.layout, err = l.describe(ctx); err != nil {
 		return err
 	}
-	syncer := replication.NewBinlogSyncer(l.syncerConfig())
-	defer syncer.Close()
-	events, err := syncer.StartSync(r.at)
-	for err == nil {
-		var event *replication.BinlogEvent
-		if event, err = events.GetEvent(ctx); err == nil {
-			err = r.handle(ctx, event.Event, event.Header.LogPos)
-		}
-	}
+	err = l.stream(ctx, r.at.Position, r.layout, func(event *replication.BinlogEvent) error { return r.handle(ctx, event, event.Header.LogPos) })
 	if refusal, is := errors.AsType[*protocol.MyError](err); is && refusal.Code == protocol.ER_MASTER_FATAL_ERROR_READING_BINLOG {
 		return fmt.Errorf("%w: %w", cache.ErrLogGap, err)
 	}
 	return err
 }
 
-func (l *Log) syncerConfig() replication.BinlogSyncerConfig {
+// stream connects as a replica, and handles each event until something fails.
+func (l *Log) stream(ctx context.Context, from protocol.Position, layout layout, handle func(*replication.BinlogEvent) error) error {
+	conn, err := (&net.Dialer{Timeout: l.config.Timeout}).DialContext(ctx, l.config.Net, l.config.Addr)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	flavor := protocol.MySQLFlavor
 	if l.mariaDB {
 		flavor = protocol.MariaDBFlavor
 	}
-	return replication.BinlogSyncerConfig{
+	syncer := replication.NewBinlogSyncer(replication.BinlogSyncerConfig{
 		ServerID: 1<<31 | rand.Uint32(), // two replicas with one id cut each other off
 		Flavor:   flavor, User: l.config.User, Password: l.config.Passwd, TLSConfig: l.config.TLS, Host: l.config.Addr,
-		Dialer: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, l.config.Net, l.config.Addr)
-		},
-		HeartbeatPeriod: 2 * time.Second, ReadTimeout: 10 * time.Second,
-		DisableRetrySync: true, // it would go on from the middle of a transaction
-		FillZeroLogPos:   true, TimestampStringLocation: time.UTC, EventCacheCount: 256, Logger: slog.New(slog.DiscardHandler),
+		// The syncer's Close dials again, and finds this one closed. With a new one it would KILL the first by its
+		// number, which after a restart of the server is somebody else's.
+		Dialer:          func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		HeartbeatPeriod: patience / 5, ReadTimeout: patience,
+		DisableRetrySync:    true, // it would go on from the middle of a transaction
+		RowsEventDecodeFunc: layout.decode, RenderJSONAsMySQLText: true, TimestampStringLocation: time.UTC,
+		FillZeroLogPos: true, EventCacheCount: 256, Logger: slog.New(slog.DiscardHandler),
+	})
+	defer syncer.Close()
+	defer conn.Close()
+	events, err := syncer.StartSync(from)
+	for err == nil {
+		var event *replication.BinlogEvent
+		if event, err = events.GetEvent(ctx); err == nil {
+			err = handle(event)
+		}
 	}
+	return cmp.Or(ctx.Err(), err)
 }

@@ -34,15 +34,37 @@ func (f fixture) exec(statements ...string) {
 }
 
 // open makes a table, and returns its log and the end of that.
-func (f fixture) open(table, columns string) (*binlog.Log, string) {
+func (f fixture) open(table, columns string, moreKeys ...string) (*binlog.Log, string) {
 	f.Helper()
 	f.exec("CREATE TABLE " + table + " (" + columns + ")")
-	log, err := binlog.Open(f.Context(), f.dsn, table, "ID")
+	log, err := binlog.Open(f.Context(), f.dsn+"?tls=preferred&parseTime=true", table, append([]string{"ID"}, moreKeys...)...)
 	require.NoError(f, err)
 	f.Cleanup(func() { assert.NoError(f, log.Close()) })
+	return log, f.end(log)
+}
+
+func (f fixture) end(log *binlog.Log) string {
+	f.Helper()
 	end, err := log.End(f.Context())
 	require.NoError(f, err)
-	return log, end
+	return end
+}
+
+func (f fixture) text(query string) (text string) {
+	f.Helper()
+	require.NoError(f, f.db.QueryRow(query).Scan(&text))
+	return text
+}
+
+func (f fixture) isMariaDB() bool { return strings.Contains(f.text("SELECT version()"), "MariaDB") }
+
+// expectGap has a reader come to the statements, and meet a gap before any change.
+func (f fixture) expectGap(log *binlog.Log, statements ...string) {
+	f.Helper()
+	start := f.end(log)
+	f.exec(statements...)
+	_, err := f.read(log, start, 1)
+	assert.ErrorIs(f, err, cache.ErrLogGap, statements)
 }
 
 var errEnough = errors.New("enough")
@@ -83,7 +105,9 @@ func TestBinlog(t *testing.T) {
 	defer db.Close()
 	db.SetMaxOpenConns(1) // one session
 	for name, test := range map[string]func(fixture){
-		"transactions": transactions, "columns": columns, "partial rows": partialRows, "gaps": gaps, "new files": newFiles, "refusals": refusals,
+		"transactions": transactions, "two phases": twoPhases, "columns": columns, "unreadable text": unreadableText, "keys": keys,
+		"gaps": gaps, "cascades": cascades, "MariaDB's types": mariaDBTypes, "new files": newFiles, "slow commits": slowCommits,
+		"refusals": refusals,
 	} {
 		t.Run(name, func(t *testing.T) { test(fixture{t, dsn, db}) })
 	}
@@ -100,58 +124,107 @@ func transactions(f fixture) {
 	assert.Equal(f, []cache.Change{{Key: "1", Row: cache.Row{"id": "1", "v": "x"}}, {Key: "2", Row: cache.Row{"id": "2"}}}, batches[0].Changes)
 	assert.Equal(f, []cache.Change{{Key: "1"}, {Key: "3", Row: cache.Row{"id": "3", "v": "x"}}, {Key: "2"}}, batches[1].Changes)
 	assert.Equal(f, batches[1].Changes, f.changes(log, batches[0].Position, 1), "resumed")
-	end, err := log.End(f.Context())
+	assert.Equal(f, f.end(log), batches[1].Position)
+}
+
+func twoPhases(f fixture) {
+	log, start := f.open("xa", "id INT PRIMARY KEY")
+	f.exec("XA START 'a'", "INSERT INTO xa VALUES (1)", "XA END 'a'", "XA PREPARE 'a'", "XA ROLLBACK 'a'",
+		"XA START 'b'", "INSERT INTO xa VALUES (2)", "XA END 'b'", "XA COMMIT 'b' ONE PHASE",
+		"XA START 'c'", "INSERT INTO xa VALUES (3)", "XA END 'c'", "XA PREPARE 'c'")
+	f.expectGap(log, "XA COMMIT 'c'")
+	batches, err := f.read(log, start, 2)
 	require.NoError(f, err)
-	assert.Equal(f, end, batches[1].Position)
+	assert.Equal(f, []cache.Change{{Key: "2", Row: cache.Row{"id": "2"}}}, batches[0].Changes)
+	assert.Equal(f, cache.Batch{Changes: []cache.Change{{Key: "3", Row: cache.Row{"id": "3"}}}, Position: f.end(log)}, batches[1])
 }
 
 func columns(f fixture) {
-	names := strings.Fields("id t m i n d f e s b bin at y txt l")
 	log, start := f.open("b", `id BIGINT UNSIGNED PRIMARY KEY, t TINYINT UNSIGNED, m MEDIUMINT UNSIGNED, i INT UNSIGNED, n SMALLINT,
 		d DECIMAL(10,2), f DOUBLE, e ENUM('a','it''s'), s SET('x','y','z'), b BLOB, bin BINARY(4), at DATETIME(3), y YEAR, txt VARCHAR(20),
-		l VARCHAR(9) CHARACTER SET latin1`)
+		l VARCHAR(9) CHARACTER SET latin1, j JSON, day DATE, span TIME, v INT AS (n * 2) VIRTUAL`)
 	f.exec(`INSERT INTO b VALUES (18446744073709551615, 200, 16777215, 4294967295, -3, 12.50, 0.25, 'it''s', 'x,z', x'00ff', 'ab',
-		'2026-01-02 03:04:05.678', 2026, '緩存', 'plain')`)
+		'2026-01-02 03:04:05.678', 2026, '緩存', 'plain', JSON_ARRAY(1.5), '2026-01-02', '-100:02:03', DEFAULT)`)
 	want := cache.Row{}
-	for _, name := range names {
-		var text string
-		require.NoError(f, f.db.QueryRow("SELECT "+name+" FROM b").Scan(&text))
-		want[name] = text
+	for name := range strings.FieldsSeq("id t m i n d f e s b bin at y txt l j day span v") {
+		want[name] = f.text("SELECT " + name + " FROM b")
 	}
-	f.exec(`UPDATE b SET l = 'café'`)
-	assert.Equal(f, []cache.Change{{Key: want["id"], Row: want}, {Key: want["id"]}}, f.changes(log, start, 2))
+	assert.Equal(f, []cache.Change{{Key: want["id"], Row: want}}, f.changes(log, start, 1))
 }
 
-func partialRows(f fixture) {
-	log, start := f.open("c", "id INT PRIMARY KEY, v INT, w INT")
-	f.exec("INSERT INTO c VALUES (1, 1, 1)", "SET binlog_row_image = MINIMAL", "UPDATE c SET v = 2", "UPDATE c SET id = 5", "DELETE FROM c",
+func unreadableText(f fixture) {
+	log, start := f.open("u", `id INT PRIMARY KEY, l TEXT CHARACTER SET latin1, w TEXT CHARACTER SET utf16, e ENUM('a\nb', '🙂') CHARACTER SET utf8mb4`)
+	f.exec(`INSERT INTO u VALUES (1, 'café', NULL, NULL), (2, NULL, '中', NULL), (3, NULL, NULL, 1), (4, NULL, NULL, 2)`)
+	assert.Equal(f, []cache.Change{{Key: "1"}, {Key: "2"}, {Key: "3"}, {Key: "4"}}, f.changes(log, start, 1))
+	log, _ = f.open("u2", "id VARCHAR(9) CHARACTER SET latin1 PRIMARY KEY")
+	f.expectGap(log, "INSERT INTO u2 VALUES ('café')")
+}
+
+func keys(f fixture) {
+	log, start := f.open("c", "id INT, tag VARBINARY(9), v INT, w INT, PRIMARY KEY (id, tag)", "tag")
+	f.exec("INSERT INTO c VALUES (1, x'ff', 1, NULL)", "SET binlog_row_image = MINIMAL", "UPDATE c SET v = 2", "UPDATE c SET id = 5", "DELETE FROM c",
 		"SET binlog_row_image = FULL")
-	assert.Equal(f, []cache.Change{{Key: "1"}, {Key: "1"}, {Key: "5"}, {Key: "5"}}, f.changes(log, start, 4)[1:])
+	assert.Equal(f, []cache.Change{
+		{Key: "1:\xff", Row: cache.Row{"id": "1", "tag": "\xff", "v": "1"}}, {Key: "1:\xff"}, {Key: "1:\xff"}, {Key: "5:\xff"}, {Key: "5:\xff"},
+	}, f.changes(log, start, 4))
 }
 
 func gaps(f fixture) {
-	log, _ := f.open("d", "id INT PRIMARY KEY, v INT")
+	const columns = "id INT PRIMARY KEY, v INT, w INT"
+	log, _ := f.open("d", columns)
+	schema := f.text("SELECT database()")
 	for _, statements := range [][]string{
 		{"TRUNCATE d"},
-		{"INSERT INTO d VALUES (1, 1)", "ALTER TABLE `d` ADD w INT"},
+		{"UPDATE d SET w = 1", "ALTER TABLE `d` MODIFY w INT AFTER id"}, // that row must not be read by the new layout
 		{"SET binlog_format = STATEMENT", "UPDATE d SET v = 2", "SET binlog_format = ROW"},
+		{"INSERT INTO d (id) WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 317) SELECT a.i * 1000 + b.i FROM n a, n b"},
+		{"DROP TABLE d", "CREATE TABLE d (" + columns + ")"},
 	} {
-		start, err := log.End(f.Context())
-		require.NoError(f, err)
-		f.exec(statements...)
-		_, err = f.read(log, start, 1)
-		assert.ErrorIs(f, err, cache.ErrLogGap, statements)
-		end, err := log.End(f.Context())
-		require.NoError(f, err)
+		f.expectGap(log, statements...)
+		end := f.end(log)
 		f.exec("REPLACE INTO d (id, v) VALUES (9, RAND() * 1e9)")
 		assert.Equal(f, "9", f.changes(log, end, 1)[0].Key, "the end is past the gap")
 	}
-	end, err := log.End(f.Context())
-	require.NoError(f, err)
-	for _, position := range []string{"7", "99" + end, "1:binlog.999999:4", end + "000"} {
+	words := strings.Fields(f.end(log))
+	file, offset, fingerprint := words[0]+" ", words[1], " "+words[2]
+	for _, position := range []string{"7", `"binlog.999999" 4` + fingerprint, file + "999999999" + fingerprint, file + offset + " 0"} {
 		_, err := f.read(log, position, 1)
 		assert.ErrorIs(f, err, cache.ErrLogGap, position)
 	}
+	recreate := []string{"DROP DATABASE " + schema, "CREATE DATABASE " + schema + " CHARACTER SET utf8mb4", "USE " + schema}
+	f.expectGap(log, recreate...)
+	f.expectGap(log, recreate...) // with no change of layout
+}
+
+func cascades(f fixture) {
+	f.exec("CREATE TABLE grandparent (id INT PRIMARY KEY)", "CREATE TABLE aunt (id INT PRIMARY KEY)",
+		"CREATE TABLE parent (v INT, id INT PRIMARY KEY, up INT, FOREIGN KEY (up) REFERENCES grandparent (id) ON DELETE CASCADE)",
+		"INSERT INTO grandparent VALUES (1)", "INSERT INTO aunt VALUES (1)", "INSERT INTO parent VALUES (0, 1, 1)")
+	log, start := f.open("child", `id INT PRIMARY KEY, up INT, aside INT, FOREIGN KEY (aside) REFERENCES aunt (id),
+		FOREIGN KEY (up) REFERENCES parent (id) ON DELETE SET NULL ON UPDATE CASCADE`)
+	f.exec("DELETE FROM aunt", "UPDATE parent SET v = 1", "INSERT INTO parent VALUES (0, 7, NULL)", "INSERT INTO child VALUES (1, 1, NULL)")
+	assert.Equal(f, "1", f.changes(log, start, 1)[0].Key, "the others do not cascade")
+	for _, statement := range []string{"UPDATE parent SET id = 2 WHERE id = 1", "DELETE FROM grandparent"} {
+		start := f.end(log)
+		f.exec(statement)
+		if batches, err := f.read(log, start, 1); f.isMariaDB() || err != nil {
+			assert.ErrorIs(f, err, cache.ErrLogGap, statement)
+		} else {
+			assert.Equal(f, "1", batches[0].Changes[0].Key, "MySQL 9.6 logs the row")
+		}
+	}
+}
+
+func mariaDBTypes(f fixture) {
+	if !f.isMariaDB() {
+		f.Skip("skipped: this is MySQL")
+	}
+	const id = "11223344-5566-1788-99aa-bbccddee0000"
+	log, start := f.open("g", "id UUID PRIMARY KEY")
+	undecodable, _ := f.open("packed", "id INT PRIMARY KEY, v TEXT COMPRESSED")
+	f.expectGap(undecodable, "INSERT INTO packed VALUES (1, 'x')")
+	f.exec("INSERT INTO g VALUES ('" + id + "')")
+	assert.Equal(f, id, f.changes(log, start, 1)[0].Key)
 }
 
 func newFiles(f fixture) {
@@ -163,14 +236,42 @@ func newFiles(f fixture) {
 	assert.Equal(f, "1", f.changes(log, batches[0].Position, 1)[0].Key)
 }
 
+// The server is made to pause between logging a transaction and committing it.
+func slowCommits(f fixture) {
+	log, start := f.open("s", "id INT PRIMARY KEY")
+	if f.isMariaDB() { // for a replica's acknowledgement, which does not come
+		f.exec("SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC, GLOBAL rpl_semi_sync_master_timeout = 200, GLOBAL rpl_semi_sync_master_enabled = 1")
+		defer f.exec("SET GLOBAL rpl_semi_sync_master_enabled = 0")
+	} else {
+		f.exec("SET GLOBAL sync_binlog = 0, GLOBAL binlog_group_commit_sync_delay = 200000")
+		defer f.exec("SET GLOBAL sync_binlog = 1, GLOBAL binlog_group_commit_sync_delay = 0")
+	}
+	writer, err := sql.Open("mysql", f.dsn)
+	require.NoError(f, err)
+	defer writer.Close()
+	written := make(chan error, 1)
+	go func() {
+		_, err := writer.Exec("INSERT INTO s VALUES (1)")
+		written <- err
+	}()
+	f.changes(log, start, 1)
+	assert.Equal(f, "1", f.text("SELECT count(*) FROM s"))
+	assert.NoError(f, <-written)
+}
+
 func refusals(f fixture) {
 	f.open("f", "id INT PRIMARY KEY")
-	_, err := binlog.Open(f.Context(), f.dsn, "f", "nothing")
-	assert.ErrorContains(f, err, `no table "f" with a column "nothing"`)
-	_, err = binlog.Open(f.Context(), "nonsense", "f", "id")
-	assert.ErrorContains(f, err, "invalid DSN")
+	f.exec("CREATE VIEW f_view AS SELECT * FROM f")
+	refuses := func(dsn, table, column, because string) {
+		_, err := binlog.Open(f.Context(), dsn, table, column)
+		assert.ErrorContains(f, err, because)
+	}
+	refuses(f.dsn, "f", "nothing", "`f` with the columns [\"nothing\"]")
+	refuses(f.dsn, "nothing", "id", "there is no table")
+	refuses(f.dsn, "f_view", "id", "VIEW")
+	refuses("nonsense", "f", "id", "invalid DSN")
+	refuses(f.dsn[:strings.LastIndex(f.dsn, "/")+1], "f", "id", "a database's name")
 	f.exec("SET GLOBAL binlog_format = MIXED")
 	defer f.exec("SET GLOBAL binlog_format = ROW")
-	_, err = binlog.Open(f.Context(), f.dsn, "f", "id")
-	assert.ErrorContains(f, err, "binlog_format ROW")
+	refuses(f.dsn, "f", "id", "binlog_format is MIXED")
 }

@@ -2,126 +2,129 @@ package binlog
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
+
+	"github.com/go-mysql-org/go-mysql/replication"
 
 	"github.com/redglass/redglass/cache"
 )
 
-// A layout is what the binlog, by default, does not say of a table: its columns' names, signs and members.
+type tableName struct{ schema, name string }
+
+func (t tableName) String() string { return "`" + escape(t.schema) + "`.`" + escape(t.name) + "`" }
+
+func escape(name string) string { return strings.ReplaceAll(name, "`", "``") }
+
+func tableOf(e *replication.RowsEvent) tableName {
+	return tableName{string(e.Table.Schema), string(e.Table.Table)}
+}
+
+// A layout is what the binlog, by default, does not say of a table.
 type layout struct {
-	schema, table string
-	named         *regexp.Regexp
-	columns       []column
-	keyIndex      int
+	table   tableName
+	columns []column // none if the table is gone
+	key     []int    // the key's columns; nil if any is gone
+	parents map[tableName]cascade
+	named   *regexp.Regexp // matches a statement that may have changed the table
 }
 
-type column struct {
-	name, kind string
-	unsigned   bool
-	members    []string // of an ENUM or SET
-	width      int      // of a BINARY, whose trailing zeros the log leaves out
-	foreign    bool     // its text is in a character set other than UTF-8
-}
-
-var quoted = regexp.MustCompile(`'((?:[^']|'')*)'`)
-
-func (l *Log) describe(ctx context.Context) (layout, error) {
-	t := layout{named: wordPattern(l.table), keyIndex: -1}
-	rows, err := l.db.QueryContext(ctx, `
-		SELECT table_schema, table_name, column_name, data_type, column_type, coalesce(character_set_name, 'utf8'),
-			coalesce(character_octet_length, 0)
-		FROM information_schema.columns WHERE table_schema = database() AND table_name = ? ORDER BY ordinal_position`, l.table)
-	if err != nil {
+func (l *Log) describe(ctx context.Context) (t layout, err error) {
+	t.table, t.parents = l.table, map[tableName]cascade{}
+	if t.columns, err = l.columnsOf(ctx, l.table); err != nil {
 		return t, err
 	}
-	defer rows.Close()
-	for rows.Next() {
-		var c column
-		var declared, charset string
-		if err := rows.Scan(&t.schema, &t.table, &c.name, &c.kind, &declared, &charset, &c.width); err != nil {
-			return t, err
-		}
-		c.unsigned, c.foreign = strings.Contains(declared, " unsigned"), !strings.HasPrefix(charset, "utf8")
-		for _, member := range quoted.FindAllStringSubmatch(declared, -1) {
-			c.members = append(c.members, strings.NewReplacer(`''`, `'`, `\\`, `\`).Replace(member[1]))
-		}
-		if strings.EqualFold(c.name, l.keyColumn) {
-			t.keyIndex = len(t.columns)
-		}
-		t.columns = append(t.columns, c)
+	for _, name := range l.keyColumns {
+		t.key = append(t.key, indexOf(t.columns, name))
 	}
-	if rows.Err() == nil && t.keyIndex < 0 {
-		return t, fmt.Errorf("database %q has no table %q with a column %q", l.config.DBName, l.table, l.keyColumn)
+	if slices.Contains(t.key, -1) {
+		t.key = nil
 	}
-	return t, rows.Err()
+	// From version 9.6 MySQL logs a cascade's rows, unless told not to.
+	variables, err := l.show(ctx, `VARIABLES LIKE 'innodb\_native\_foreign\_keys'`)
+	if err == nil && variables["innodb_native_foreign_keys"] != "OFF" {
+		err = l.findParents(ctx, l.table, t.parents)
+	}
+	names := regexp.QuoteMeta(escape(l.table.name))
+	for parent := range t.parents {
+		names += "|" + regexp.QuoteMeta(escape(parent.name))
+	}
+	dropped := `(DROP|REPLACE)\s+(DATABASE|SCHEMA)\W(.*\W)?` + regexp.QuoteMeta(escape(l.table.schema))
+	t.named = regexp.MustCompile(`(?is)(^|[^\w$])(` + names + `|` + dropped + `)($|[^\w$])`)
+	return t, err
 }
 
-func (t layout) key() string { return t.columns[t.keyIndex].name }
+func indexOf(columns []column, name string) int {
+	return slices.IndexFunc(columns, func(c column) bool { return strings.EqualFold(c.name, name) })
+}
 
-// row returns the columns whose text it can tell, and whether that is all of them.
-func (t layout) row(values []any) (row cache.Row, whole bool) {
-	row, whole = cache.Row{}, true
-	for i, value := range values {
-		if value == nil {
-			continue
+// decode leaves an event with no rows if they do not matter, or are of a type that the library cannot read. An error
+// would stop the follower at that event for ever.
+func (t layout) decode(e *replication.RowsEvent, data []byte) error {
+	start, err := e.DecodeHeader(data)
+	if err != nil {
+		return err
+	}
+	if _, isParent := t.parents[tableOf(e)]; (isParent || tableOf(e) == t.table) && e.DecodeData(start, data) != nil {
+		e.Rows = nil
+	}
+	for i, values := range e.Rows {
+		for _, c := range e.SkippedColumns[i] {
+			values[c] = unlogged{}
 		}
+	}
+	return nil
+}
+
+// unlogged stands for a value that a partial row image leaves out.
+type unlogged struct{}
+
+// isUpdate reports whether the event has each row twice: as it was, and as it is.
+func isUpdate(e *replication.RowsEvent) bool {
+	return e.Type() != replication.EnumRowsEventTypeInsert && e.Type() != replication.EnumRowsEventTypeDelete
+}
+
+// changes returns an error if the event does not tell which keys have changed.
+func (t layout) changes(e *replication.RowsEvent) (changes []cache.Change, _ error) {
+	if t.key == nil || int(e.ColumnCount) != len(t.columns) || len(e.Rows) == 0 {
+		return nil, errors.New("its rows cannot be read")
+	}
+	for i, values := range e.Rows {
+		isAfter := isUpdate(e) && i%2 == 1
+		var parts []string
+		for _, c := range t.key {
+			if isAfter && values[c] == (unlogged{}) {
+				values[c] = e.Rows[i-1][c]
+			}
+			text, known := t.columns[c].text(values[c])
+			if !known && values[c] != nil {
+				return nil, errors.New("the log does not have the text of " + t.columns[c].name)
+			}
+			parts = append(parts, text)
+		}
+		change := cache.Change{Key: strings.Join(parts, ":")}
+		if isAfter || e.Type() == replication.EnumRowsEventTypeInsert {
+			change.Row = t.row(values)
+		}
+		if isAfter && changes[len(changes)-1].Key == change.Key {
+			changes = changes[:len(changes)-1] // the old key is removed only if it differs
+		}
+		changes = append(changes, change)
+	}
+	return changes, nil
+}
+
+// row returns nil unless it can tell the text of every column.
+func (t layout) row(values []any) cache.Row {
+	row := cache.Row{}
+	for i, value := range values {
 		if text, known := t.columns[i].text(value); known {
 			row[t.columns[i].name] = text
-		} else {
-			whole = false
+		} else if value != nil {
+			return nil
 		}
 	}
-	return row, whole
-}
-
-func (c column) text(value any) (text string, known bool) {
-	switch v := value.(type) {
-	case []byte:
-		return c.text(string(v))
-	case string:
-		if c.kind == "binary" {
-			v += strings.Repeat("\x00", max(c.width-len(v), 0))
-		}
-		// MariaDB's uuid and inet types are logged in their inner form.
-		opaque := c.kind == "uuid" || strings.HasPrefix(c.kind, "inet")
-		return v, !opaque && (!c.foreign || !strings.ContainsFunc(v, func(r rune) bool { return r == 0 || r > 127 }))
-	case int8:
-		return c.integer(int64(v), 8)
-	case int16:
-		return c.integer(int64(v), 16)
-	case int32:
-		if c.kind == "mediumint" {
-			return c.integer(int64(v), 24)
-		}
-		return c.integer(int64(v), 32)
-	case int64:
-		return c.integer(v, 64)
-	case int, uint8, uint16, uint32, uint64, float32, float64:
-		return fmt.Sprint(v), true
-	}
-	return "", false
-}
-
-func (c column) integer(n int64, bits int) (text string, known bool) {
-	switch {
-	case c.kind == "enum":
-		if n < 1 || n > int64(len(c.members)) {
-			return "", n == 0
-		}
-		return c.members[n-1], true
-	case c.kind == "set":
-		var in []string
-		for i, member := range c.members {
-			if n>>i&1 == 1 {
-				in = append(in, member)
-			}
-		}
-		return strings.Join(in, ","), true
-	case c.unsigned, c.kind == "bit":
-		return strconv.FormatUint(uint64(n)&(1<<bits-1), 10), true
-	}
-	return strconv.FormatInt(n, 10), true
+	return row
 }

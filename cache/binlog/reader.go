@@ -2,11 +2,10 @@ package binlog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
-	"time"
 
 	protocol "github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/replication"
@@ -19,145 +18,142 @@ const maxChanges = 100_000
 
 // A reader gathers events into transactions.
 type reader struct {
-	log      *Log
-	apply    func(cache.Batch) error
-	serverID string
-	layout   layout
+	log    *Log
+	apply  func(cache.Batch) error
+	layout layout
 
-	at      protocol.Position // after the last transaction
+	at      position          // after the last transaction
+	checked bool              // the first position's fingerprint
 	visible protocol.Position // queries are known to see all before this
-	changes []cache.Change    // of the transaction so far
-	gap     error             // why they will not do, if so
+
+	current  transaction
+	xid      string                 // of the last XA transaction to end
+	prepared map[string]transaction // the XA transactions that are yet to be committed
+}
+
+type transaction struct {
+	changes []cache.Change
+	gap     error // why they will not do, if so
 }
 
 // handle is given an event, and the offset after it.
-func (r *reader) handle(ctx context.Context, event replication.Event, end uint32) error {
-	switch e := event.(type) {
+func (r *reader) handle(ctx context.Context, event *replication.BinlogEvent, end uint32) error {
+	switch e := event.Event.(type) {
 	case *replication.RotateEvent:
-		next := protocol.Position{Name: string(e.NextLogName), Pos: uint32(e.Position)}
-		if next.Name != r.at.Name { // so that the old file can be purged
-			r.at = next
-			return r.apply(cache.Batch{Position: format(r.serverID, r.at)})
-		}
+		r.at.Position = protocol.Position{Name: string(e.NextLogName), Pos: uint32(e.Position)}
+	case *replication.FormatDescriptionEvent:
+		return r.beginFile(fingerprint(event.Header, r.layout))
 	case *replication.TransactionPayloadEvent:
 		for _, inner := range e.Events {
-			if err := r.handle(ctx, inner.Event, end); err != nil {
+			if err := r.handle(ctx, inner, end); err != nil {
 				return err
 			}
 		}
 	case *replication.RowsEvent:
-		if r.gap == nil && string(e.Table.Schema) == r.layout.schema && string(e.Table.Table) == r.layout.table {
-			r.gather(e)
-		}
+		r.gather(e)
 	case *replication.XIDEvent:
 		return r.commit(ctx, end)
 	case *replication.QueryEvent:
 		return r.statement(ctx, string(e.Query), end)
+	case *replication.ExecuteLoadQueryEvent:
+		r.current.gap = errors.New("a LOAD DATA was logged without its rows")
+	case *replication.GenericEvent:
+		switch event.Header.EventType { //nolint:exhaustive // the rest change no row
+		case replication.INCIDENT_EVENT:
+			r.current.gap = errors.New("the server has failed to log some changes")
+			return r.commit(ctx, end)
+		case replication.XA_PREPARE_LOG_EVENT:
+			if onePhase := e.Data[0] != 0; onePhase {
+				return r.commit(ctx, end)
+			}
+			r.prepared[r.xid], r.current = r.current, transaction{}
+		}
 	}
 	return nil
 }
 
+// beginFile is also called for the file that reading starts in the middle of.
+func (r *reader) beginFile(fingerprint uint32) error {
+	if r.checked {
+		r.at.fingerprint = fingerprint
+		return r.apply(cache.Batch{Position: r.at.String()}) // so that the old file can be purged
+	}
+	if r.checked = true; fingerprint != r.at.fingerprint {
+		return fmt.Errorf("%w: since the position %s, the table was altered or the log replaced", cache.ErrLogGap, r.at)
+	}
+	return nil
+}
+
+func (r *reader) gather(e *replication.RowsEvent) {
+	t := &r.current
+	if r.layout.parents[tableOf(e)].setOffBy(e) {
+		t.gap = fmt.Errorf("a change to %s may have cascaded to it", tableOf(e))
+	}
+	if t.gap != nil || tableOf(e) != r.layout.table {
+		return
+	}
+	changes, gap := r.layout.changes(e)
+	if t.changes, t.gap = append(t.changes, changes...), gap; len(t.changes) > maxChanges {
+		*t = transaction{gap: fmt.Errorf("a transaction changed over %d rows", maxChanges)}
+	}
+}
+
 var (
-	harmless   = regexp.MustCompile(`(?i)^\s*(BEGIN|SAVEPOINT|XA START|ANALYZE|OPTIMIZE|FLUSH|GRANT|REVOKE)\b`)
-	ending     = regexp.MustCompile(`(?i)^\s*(COMMIT|ROLLBACK\s*$)`)
-	twoPhase   = regexp.MustCompile(`(?i)^\s*XA `)
-	rollbackTo = regexp.MustCompile(`(?i)^\s*ROLLBACK TO`)
+	harmless = regexp.MustCompile(`(?i)^\s*(BEGIN|SAVEPOINT|ANALYZE|OPTIMIZE|FLUSH|GRANT|REVOKE)\b`)
+	rollback = regexp.MustCompile(`(?i)^\s*ROLLBACK\b`)
 )
 
 // statement deals with what is logged as text: the bounds of transactions, and whatever changes rows without listing
 // them, such as TRUNCATE and ALTER TABLE.
 func (r *reader) statement(ctx context.Context, text string, end uint32) error {
+	if words := strings.SplitN(text, " ", 3); len(words) == 3 && words[0] == "XA" {
+		return r.twoPhase(ctx, words[1], words[2], end)
+	}
 	switch {
 	case harmless.MatchString(text):
 		return nil
-	case rollbackTo.MatchString(text):
-		r.doubt()
-		return nil
-	case ending.MatchString(text), twoPhase.MatchString(text):
-		r.doubt() // they may not have been committed
+	case rollback.MatchString(text):
+		// It is logged when it cannot undo everything, so these rows may or may not stand.
+		for i := range r.current.changes {
+			r.current.changes[i].Row = nil
+		}
+		if text != "ROLLBACK" {
+			return nil // to a savepoint
+		}
 	case r.layout.named.MatchString(text):
-		r.gap = fmt.Errorf("a statement names the table %s", r.layout.table)
+		r.current.gap = errors.New("a statement may have changed it")
 	}
 	return r.commit(ctx, end)
 }
 
-// doubt has the transaction's keys removed, and not updated.
-func (r *reader) doubt() {
-	for i := range r.changes {
-		r.changes[i].Row = nil
+// twoPhase follows an XA transaction, whose rows are logged when it is prepared, and its commit at any time later.
+func (r *reader) twoPhase(ctx context.Context, verb, xid string, end uint32) error {
+	switch verb {
+	case "END":
+		r.xid = xid
+	case "ROLLBACK":
+		delete(r.prepared, xid)
+	case "COMMIT":
+		var seen bool
+		if r.current, seen = r.prepared[xid]; !seen {
+			r.current.gap = errors.New("an XA transaction was prepared before the position")
+		}
+		delete(r.prepared, xid)
+		return r.commit(ctx, end)
 	}
-}
-
-func (r *reader) gather(e *replication.RowsEvent) {
-	if int(e.ColumnCount) != len(r.layout.columns) {
-		r.gap = fmt.Errorf("the table %s had other columns", r.layout.table)
-		return
-	}
-	update := e.Type() == replication.EnumRowsEventTypeUpdate
-	var before string
-	for i, values := range e.Rows {
-		// An update has two images of each row. With binlog_row_image=MINIMAL, the second has only what changed.
-		skipped := e.SkippedColumns[i]
-		after := update && i%2 == 1
-		row, whole := r.layout.row(values)
-		key, known := row[r.layout.key()]
-		switch lacksKey := slices.Contains(skipped, r.layout.keyIndex); {
-		case lacksKey && after:
-			key, known = before, true
-		case lacksKey, !known && values[r.layout.keyIndex] != nil:
-			r.gap = fmt.Errorf("the log does not have the column %s", r.layout.key())
-			return
-		}
-		if update && !after {
-			before = key
-			continue
-		}
-		if after && before != key {
-			r.changes = append(r.changes, cache.Change{Key: before})
-		}
-		if !whole || len(skipped) > 0 || e.Type() == replication.EnumRowsEventTypeDelete {
-			row = nil
-		}
-		if known {
-			r.changes = append(r.changes, cache.Change{Key: key, Row: row})
-		}
-	}
-	if len(r.changes) > maxChanges {
-		r.changes, r.gap = nil, fmt.Errorf("a transaction changed over %d rows", maxChanges)
-	}
+	return nil
 }
 
 func (r *reader) commit(ctx context.Context, end uint32) error {
-	r.at.Pos = end
-	if len(r.changes) == 0 && r.gap == nil {
+	t := r.current
+	if r.at.Pos, r.current = end, (transaction{}); len(t.changes) == 0 && t.gap == nil {
 		return nil
 	}
 	if err := r.awaitVisible(ctx); err != nil {
 		return err
 	}
-	if r.gap != nil {
-		return fmt.Errorf("%w: %w", cache.ErrLogGap, r.gap)
+	if t.gap != nil {
+		return fmt.Errorf("%w, for %s: %w", cache.ErrLogGap, r.layout.table, t.gap)
 	}
-	batch := cache.Batch{Changes: r.changes, Position: format(r.serverID, r.at)}
-	r.changes = nil
-	return r.apply(batch)
-}
-
-// awaitVisible waits for the commit. A server sends a transaction to its replicas a moment before its own queries see
-// it, and a key that was removed in that moment could be filled with the old row.
-func (r *reader) awaitVisible(ctx context.Context) (err error) {
-	for giveUp := time.Now().Add(time.Second); r.log.mariaDB && time.Now().Before(giveUp); time.Sleep(time.Millisecond) {
-		if r.visible.Compare(r.at) < 0 {
-			r.visible, err = r.log.committed(ctx)
-		}
-		if err != nil || r.visible.Compare(r.at) >= 0 {
-			break
-		}
-	}
-	return err
-}
-
-// wordPattern matches a name in a statement, and not a longer one that has it as a part.
-func wordPattern(name string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[^\w$])` + regexp.QuoteMeta(strings.ReplaceAll(name, "`", "``")) + `($|[^\w$])`)
+	return r.apply(cache.Batch{Changes: t.changes, Position: r.at.String()})
 }
