@@ -1,21 +1,26 @@
 // Package sqlitelog gives a SQLite table a log, for a cache to follow. It works with any driver.
 //
-// SQLite keeps no log of rows, so triggers write one: the table TABLE_changes. A change is recorded in the transaction
-// that makes it, by whatever program, and as SQLite has one writer at a time the numbers are in the order of commit.
-// A position is such a number.
+// SQLite keeps no log of rows, so triggers write one: for the table products with the key id, the table
+// products_changes_by_id. A change is recorded in the transaction that makes it, by whatever program, and as SQLite has
+// one writer at a time the numbers are in the order of commit. A position is such a number.
 //
-//	seq  key   row
-//	7    101   {"id":"313031","price":"383939"}    each column's text in hex, as JSON cannot hold a blob
-//	8    102   NULL                                deleted
+//	seq               key1
+//	1767225600000000  NULL    the triggers were made
+//	1767225600000001  101
+//	1767225600000002  102
+//
+// Only keys are logged, and the reader looks up each row. So the triggers name no other column, and do not hinder
+// ALTER TABLE. The last 100,000 changes are kept.
+//
+// A migration may drop the triggers with the table. The reader then makes them again, and the numbers jump to the time
+// in microseconds. Any follower who comes to a jump knows that it may have missed changes.
 package sqlitelog
 
 import (
 	"context"
 	"database/sql"
-	"encoding/hex"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,111 +28,67 @@ import (
 	"github.com/redglass/redglass/cache"
 )
 
-// A Log is a cache.Log. Change its fields only before it is read.
-type Log struct {
-	Poll time.Duration // 10 ms: how often to look for changes
-	Keep int64         // 100,000: how many changes that it has read to leave, for other caches' followers
+const (
+	kept       = 100_000 // changes
+	batchSize  = 500
+	pollPeriod = 10 * time.Millisecond
+)
 
-	db      *sql.DB
-	changes string // the table's name, quoted
+// A Log is a cache.Log.
+type Log struct {
+	db          *sql.DB
+	table, name string // the user's, and the log's
+	keyColumns  []string
 }
 
-const batchSize = 500
-
-// Open makes the log of a table, if it has none, and its triggers. Call it again after adding a column. The key
-// column's text is the cache's key.
-func Open(ctx context.Context, db *sql.DB, table, keyColumn string) (*Log, error) {
-	l := &Log{Poll: 10 * time.Millisecond, Keep: 100_000, db: db, changes: quote(table + "_changes")}
-	var names string
-	var columns []string
-	err := db.QueryRowContext(ctx, `SELECT json_group_array(name) FROM pragma_table_xinfo(?)`, table).Scan(&names)
-	if err == nil {
-		err = json.Unmarshal([]byte(names), &columns)
+// Open makes the log of a table, if it has none. The cache's key is the key column's text. Those of several columns
+// are joined by colons.
+func Open(ctx context.Context, db *sql.DB, table string, keyColumns ...string) (*Log, error) {
+	if len(keyColumns) == 0 {
+		return nil, errors.New("sqlitelog: Open needs a key column")
 	}
-	if err != nil {
-		return nil, fmt.Errorf("sqlitelog: %w", err)
-	}
-	if !slices.ContainsFunc(columns, func(c string) bool { return strings.EqualFold(c, keyColumn) }) {
-		return nil, fmt.Errorf("sqlitelog: there is no table %q with a column %q", table, keyColumn)
-	}
-	if err := l.install(ctx, table, quote(keyColumn), columns); err != nil {
+	l := &Log{db, table, strings.ToLower(table + "_changes_by_" + strings.Join(keyColumns, "_")), keyColumns}
+	if err := l.install(ctx); err != nil {
 		return nil, fmt.Errorf("sqlitelog: %w", err)
 	}
 	return l, nil
 }
 
-func (l *Log) install(ctx context.Context, table, key string, columns []string) error {
-	var pairs []string
-	for _, c := range columns {
-		pairs = append(pairs, fmt.Sprintf(`'%s', iif(NEW.%s IS NULL, NULL, hex(NEW.%[2]s))`, strings.ReplaceAll(c, `'`, `''`), quote(c)))
-	}
-	put := fmt.Sprintf(`INSERT INTO %s (key, row) SELECT NEW.%s, json_object(%s) WHERE NEW.%[2]s IS NOT NULL;`, l.changes, key, strings.Join(pairs, ", "))
-	drop := fmt.Sprintf(`INSERT INTO %s (key) SELECT OLD.%s WHERE OLD.%[2]s IS NOT NULL`, l.changes, key)
-	statements := []string{fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s (seq INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, row TEXT)`, l.changes)}
-	for event, body := range map[string]string{
-		"insert": put,
-		"update": fmt.Sprintf(`%s AND hex(OLD.%s) <> hex(NEW.%[2]s); %s`, drop, key, put),
-		"delete": drop + ";",
-	} {
-		trigger := quote(table + "_changes_" + event)
-		statements = append(statements, `DROP TRIGGER IF EXISTS `+trigger,
-			fmt.Sprintf(`CREATE TRIGGER %s AFTER %s ON %s BEGIN %s END`, trigger, event, quote(table), body))
-	}
-	// A write comes first, since a transaction that has only read fails at once if another is writing.
-	if _, err := l.db.ExecContext(ctx, statements[0]); err != nil {
-		return err
-	}
-	statements[0] = `DELETE FROM ` + l.changes + ` WHERE 0`
-	tx, err := l.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // after Commit it does nothing
-	for _, statement := range statements {
-		if _, err := tx.ExecContext(ctx, statement); err != nil {
-			return err
-		}
-	}
-	return tx.Commit()
-}
-
-func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
 // End returns the number of the last change.
 func (l *Log) End(ctx context.Context) (position string, err error) {
-	err = l.db.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM `+l.changes).Scan(&position)
+	err = l.db.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM `+quote(l.name)).Scan(&position)
 	return position, err
 }
 
-// Read calls apply with the changes after a position, as they come. It also trims the log.
+// Read calls apply with the changes after a position, as they come.
 func (l *Log) Read(ctx context.Context, after string, apply func(cache.Batch) error) error {
-	end, err := l.End(ctx)
-	if err != nil {
-		return err
-	}
-	last, _ := strconv.ParseInt(end, 10, 64)
 	seq, err := strconv.ParseInt(after, 10, 64)
-	if err != nil || seq > last {
-		return fmt.Errorf("%w: position %q is not from this database", cache.ErrLogGap, after)
+	if err != nil {
+		return fmt.Errorf("%w: %q is not a position in SQLite", cache.ErrLogGap, after)
 	}
-	for trimmed := seq; ; {
+	for checked := ""; ; {
+		var schema string
+		if err := l.db.QueryRowContext(ctx, `PRAGMA schema_version`).Scan(&schema); err != nil {
+			return err
+		}
+		if schema != checked {
+			if err := l.install(ctx); errors.Is(err, errNoTable) && checked != "" {
+				return fmt.Errorf("%w: %w", cache.ErrLogGap, err)
+			} else if err != nil {
+				return err
+			}
+			checked = schema
+		}
 		changes, err := l.next(ctx, seq)
+		if seq += int64(len(changes)); err == nil && len(changes) > 0 {
+			err = apply(cache.Batch{Changes: changes, Position: strconv.FormatInt(seq, 10)})
+		}
 		if err != nil {
 			return err
 		}
-		if seq += int64(len(changes)); len(changes) > 0 {
-			if err := apply(cache.Batch{Changes: changes, Position: strconv.FormatInt(seq, 10)}); err != nil {
-				return err
-			}
-		}
-		if seq-trimmed > l.Keep/10 {
-			// The last change stays, for End. After a failure, the next trim does this one's work.
-			_, _ = l.db.ExecContext(ctx, `DELETE FROM `+l.changes+` WHERE seq <= ?`, seq-max(l.Keep, 1))
-			trimmed = seq
-		}
 		if len(changes) < batchSize {
 			select {
-			case <-time.After(l.Poll):
+			case <-time.After(pollPeriod):
 			case <-ctx.Done():
 				return ctx.Err()
 			}
@@ -135,44 +96,73 @@ func (l *Log) Read(ctx context.Context, after string, apply func(cache.Batch) er
 	}
 }
 
+// next returns a batch of changes, each with its row as it is now.
 func (l *Log) next(ctx context.Context, after int64) (changes []cache.Change, _ error) {
-	rows, err := l.db.QueryContext(ctx, `SELECT seq, key, row FROM `+l.changes+` WHERE seq > ? ORDER BY seq LIMIT ?`, after, batchSize)
+	key := l.eachKey(` || ':' || `, `coalesce(CAST(log.key%[1]d AS TEXT), '')`)
+	sameKey := l.eachKey(` AND `, `t.%[2]s = log.key%[1]d AND t.%[2]s = log.key%[1]d COLLATE BINARY`)
+	// It begins at the position itself, to see that the log has it.
+	rows, err := l.db.QueryContext(ctx, fmt.Sprintf(`SELECT log.seq, %s, t.%s IS NOT NULL, t.*
+		FROM (SELECT * FROM %s WHERE seq >= ? ORDER BY seq LIMIT ?) AS log LEFT JOIN %s AS t ON log.seq > ? AND %s ORDER BY log.seq`,
+		key, quote(l.keyColumns[0]), quote(l.name), quote(l.table), sameKey), after, batchSize+1, after)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
+	last := after - 1
 	for rows.Next() {
-		var seq int64
-		var change cache.Change
-		var row []byte
-		if err := rows.Scan(&seq, &change.Key, &row); err != nil {
+		seq, change, err := scan(rows)
+		if err != nil {
 			return nil, err
 		}
-		if after++; seq != after {
-			return nil, fmt.Errorf("%w: change %d has been trimmed", cache.ErrLogGap, after)
-		}
-		change.Row = decode(row)
-		changes = append(changes, change)
-	}
-	return changes, rows.Err()
-}
-
-// decode returns nil for what it cannot read, which has the key removed.
-func decode(text []byte) cache.Row {
-	var columns map[string]*string
-	if json.Unmarshal(text, &columns) != nil {
-		return nil
-	}
-	row := cache.Row{}
-	for name, digits := range columns {
-		if digits == nil {
+		if seq == last { // several rows have the key
+			changes[len(changes)-1].Row = nil
 			continue
 		}
-		value, err := hex.DecodeString(*digits)
-		if err != nil {
-			return nil
+		if seq != last+1 {
+			return nil, fmt.Errorf("%w: after change %d, the log was trimmed or the table altered", cache.ErrLogGap, after)
 		}
-		row[name] = string(value)
+		changes, last = append(changes, change), seq
 	}
-	return row
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	if len(changes) == 0 {
+		return nil, fmt.Errorf("%w: change %d is not from this database", cache.ErrLogGap, after)
+	}
+	return changes[1:], nil
 }
+
+func scan(rows *sql.Rows) (seq int64, change cache.Change, _ error) {
+	names, err := rows.Columns()
+	if err != nil {
+		return 0, change, err
+	}
+	var exists bool
+	targets := []any{&seq, &change.Key, &exists}
+	names = names[len(targets):]
+	cells := make([]sql.NullString, len(names))
+	for i := range cells {
+		targets = append(targets, &cells[i])
+	}
+	if err := rows.Scan(targets...); err != nil || !exists {
+		return seq, change, err
+	}
+	change.Row = cache.Row{}
+	for i, cell := range cells {
+		if cell.Valid {
+			change.Row[names[i]] = cell.String
+		}
+	}
+	return seq, change, nil
+}
+
+// eachKey formats each key column's number and quoted name, and joins the results.
+func (l *Log) eachKey(separator, format string) string {
+	parts := make([]string, len(l.keyColumns))
+	for i, name := range l.keyColumns {
+		parts[i] = fmt.Sprintf(format, i+1, quote(name))
+	}
+	return strings.Join(parts, separator)
+}
+
+func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
