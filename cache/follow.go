@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
-	"github.com/redis/rueidis"
+	"golang.org/x/sync/errgroup"
 )
 
 // A Log is a database's record of the changes to one table, in the order of their commits. Packages binlog and
@@ -36,13 +35,8 @@ type Change struct {
 	Row Row // as it now is; nil if it was deleted, or the log does not have all of it
 }
 
-// A Row has each column's text, by name. A NULL is left out.
+// A Row has each column's text, by name, as UTF-8 unless it is binary. A NULL is left out.
 type Row map[string]string
-
-// An updater is a Strategy that stores the rows in a log.
-type updater interface {
-	apply(ctx context.Context, s *store, key string, e entry) error
-}
 
 // Follow applies the log's changes to the cache, until ctx ends or the Cache is closed. With UpdateFromLog it stores
 // what fromRow makes of each row, which must be what the Loader would return. With any other strategy it removes the
@@ -53,17 +47,12 @@ type updater interface {
 // it empties the cache and starts at the end of the log.
 func (c *Cache[V]) Follow(ctx context.Context, log Log, fromRow func(Row) (V, error)) error {
 	s := c.store
-	f := follower{s: s, log: log, change: func(ctx context.Context, change Change) error { return s.remove(ctx, change.Key) }}
-	if strategy, updates := s.Strategy.(updater); updates {
+	f := follower{s: s, log: log}
+	if _, updates := s.Strategy.(UpdateFromLog); updates {
 		if fromRow == nil {
 			return errors.New("cache: with UpdateFromLog, Follow needs fromRow")
 		}
-		f.change = func(ctx context.Context, change Change) error {
-			if e, known := c.entryFrom(change.Row, fromRow); known {
-				return strategy.apply(ctx, s, change.Key, e)
-			}
-			return s.remove(ctx, change.Key)
-		}
+		f.entryOf = func(row Row) entry { return c.entryOf(row, fromRow) }
 	}
 	if !s.enter() {
 		return ErrClosed
@@ -81,10 +70,8 @@ func (c *Cache[V]) Follow(ctx context.Context, log Log, fromRow func(Row) (V, er
 	return s.usable(ctx)
 }
 
-func (c *Cache[V]) entryFrom(row Row, fromRow func(Row) (V, error)) (e entry, known bool) {
-	if row == nil {
-		return "", false
-	}
+// entryOf returns "" if the row does not make one.
+func (c *Cache[V]) entryOf(row Row, fromRow func(Row) (V, error)) (e entry) {
 	var err error
 	guard("fromRow", &err, func() error {
 		v, err := fromRow(row)
@@ -93,35 +80,34 @@ func (c *Cache[V]) entryFrom(row Row, fromRow func(Row) (V, error)) (e entry, kn
 		}
 		return err
 	})
-	if err != nil && !errors.Is(err, ErrNotFound) {
+	if err == nil {
+		return e
+	}
+	if !errors.Is(err, ErrNotFound) {
 		c.store.report(err)
 	}
-	return e, err == nil
+	return ""
 }
 
-type follower struct {
-	s      *store
-	log    Log
-	change func(context.Context, Change) error
+// changesAtOnce is how many keys of a batch are dealt with together, so as not to wait out a round trip for each.
+const changesAtOnce = 64
 
-	lock     *Lock
-	mutex    sync.Mutex // for saving
-	position string     // as last saved
+type follower struct {
+	s       *store
+	log     Log
+	entryOf func(Row) entry // nil if keys are only removed
+	mark    *bookmark
 }
 
 // lead waits to be the one follower, and follows until something fails.
-func (f *follower) lead(ctx context.Context) (err error) {
+func (f follower) lead(ctx context.Context) error {
 	s := f.s
-	if f.lock, err = s.awaitLock(ctx, s.own("follower"), s.Hold); err != nil {
+	lock, err := s.awaitLock(ctx, s.own("follower"), s.Hold)
+	if err != nil {
 		return err
 	}
-	defer f.lock.hold(ctx, s.Hold)()
-	err = s.try(ctx, func(ctx context.Context) error {
-		saved, err := entryIn(s.client.Do(ctx, s.command("GET", s.own("position"))))
-		f.position = string(saved)
-		return err
-	})
-	if err == nil && f.position == "" {
+	defer lock.hold(ctx, s.Hold)()
+	if f.mark, err = s.openBookmark(ctx, lock); err == nil && f.mark.position() == "" {
 		err = f.startOver(ctx)
 	}
 	if err != nil {
@@ -131,14 +117,14 @@ func (f *follower) lead(ctx context.Context) (err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer keepAlive(ctx, s.Hold, func(ctx context.Context) error {
-		err := f.save(ctx, "")
+		err := f.mark.save(ctx, "")
 		if errors.Is(err, errOvertaken) {
 			cancel(err)
 		}
 		return err
 	})()
 	for err == nil {
-		if err = f.log.Read(ctx, f.position, func(b Batch) error { return f.apply(ctx, b) }); errors.Is(err, ErrLogGap) {
+		if err = f.log.Read(ctx, f.mark.position(), func(b Batch) error { return f.apply(ctx, b) }); errors.Is(err, ErrLogGap) {
 			s.report(err)
 			err = cmp.Or(f.startOver(ctx), sleep(ctx, retryPause)) // in case there is nothing but gaps
 		}
@@ -147,7 +133,7 @@ func (f *follower) lead(ctx context.Context) (err error) {
 }
 
 // startOver notes the end first, so that whatever changes during the purge is still to be read.
-func (f *follower) startOver(ctx context.Context) error {
+func (f follower) startOver(ctx context.Context) error {
 	end, err := f.log.End(ctx)
 	if err == nil {
 		err = f.s.purge(ctx)
@@ -155,60 +141,49 @@ func (f *follower) startOver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return f.save(ctx, end)
+	return f.mark.save(ctx, end)
 }
 
-func (f *follower) apply(ctx context.Context, b Batch) (err error) {
-	defer func() {
-		if errors.Is(cmp.Or(context.Cause(ctx), err), errOvertaken) {
-			for _, change := range b.Changes {
-				_ = f.s.invalidate(ctx, change.Key) // these rows may have replaced newer ones
-			}
-		}
-	}()
+// apply needs only the last change to each key, and then their order does not matter.
+func (f follower) apply(ctx context.Context, b Batch) error {
+	rows := map[string]Row{}
 	for _, change := range b.Changes {
-		if err := f.s.addToFilter(ctx, change.Key); err != nil {
-			return err
-		}
-		if err := f.change(ctx, change); err != nil {
-			// A full server refuses a SET, and keeps the old value.
-			if !isReply(err) || f.s.remove(ctx, change.Key) != nil {
-				return err
-			}
-		}
-		f.s.forgetLocal(change.Key)
+		rows[change.Key] = change.Row
 	}
-	return f.save(ctx, b.Position)
+	var stored []string
+	changes, running := errgroup.WithContext(ctx)
+	changes.SetLimit(changesAtOnce)
+	for key, row := range rows {
+		var e entry
+		if running.Err() != nil {
+			break
+		} else if row != nil && f.entryOf != nil {
+			e, stored = f.entryOf(row), append(stored, key)
+		}
+		changes.Go(func() error { return f.change(ctx, key, e) })
+	}
+	err := cmp.Or(changes.Wait(), ctx.Err())
+	if err == nil {
+		err = f.mark.save(ctx, b.Position)
+	}
+	if err != nil {
+		// This follower may have been paused, and have put these rows over those of one who took its place.
+		_ = f.s.invalidate(ctx, stored...) // or they are owed
+	}
+	return err
 }
 
-var errOvertaken = errors.New("cache: another follower has taken over, or a failover has moved the position")
-
-// KEYS: the position and the lock. ARGV: the token, the old position, the new one, and how long to hold the lock.
-// Either key may have been evicted or flushed, which loses no change. The position is first deleted, as a script that
-// has begun to write is not refused for lack of memory.
-var saveScript = rueidis.NewLuaScript(`
-	local position, owner = redis.call('GET', KEYS[1]), redis.call('GET', KEYS[2])
-	if owner and owner ~= ARGV[1] or position and position ~= ARGV[2] and position ~= ARGV[3] then return 'no' end
-	redis.call('DEL', KEYS[1])
-	redis.call('SET', KEYS[1], ARGV[3])
-	redis.call('SET', KEYS[2], ARGV[1], 'PX', ARGV[4])
-	return 'yes'`)
-
-// save moves the position on, or with "" only checks it. As it is replicated with the entries, a failover that loses
-// changes moves it back too.
-func (f *follower) save(ctx context.Context, position string) error {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	position = cmp.Or(position, f.position)
-	reply, err := f.s.eval(ctx, saveScript, []string{f.s.own("position"), f.lock.key}, f.lock.token, f.position, position, millis(f.s.Hold))
-	if err != nil {
+// change stores the entry if the key is in the cache, or with "" removes the key.
+func (f follower) change(ctx context.Context, key string, e entry) error {
+	defer f.s.forgetLocal(key)
+	if err := f.s.addToFilter(ctx, key); err != nil {
 		return err
 	}
-	if reply != "yes" {
-		return errOvertaken
+	if e != "" {
+		// A full server refuses a SET, and keeps the old value.
+		if err := f.s.set(ctx, key, e, "XX"); !isReply(err) {
+			return err
+		}
 	}
-	if position != f.position { // a check must not write it, as lead reads it unlocked
-		f.position = position
-	}
-	return nil
+	return f.s.remove(ctx, key)
 }

@@ -4,13 +4,17 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/redis/rueidis"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/cache"
+	"github.com/redglass/redglass/internal/peer"
 )
 
 func (d *database) End(context.Context) (string, error) {
@@ -99,20 +103,99 @@ func TestFollow(t *testing.T) {
 	})
 }
 
-func TestAnUpdateFromTheLogVoidsASlowFill(t *testing.T) {
+func TestAChangeInTheLogVoidsASlowFill(t *testing.T) {
 	w, _ := withClock(t)
-	c := w.open(cache.Options{Strategy: cache.UpdateFromLog{}})
-	w.db.set("k", "old")
-	defer w.follow(c)()
-	w.awaitFollower()
-	stalled, resume := w.db.stallNext(t)
-	read := getLater(t.Context(), c, "k")
-	<-stalled
-	w.write(c, "k", "new")
-	w.awaitFollower()
-	resume()
-	assert.Equal(t, []string{"old", "=new"}, []string{read(), w.entry("k")})
-	assert.ErrorContains(t, c.Follow(t.Context(), w.db, nil), "needs fromRow")
+	w.each(followers[:2], func(w world) {
+		c := w.open(cache.Options{})
+		w.db.set("k", "old")
+		defer w.follow(c)()
+		w.awaitFollower()
+		stalled, resume := w.db.stallNext(w.T)
+		read := getLater(w.Context(), c, "k")
+		<-stalled
+		w.write(c, "k", "new")
+		w.awaitFollower()
+		resume()
+		assert.Equal(w, "old", read())
+		w.expect(c, "k", "new")
+	})
+	assert.ErrorContains(t, w.open(cache.Options{Strategy: cache.UpdateFromLog{}}).Follow(t.Context(), w.db, nil), "needs fromRow")
+}
+
+// A rerouted client sends each command where route says.
+type rerouted struct {
+	rueidis.Client
+	route func(command []string) rueidis.Client
+}
+
+func (r rerouted) Do(ctx context.Context, command rueidis.Completed) rueidis.RedisResult {
+	return r.route(command.Commands()).Do(ctx, command)
+}
+
+func TestAFailoverBetweenAChangeAndItsPosition(t *testing.T) {
+	old, _ := withClock(t)
+	promoted, _ := withClock(t)
+	promoted.db = old.db
+	old.db.set("k", "old")
+	for _, w := range []world{old, promoted} {
+		w.do("MSET", w.keyOf("k"), "=old", "{c}:position", "1")
+	}
+	var failedOver atomic.Bool
+	w := old
+	w.client = rerouted{old.client, func(command []string) rueidis.Client {
+		if failedOver.Load() {
+			return promoted.client
+		}
+		failedOver.Store(command[0] == "DEL")
+		return old.client
+	}}
+	w.db.set("k", "new")
+	defer w.follow(w.open(cache.Options{}))()
+	promoted.awaitFollower()
+	assert.Empty(t, promoted.entry("k"))
+}
+
+// Another shard may have lost changes, while this one keeps the position.
+func TestANewEpochOfAClusterEmptiesTheCache(t *testing.T) {
+	t.Parallel() // a new node waits two seconds
+	bus, err := peer.FreePort()
+	require.NoError(t, err)
+	w := newWorld(t, peer.Redis88.Serve(t, "--cluster-enabled", "yes", "--cluster-port", bus))
+	w.do("CLUSTER", "ADDSLOTSRANGE", "0", "16383")
+	defer w.follow(w.open(cache.Options{Hold: 30 * time.Millisecond}))()
+	w.await("the follower", func() bool {
+		return w.client.Do(t.Context(), w.client.B().Get().Key("{c}:position").Build()).Error() == nil
+	})
+	w.do("SET", w.keyOf("k"), "=lost")
+	w.do("CLUSTER", "BUMPEPOCH")
+	w.await("the purge", func() bool { return w.entry("k") == "" })
+}
+
+func TestAFollowerThatWasPausedLeavesNoOldRow(t *testing.T) {
+	whole, _ := withClock(t)
+	whole.strategy = cache.UpdateFromLog{}
+	whole.do("MSET", whole.keyOf("k"), "=0", "{c}:position", "0")
+	paused, resume := make(chan struct{}), make(chan struct{})
+	pause := sync.OnceFunc(func() { close(paused); <-resume })
+	w := whole
+	w.client = rerouted{whole.client, func(command []string) rueidis.Client {
+		if command[0] == "SET" {
+			pause()
+		}
+		return whole.client
+	}}
+	w.db.set("k", "1")
+	sleeper := w.open(cache.Options{Hold: time.Hour})
+	stop := w.follow(sleeper)
+	<-paused
+	whole.do("DEL", "{c}:follower") // as if it had expired
+	w.db.set("k", "2")
+	defer whole.follow(whole.open(cache.Options{}))()
+	whole.awaitFollower()
+	close(resume)
+	w.await("the sleeper to find out", func() bool { return sleeper.Stats().Errors > 0 })
+	stop()
+	w.expect(sleeper, "k", "2")
 }
 
 func TestTheFollowerRecovers(t *testing.T) {

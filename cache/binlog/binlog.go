@@ -142,12 +142,14 @@ func (l *Log) End(ctx context.Context) (string, error) {
 		return "", err
 	}
 	found := errors.New("found")
-	err = l.stream(ctx, end.Position, layout, func(event *replication.BinlogEvent) error {
-		if event.Header.EventType != replication.FORMAT_DESCRIPTION_EVENT {
-			return nil
+	err = l.stream(ctx, end.Position, layout, func(events []*replication.BinlogEvent) error {
+		for _, event := range events {
+			if event.Header.EventType == replication.FORMAT_DESCRIPTION_EVENT {
+				end.fingerprint = fingerprint(event.Header, layout)
+				return found
+			}
 		}
-		end.fingerprint = fingerprint(event.Header, layout)
-		return found
+		return nil
 	})
 	if !errors.Is(err, found) {
 		return "", err
@@ -155,7 +157,7 @@ func (l *Log) End(ctx context.Context) (string, error) {
 	return end.String(), nil
 }
 
-// Read calls apply with each transaction after a position that changed the table, and at the start of each file.
+// Read calls apply with whole transactions, as many as have arrived, and at the start of each file.
 func (l *Log) Read(ctx context.Context, after string, apply func(cache.Batch) error) (err error) {
 	r := reader{log: l, apply: apply, prepared: map[string]transaction{}}
 	if r.at, err = parsePosition(after); err != nil {
@@ -164,15 +166,15 @@ func (l *Log) Read(ctx context.Context, after string, apply func(cache.Batch) er
 	if r.layout, err = l.describe(ctx); err != nil {
 		return err
 	}
-	err = l.stream(ctx, r.at.Position, r.layout, func(event *replication.BinlogEvent) error { return r.handle(ctx, event, event.Header.LogPos) })
+	err = l.stream(ctx, r.at.Position, r.layout, func(events []*replication.BinlogEvent) error { return r.take(ctx, events) })
 	if refusal, is := errors.AsType[*protocol.MyError](err); is && refusal.Code == protocol.ER_MASTER_FATAL_ERROR_READING_BINLOG {
 		return fmt.Errorf("%w: %w", cache.ErrLogGap, err)
 	}
 	return err
 }
 
-// stream connects as a replica, and handles each event until something fails.
-func (l *Log) stream(ctx context.Context, from protocol.Position, layout layout, handle func(*replication.BinlogEvent) error) error {
+// stream connects as a replica, and hands over the events as they arrive, until something fails.
+func (l *Log) stream(ctx context.Context, from protocol.Position, layout layout, take func([]*replication.BinlogEvent) error) error {
 	conn, err := (&net.Dialer{Timeout: l.config.Timeout}).DialContext(ctx, l.config.Net, l.config.Addr)
 	if err != nil {
 		return err
@@ -191,7 +193,7 @@ func (l *Log) stream(ctx context.Context, from protocol.Position, layout layout,
 		HeartbeatPeriod: patience / 5, ReadTimeout: patience,
 		DisableRetrySync:    true, // it would go on from the middle of a transaction
 		RowsEventDecodeFunc: layout.decode, RenderJSONAsMySQLText: true, TimestampStringLocation: time.UTC,
-		FillZeroLogPos: true, EventCacheCount: 256, Logger: slog.New(slog.DiscardHandler),
+		FillZeroLogPos: true, EventCacheCount: 1024, Logger: slog.New(slog.DiscardHandler),
 	})
 	defer syncer.Close()
 	defer conn.Close()
@@ -199,7 +201,7 @@ func (l *Log) stream(ctx context.Context, from protocol.Position, layout layout,
 	for err == nil {
 		var event *replication.BinlogEvent
 		if event, err = events.GetEvent(ctx); err == nil {
-			err = handle(event)
+			err = take(append([]*replication.BinlogEvent{event}, events.DumpEvents()...))
 		}
 	}
 	return cmp.Or(ctx.Err(), err)

@@ -69,12 +69,12 @@ func (f fixture) expectGap(log *binlog.Log, statements ...string) {
 
 var errEnough = errors.New("enough")
 
-// read returns the first n batches, or why there are fewer.
-func (f fixture) read(log *binlog.Log, after string, n int) (batches []cache.Batch, err error) {
+// read returns batches until they have n changes, as one.
+func (f fixture) read(log *binlog.Log, after string, n int) (all cache.Batch, err error) {
 	ctx, cancel := context.WithTimeout(f.Context(), 30*time.Second)
 	defer cancel()
 	err = log.Read(ctx, after, func(b cache.Batch) error {
-		if batches = append(batches, b); len(batches) == n {
+		if all.Changes, all.Position = append(all.Changes, b.Changes...), b.Position; len(all.Changes) >= n {
 			return errEnough
 		}
 		return nil
@@ -82,17 +82,19 @@ func (f fixture) read(log *binlog.Log, after string, n int) (batches []cache.Bat
 	if errors.Is(err, errEnough) {
 		err = nil
 	}
-	return batches, err
+	return all, err
 }
 
-func (f fixture) changes(log *binlog.Log, after string, batches int) (changes []cache.Change) {
+func (f fixture) batch(log *binlog.Log, after string, n int) cache.Batch {
 	f.Helper()
-	read, err := f.read(log, after, batches)
+	batch, err := f.read(log, after, n)
 	require.NoError(f, err)
-	for _, b := range read {
-		changes = append(changes, b.Changes...)
-	}
-	return changes
+	return batch
+}
+
+func (f fixture) changes(log *binlog.Log, after string, n int) []cache.Change {
+	f.Helper()
+	return f.batch(log, after, n).Changes
 }
 
 func TestBinlog(t *testing.T) {
@@ -115,16 +117,17 @@ func TestBinlog(t *testing.T) {
 
 func transactions(f fixture) {
 	log, start := f.open("a", "id INT PRIMARY KEY, v TEXT")
-	f.exec("CREATE TABLE a_other (id INT)", "INSERT INTO a_other VALUES (1)",
-		"INSERT INTO a VALUES (1, 'x'), (2, NULL)",
-		"BEGIN", "UPDATE a SET v = 'never'", "ROLLBACK",
-		"BEGIN", "UPDATE a SET id = 3 WHERE id = 1", "DELETE FROM a WHERE id = 2", "COMMIT")
-	batches, err := f.read(log, start, 2)
-	require.NoError(f, err)
-	assert.Equal(f, []cache.Change{{Key: "1", Row: cache.Row{"id": "1", "v": "x"}}, {Key: "2", Row: cache.Row{"id": "2"}}}, batches[0].Changes)
-	assert.Equal(f, []cache.Change{{Key: "1"}, {Key: "3", Row: cache.Row{"id": "3", "v": "x"}}, {Key: "2"}}, batches[1].Changes)
-	assert.Equal(f, batches[1].Changes, f.changes(log, batches[0].Position, 1), "resumed")
-	assert.Equal(f, f.end(log), batches[1].Position)
+	f.exec("CREATE TABLE a_other (id INT) ENGINE = MyISAM", "INSERT INTO a_other VALUES (1)", "INSERT INTO a VALUES (1, 'x'), (2, NULL)")
+	first := f.batch(log, start, 1)
+	assert.Equal(f, []cache.Change{{Key: "1", Row: cache.Row{"id": "1", "v": "x"}}, {Key: "2", Row: cache.Row{"id": "2"}}}, first.Changes)
+	f.exec("BEGIN", "UPDATE a SET v = 'never'", "ROLLBACK", "BEGIN", "UPDATE a SET id = 3 WHERE id = 1", "DELETE FROM a WHERE id = 2", "COMMIT")
+	second := f.batch(log, first.Position, 1)
+	assert.Equal(f, []cache.Change{{Key: "1"}, {Key: "3", Row: cache.Row{"id": "3", "v": "x"}}, {Key: "2"}}, second.Changes)
+	assert.Equal(f, f.end(log), second.Position)
+	if f.isMariaDB() { // MySQL with GTIDs does not mix engines
+		f.exec("BEGIN", "SAVEPOINT s", "UPDATE a SET v = 'undone'", "INSERT INTO a_other VALUES (2)", "ROLLBACK TO s", "COMMIT")
+		assert.Equal(f, []cache.Change{{Key: "3"}}, f.changes(log, second.Position, 1))
+	}
 }
 
 func twoPhases(f fixture) {
@@ -133,10 +136,8 @@ func twoPhases(f fixture) {
 		"XA START 'b'", "INSERT INTO xa VALUES (2)", "XA END 'b'", "XA COMMIT 'b' ONE PHASE",
 		"XA START 'c'", "INSERT INTO xa VALUES (3)", "XA END 'c'", "XA PREPARE 'c'")
 	f.expectGap(log, "XA COMMIT 'c'")
-	batches, err := f.read(log, start, 2)
-	require.NoError(f, err)
-	assert.Equal(f, []cache.Change{{Key: "2", Row: cache.Row{"id": "2"}}}, batches[0].Changes)
-	assert.Equal(f, cache.Batch{Changes: []cache.Change{{Key: "3", Row: cache.Row{"id": "3"}}}, Position: f.end(log)}, batches[1])
+	want := []cache.Change{{Key: "2", Row: cache.Row{"id": "2"}}, {Key: "3", Row: cache.Row{"id": "3"}}}
+	assert.Equal(f, cache.Batch{Changes: want, Position: f.end(log)}, f.batch(log, start, 2))
 }
 
 func columns(f fixture) {
@@ -166,7 +167,7 @@ func keys(f fixture) {
 		"SET binlog_row_image = FULL")
 	assert.Equal(f, []cache.Change{
 		{Key: "1:\xff", Row: cache.Row{"id": "1", "tag": "\xff", "v": "1"}}, {Key: "1:\xff"}, {Key: "1:\xff"}, {Key: "5:\xff"}, {Key: "5:\xff"},
-	}, f.changes(log, start, 4))
+	}, f.changes(log, start, 5))
 }
 
 func gaps(f fixture) {
@@ -207,10 +208,10 @@ func cascades(f fixture) {
 	for _, statement := range []string{"UPDATE parent SET id = 2 WHERE id = 1", "DELETE FROM grandparent"} {
 		start := f.end(log)
 		f.exec(statement)
-		if batches, err := f.read(log, start, 1); f.isMariaDB() || err != nil {
+		if batch, err := f.read(log, start, 1); f.isMariaDB() || err != nil {
 			assert.ErrorIs(f, err, cache.ErrLogGap, statement)
 		} else {
-			assert.Equal(f, "1", batches[0].Changes[0].Key, "MySQL 9.6 logs the row")
+			assert.Equal(f, "1", batch.Changes[0].Key, "MySQL 9.6 logs the row")
 		}
 	}
 }
@@ -229,11 +230,12 @@ func mariaDBTypes(f fixture) {
 
 func newFiles(f fixture) {
 	log, start := f.open("e", "id INT PRIMARY KEY")
-	f.exec("FLUSH BINARY LOGS", "INSERT INTO e VALUES (1)")
-	batches, err := f.read(log, start, 2)
-	require.NoError(f, err)
-	assert.Empty(f, batches[0].Changes)
-	assert.Equal(f, "1", f.changes(log, batches[0].Position, 1)[0].Key)
+	f.exec("FLUSH BINARY LOGS")
+	moved := f.batch(log, start, 0).Position
+	assert.NotEqual(f, strings.Fields(start)[0], strings.Fields(moved)[0])
+	f.exec("INSERT INTO e VALUES (1)")
+	assert.Equal(f, "1", f.changes(log, moved, 1)[0].Key)
+	assert.Equal(f, "1", f.changes(log, start, 1)[0].Key)
 }
 
 // The server is made to pause between logging a transaction and committing it.

@@ -1,6 +1,7 @@
 package binlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,12 +24,14 @@ type reader struct {
 	layout layout
 
 	at      position          // after the last transaction
-	checked bool              // the first position's fingerprint
+	next    protocol.Position // where the next file begins
 	visible protocol.Position // queries are known to see all before this
 
-	current  transaction
-	xid      string                 // of the last XA transaction to end
-	prepared map[string]transaction // the XA transactions that are yet to be committed
+	current   transaction
+	committed transaction            // those that are yet to be applied, as one
+	newFile   bool                   // the position is worth saving, so that the old file can be purged
+	xid       string                 // of the last XA transaction to end
+	prepared  map[string]transaction // the XA transactions that are yet to be committed
 }
 
 type transaction struct {
@@ -36,52 +39,62 @@ type transaction struct {
 	gap     error // why they will not do, if so
 }
 
+// take applies the transactions that these events complete.
+func (r *reader) take(ctx context.Context, events []*replication.BinlogEvent) error {
+	for _, event := range events {
+		r.handle(event, event.Header.LogPos)
+	}
+	t, newFile := r.committed, r.newFile
+	if r.committed, r.newFile = (transaction{}), false; len(t.changes) == 0 && t.gap == nil && !newFile {
+		return nil
+	}
+	if err := r.awaitVisible(ctx); err != nil {
+		return err
+	}
+	if t.gap != nil {
+		return fmt.Errorf("%w, for %s: %w", cache.ErrLogGap, r.layout.table, t.gap)
+	}
+	return r.apply(cache.Batch{Changes: t.changes, Position: r.at.String()})
+}
+
 // handle is given an event, and the offset after it.
-func (r *reader) handle(ctx context.Context, event *replication.BinlogEvent, end uint32) error {
+func (r *reader) handle(event *replication.BinlogEvent, end uint32) {
 	switch e := event.Event.(type) {
 	case *replication.RotateEvent:
-		r.at.Position = protocol.Position{Name: string(e.NextLogName), Pos: uint32(e.Position)}
+		r.next = protocol.Position{Name: string(e.NextLogName), Pos: uint32(e.Position)}
 	case *replication.FormatDescriptionEvent:
-		return r.beginFile(fingerprint(event.Header, r.layout))
+		r.beginFile(position{r.next, fingerprint(event.Header, r.layout)})
 	case *replication.TransactionPayloadEvent:
 		for _, inner := range e.Events {
-			if err := r.handle(ctx, inner, end); err != nil {
-				return err
-			}
+			r.handle(inner, end)
 		}
 	case *replication.RowsEvent:
 		r.gather(e)
 	case *replication.XIDEvent:
-		return r.commit(ctx, end)
+		r.commit(end)
 	case *replication.QueryEvent:
-		return r.statement(ctx, string(e.Query), end)
+		r.statement(string(e.Query), end)
 	case *replication.ExecuteLoadQueryEvent:
 		r.current.gap = errors.New("a LOAD DATA was logged without its rows")
 	case *replication.GenericEvent:
-		switch event.Header.EventType { //nolint:exhaustive // the rest change no row
-		case replication.INCIDENT_EVENT:
-			r.current.gap = errors.New("the server has failed to log some changes")
-			return r.commit(ctx, end)
-		case replication.XA_PREPARE_LOG_EVENT:
-			if onePhase := e.Data[0] != 0; onePhase {
-				return r.commit(ctx, end)
-			}
+		switch kind := event.Header.EventType; {
+		case kind == replication.INCIDENT_EVENT:
+			r.committed.gap = errors.New("the server has failed to log some changes")
+		case kind == replication.XA_PREPARE_LOG_EVENT && e.Data[0] != 0: // in one phase
+			r.commit(end)
+		case kind == replication.XA_PREPARE_LOG_EVENT:
 			r.prepared[r.xid], r.current = r.current, transaction{}
 		}
 	}
-	return nil
 }
 
 // beginFile is also called for the file that reading starts in the middle of.
-func (r *reader) beginFile(fingerprint uint32) error {
-	if r.checked {
-		r.at.fingerprint = fingerprint
-		return r.apply(cache.Batch{Position: r.at.String()}) // so that the old file can be purged
+func (r *reader) beginFile(start position) {
+	if start.Name != r.at.Name {
+		r.at, r.newFile = start, true
+	} else if start.fingerprint != r.at.fingerprint {
+		r.committed.gap = fmt.Errorf("it was altered, or the log replaced, after the position %s", r.at)
 	}
-	if r.checked = true; fingerprint != r.at.fingerprint {
-		return fmt.Errorf("%w: since the position %s, the table was altered or the log replaced", cache.ErrLogGap, r.at)
-	}
-	return nil
 }
 
 func (r *reader) gather(e *replication.RowsEvent) {
@@ -98,36 +111,33 @@ func (r *reader) gather(e *replication.RowsEvent) {
 	}
 }
 
-var (
-	harmless = regexp.MustCompile(`(?i)^\s*(BEGIN|SAVEPOINT|ANALYZE|OPTIMIZE|FLUSH|GRANT|REVOKE)\b`)
-	rollback = regexp.MustCompile(`(?i)^\s*ROLLBACK\b`)
-)
+var harmless = regexp.MustCompile(`(?i)^\s*(BEGIN|SAVEPOINT|ANALYZE|OPTIMIZE|FLUSH|GRANT|REVOKE)\b`)
 
 // statement deals with what is logged as text: the bounds of transactions, and whatever changes rows without listing
 // them, such as TRUNCATE and ALTER TABLE.
-func (r *reader) statement(ctx context.Context, text string, end uint32) error {
-	if words := strings.SplitN(text, " ", 3); len(words) == 3 && words[0] == "XA" {
-		return r.twoPhase(ctx, words[1], words[2], end)
-	}
-	switch {
+func (r *reader) statement(text string, end uint32) {
+	switch words := strings.SplitN(text, " ", 3); {
+	case len(words) == 3 && words[0] == "XA":
+		r.twoPhase(words[1], words[2], end)
 	case harmless.MatchString(text):
-		return nil
-	case rollback.MatchString(text):
+	case words[0] == "ROLLBACK":
 		// It is logged when it cannot undo everything, so these rows may or may not stand.
 		for i := range r.current.changes {
 			r.current.changes[i].Row = nil
 		}
-		if text != "ROLLBACK" {
-			return nil // to a savepoint
+		if toSavepoint := len(words) > 1; !toSavepoint {
+			r.commit(end)
 		}
-	case r.layout.named.MatchString(text):
-		r.current.gap = errors.New("a statement may have changed it")
+	default:
+		if r.layout.named.MatchString(text) {
+			r.current.gap = errors.New("a statement may have changed it")
+		}
+		r.commit(end)
 	}
-	return r.commit(ctx, end)
 }
 
 // twoPhase follows an XA transaction, whose rows are logged when it is prepared, and its commit at any time later.
-func (r *reader) twoPhase(ctx context.Context, verb, xid string, end uint32) error {
+func (r *reader) twoPhase(verb, xid string, end uint32) {
 	switch verb {
 	case "END":
 		r.xid = xid
@@ -139,21 +149,11 @@ func (r *reader) twoPhase(ctx context.Context, verb, xid string, end uint32) err
 			r.current.gap = errors.New("an XA transaction was prepared before the position")
 		}
 		delete(r.prepared, xid)
-		return r.commit(ctx, end)
+		r.commit(end)
 	}
-	return nil
 }
 
-func (r *reader) commit(ctx context.Context, end uint32) error {
-	t := r.current
-	if r.at.Pos, r.current = end, (transaction{}); len(t.changes) == 0 && t.gap == nil {
-		return nil
-	}
-	if err := r.awaitVisible(ctx); err != nil {
-		return err
-	}
-	if t.gap != nil {
-		return fmt.Errorf("%w, for %s: %w", cache.ErrLogGap, r.layout.table, t.gap)
-	}
-	return r.apply(cache.Batch{Changes: t.changes, Position: r.at.String()})
+func (r *reader) commit(end uint32) {
+	r.committed = transaction{append(r.committed.changes, r.current.changes...), cmp.Or(r.committed.gap, r.current.gap)}
+	r.at.Pos, r.current = end, transaction{}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -24,7 +25,7 @@ const followerJob = "REDGLASS_TEST_FOLLOWER"
 type doomedFollower struct {
 	Shop       shopAddress
 	Addr, Name string
-	DiesAt     int // the change that it is about to apply
+	DiesAt     int64 // the change that it is about to apply
 }
 
 func followUntilKilled(text string) error {
@@ -44,9 +45,10 @@ func followUntilKilled(text string) error {
 	if err != nil {
 		return err
 	}
+	var sets atomic.Int64
 	doomed := intercept.Client{Client: client, Before: func(_ context.Context, command []string) error {
 		if command[0] == "SET" {
-			if f.DiesAt--; f.DiesAt == 0 {
+			if sets.Add(1) == f.DiesAt {
 				self, _ := os.FindProcess(os.Getpid())
 				return self.Kill()
 			}
@@ -80,7 +82,7 @@ func testKilledFollower(t *testing.T, l *lab, s *server) {
 			changed += perTransaction
 		}
 	}
-	for _, diesAt := range []int{1, 13, 7, 16} {
+	for _, diesAt := range []int64{1, 13, 7, 16} {
 		job, err := json.Marshal(doomedFollower{l.shop.shopAddress, s.Addr, name, diesAt})
 		require.NoError(t, err)
 		child := exec.CommandContext(ctx, os.Args[0])
