@@ -8,6 +8,7 @@
 package caching
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -16,6 +17,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/redis/rueidis"
 
 	"github.com/redglass/redglass/cache"
@@ -26,7 +28,7 @@ import (
 // A lab is what an experiment works with.
 type lab struct {
 	out          io.Writer
-	quit         func()
+	quit         context.CancelCauseFunc
 	dir, program string // a temporary folder, and the cache's server
 	shop         *shop
 	caches       int // made so far, each with a name of its own
@@ -35,7 +37,7 @@ type lab struct {
 // run parses the flags, which the experiment has added its own to, and starts and stops what it needs.
 func run(flags *flag.FlagSet, args []string, out io.Writer, check func() error, experiment func(*lab, context.Context) error) error {
 	flags.SetOutput(out)
-	dsn := flags.String("mysql", "", "use this MySQL or MariaDB database, and not SQLite: user:password@tcp(host:3306)/name")
+	dsn := flags.String("mysql", "", "use this MySQL or MariaDB database, and not SQLite: "+dsnForms)
 	private := flags.Bool("mariadb", false, "start a private MariaDB, and use that")
 	switch err := flags.Parse(args); {
 	case errors.Is(err, flag.ErrHelp):
@@ -47,17 +49,18 @@ func run(flags *flag.FlagSet, args []string, out io.Writer, check func() error, 
 	case *private && *dsn != "":
 		return errors.New("give -mysql or -mariadb, not both")
 	}
-	if err := check(); err != nil {
+	if err := cmp.Or(check(), checkDSN(*dsn)); err != nil {
 		return err
 	}
 	fmt.Fprintln(out, "Building Redglass...")
 	return peer.Experiment(func(ctx context.Context, dir, program string) (err error) {
-		ctx, quit := context.WithCancel(ctx)
-		defer quit()
+		ctx, quit := context.WithCancelCause(ctx)
+		defer quit(nil)
 		if *private {
+			fmt.Fprintln(out, "Starting MariaDB...")
 			server, err := mariadb.Start(ctx)
 			if err != nil {
-				return err
+				return cmp.Or(context.Cause(ctx), err)
 			}
 			defer server.Stop()
 			*dsn = server.DSN
@@ -68,14 +71,24 @@ func run(flags *flag.FlagSet, args []string, out io.Writer, check func() error, 
 		}
 		defer func() { err = errors.Join(err, l.shop.drop()) }()
 		l.printf("The database is %s.\n", l.shop.version)
-		return experiment(l, ctx)
+		err = experiment(l, ctx)
+		return cmp.Or(context.Cause(ctx), err) // Ctrl-C, rather than what it broke
 	})
+}
+
+const dsnForms = "user:password@tcp(host:3306)/database or user:password@unix(/path/to/socket)/database"
+
+func checkDSN(dsn string) error {
+	if config, err := mysql.ParseDSN(dsn); dsn != "" && (err != nil || config.DBName == "") {
+		return fmt.Errorf("-mysql must be %s (%w)", dsnForms, cmp.Or(err, errors.New("it names no database")))
+	}
+	return nil
 }
 
 // printf ends the lab if nobody reads its output any more.
 func (l *lab) printf(format string, args ...any) {
 	if _, err := fmt.Fprintf(l.out, format, args...); err != nil {
-		l.quit()
+		l.quit(err)
 	}
 }
 
@@ -154,6 +167,9 @@ func Consistency(args []string, out io.Writer) error {
 		return nil
 	}
 	return run(flags, args, out, check, func(l *lab, ctx context.Context) error {
+		if err := l.shop.openLog(ctx); err != nil {
+			return fmt.Errorf("%w\nTwo strategies need the log. To leave this server as it is, use -mariadb instead", err)
+		}
 		s, err := l.startServer()
 		if err != nil {
 			return err

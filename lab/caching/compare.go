@@ -2,6 +2,7 @@ package caching
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"sync"
@@ -22,6 +23,7 @@ const (
 	replicaLag          = 50 * time.Millisecond
 	deleteDelay         = 100 * time.Millisecond
 	refreshPeriod       = 500 * time.Millisecond
+	peakInterval        = 100 * time.Millisecond
 )
 
 var contenders = []named{
@@ -30,9 +32,12 @@ var contenders = []named{
 }
 
 func (l *lab) compare(ctx context.Context, client rueidis.Client, each time.Duration) error {
-	l.printf("\nEvery strategy under one load, for %v each: two processes, %d reads and %d writes a second, over %d rows of skewed\n", each, readRate, writeRate, rowCount)
-	l.printf("popularity. A query's result takes %v to come back, and one in %d takes %v. Deletes are delayed %v, a refresh is\n", queryTime, slowOneIn, slowTime, deleteDelay)
-	l.printf("every %v, and the single loader is off. A read is stale if it misses a write that had returned before it began.\n", refreshPeriod)
+	l.printf(`
+Every strategy under one load, for %v each. Two clients make %d reads and %d writes a second, over %d rows of skewed
+popularity, which are all cached at first. A query's result takes %v to come back, and one in %d takes %v. Deletes are
+delayed %v, and refreshes are %v apart. A read is stale if it misses a write that had returned before it began.
+Queries are the loader's, counted in each %v: not the writes, nor the reading of the log.
+`, each, readRate, writeRate, rowCount, queryTime, slowOneIn, slowTime, deleteDelay, refreshPeriod, peakInterval)
 	for _, replica := range []bool{false, true} {
 		if replica {
 			l.printf("\nLoading from a replica that lags by %v:\n", replicaLag)
@@ -45,8 +50,12 @@ func (l *lab) compare(ctx context.Context, client rueidis.Client, each time.Dura
 			if err := t.run(ctx, client, each); err != nil {
 				return err
 			}
-			l.printf("%-22s %10.2f%% %14d ms %15d %14.0f %7.1f%%\n", strategy.name,
-				100*float64(t.stale)/float64(t.reads), t.longest.Milliseconds(), t.leftStale, t.queries.peak(), 100*float64(t.hits)/float64(t.reads))
+			longest := fmt.Sprint(t.longest.Milliseconds(), " ms")
+			if t.leftStale > 0 {
+				longest = "until expiry" // the run's length says nothing of it
+			}
+			l.printf("%-22s %10.2f%% %17s %15d %14.0f %7.1f%%\n", strategy.name,
+				100*float64(t.stale)/float64(t.reads), longest, t.leftStale, t.queries.peak(), 100*float64(t.hits)/float64(t.reads))
 		}
 	}
 	return nil
@@ -74,25 +83,25 @@ func (t *trial) run(ctx context.Context, client rueidis.Client, length time.Dura
 		return err
 	}
 	name, options := t.newName(), cache.Options{Strategy: t.strategy.strategy, NoSingleLoader: true}
-	processes := []*cache.Cache[int]{newCache(client, name, t.load, options), newCache(client, name, t.load, options)}
-	for _, c := range processes {
+	clients := []*cache.Cache[int]{newCache(client, name, t.load, options), newCache(client, name, t.load, options)}
+	for _, c := range clients {
 		defer c.Close()
 	}
 	if t.strategy.followsLog() {
-		stop, err := t.shop.follow(ctx, client, name, processes[0])
+		stop, err := t.shop.follow(ctx, client, name, clients[0])
 		if err != nil {
 			return err
 		}
 		defer stop()
 	}
-	if err := warm(ctx, processes[0], rowCount); err != nil {
+	if err := warm(ctx, clients[0], rowCount); err != nil {
 		return err
 	}
-	t.queries.start(length / 15)
+	t.queries.start(peakInterval)
 	popularity := rand.NewZipf(rand.New(rand.NewPCG(1, 0)), 1.1, 5, rowCount-1)
 	var replicating sync.WaitGroup
 	drive(ctx, readRate+writeRate, length, func(i int) func() {
-		c, id := processes[i%2], int(popularity.Uint64())
+		c, id := clients[i%2], int(popularity.Uint64())
 		return func() {
 			var err error
 			if i%(readRate/writeRate+1) == 0 {
@@ -107,10 +116,10 @@ func (t *trial) run(ctx context.Context, client rueidis.Client, length time.Dura
 	})
 	replicating.Wait()
 	t.queries.stop()
-	for _, c := range processes {
+	for _, c := range clients {
 		t.hits += c.Stats().Hits
 	}
-	if err := t.countLeftStale(ctx, processes[0], min(length, refreshPeriod)+deleteDelay); err != nil {
+	if err := t.countLeftStale(ctx, clients[0]); err != nil {
 		fail(err)
 	}
 	return context.Cause(ctx)
@@ -167,7 +176,8 @@ func (t *trial) read(ctx context.Context, c *cache.Cache[int], id int) error {
 }
 
 // countLeftStale counts the rows that are wrong when all has come to rest, and so would be until they expire.
-func (t *trial) countLeftStale(ctx context.Context, c *cache.Cache[int], rest time.Duration) error {
+func (t *trial) countLeftStale(ctx context.Context, c *cache.Cache[int]) error {
+	const rest = refreshPeriod + deleteDelay
 	for giveUp := time.Now().Add(rest); ; sleep(ctx, rest/10) {
 		last := time.Now().After(giveUp)
 		t.leftStale = 0

@@ -11,7 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
-	"sync"
+	"strings"
 	"time"
 
 	"github.com/redis/rueidis"
@@ -29,38 +29,46 @@ type job struct {
 
 // A consumer is a process that takes orders from the stream to the database.
 type consumer struct {
-	output *bufio.Reader
-	kill   func()
+	stalled chan struct{}
+	kill    func()
 }
 
-func startConsumer(ctx context.Context, j job) (*consumer, error) {
+// startConsumer calls fail if the process ends without being killed.
+func startConsumer(ctx context.Context, j job, fail func(error)) (*consumer, error) {
 	self, selfErr := os.Executable()
 	text, textErr := json.Marshal(j)
+	ctx, cancel := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, self, "flashsale")
-	cmd.Env, cmd.Stderr = append(os.Environ(), consumerJob+"="+string(text)), os.Stderr
+	var complaint strings.Builder
+	cmd.Env, cmd.Stderr = append(os.Environ(), consumerJob+"="+string(text)), &complaint
 	_, inErr := cmd.StdinPipe() // which closes if this process dies
 	output, outErr := cmd.StdoutPipe()
-	if err := errors.Join(selfErr, textErr, inErr, outErr); err != nil {
+	err := errors.Join(selfErr, textErr, inErr, outErr)
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		cancel()
 		return nil, err
 	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	return &consumer{bufio.NewReader(output), sync.OnceFunc(func() {
-		_ = cmd.Process.Kill() // fails only if it has already exited
-		_ = cmd.Wait()
-	})}, nil
+	stalled, ended := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		if bufio.NewScanner(output).Scan() {
+			close(stalled)
+		}
+		if err := cmd.Wait(); ctx.Err() == nil {
+			fail(fmt.Errorf("the consumer ended early (%w): %s", err, strings.TrimSpace(complaint.String())))
+		}
+	}()
+	return &consumer{stalled, func() {
+		cancel()
+		<-ended
+	}}, nil
 }
 
-func (c *consumer) awaitStall() error {
-	if _, err := c.output.ReadString('\n'); err != nil {
-		return fmt.Errorf("the consumer ended early: %w", err)
-	}
-	return nil
-}
-
-// consume is the consumer's process. An entry is acknowledged only after its commit, so any that fails, here or in a
-// consumer that died, stays pending and is claimed again.
+// consume is the consumer's process. An entry is acknowledged only after its commit, so any that a dead consumer had
+// stays pending, and is claimed by the next.
 func consume(text string, out io.Writer) error {
 	var j job
 	if err := json.Unmarshal([]byte(text), &j); err != nil {
@@ -84,7 +92,7 @@ func consume(text string, out io.Writer) error {
 			buyer := entry.FieldValues["buyer"]
 			status, err := shop.decide(ctx, buyer, true)
 			if err != nil {
-				continue
+				return err
 			}
 			if committed++; committed == j.StallAt {
 				fmt.Fprintln(out, "stalled")
@@ -116,7 +124,7 @@ func nextOrders(ctx context.Context, client rueidis.Client) []rueidis.XRangeEntr
 
 // decide is the last guard. It records one answer for a buyer, however often it is asked, and sells only what is there.
 func (s *shop) decide(ctx context.Context, buyer string, sell bool) (status string, err error) {
-	err = s.transact(ctx, func(tx *sql.Tx) error {
+	decide := func(tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, s.sql("SELECT status FROM @orders WHERE buyer = ?"), buyer).Scan(&status)
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err
@@ -130,9 +138,12 @@ func (s *shop) decide(ctx context.Context, buyer string, sell bool) (status stri
 				status = confirmed
 			}
 		}
-		// Of two who decide at once, the second breaks the primary key and is rolled back.
 		_, err = tx.ExecContext(ctx, s.sql("INSERT INTO @orders VALUES (?, ?)"), buyer, status)
 		return err
-	})
+	}
+	// Of two who decide at once, the second breaks the primary key and is rolled back. Then it finds the first's answer.
+	if err = s.transact(ctx, decide); err != nil {
+		err = s.transact(ctx, decide)
+	}
 	return status, err
 }

@@ -1,6 +1,7 @@
 package caching
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -60,6 +61,7 @@ type sale struct {
 	client        rueidis.Client
 	page          *cache.Cache[int] // what each buyer looks at first
 	began         time.Time
+	fail          context.CancelCauseFunc
 
 	door    chan struct{} // a place in it for each request in progress
 	inside  sync.WaitGroup
@@ -74,8 +76,9 @@ func (l *lab) flashSale(ctx context.Context, buyers, items int) error {
 	logging.Disable() // the rig's client would report each refused connection
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
+	ctx, fail := context.WithCancelCause(ctx)
 	s := &sale{
-		lab: l, buyers: buyers, items: items, rig: &rig.Rig{Dir: l.dir, Program: l.program},
+		lab: l, buyers: buyers, items: items, rig: &rig.Rig{Dir: l.dir, Program: l.program}, fail: fail,
 		door: make(chan struct{}, 200), told: map[string]int{}, promised: map[string]bool{},
 	}
 	defer s.rig.Stop()
@@ -91,7 +94,7 @@ func (l *lab) flashSale(ctx context.Context, buyers, items int) error {
 	s.page = newCache(s.client, "prices", l.shop.price, cache.Options{Local: &cache.Local{}, Timeout: time.Second})
 	defer s.page.Close()
 	defer s.inside.Wait()
-	defer cancel()
+	defer fail(nil)
 	if err := errors.Join(
 		l.shop.stockUp(ctx, 1, items),
 		do(ctx, s.client, "SET", stockKey, strconv.Itoa(items)).Error(),
@@ -100,7 +103,7 @@ func (l *lab) flashSale(ctx context.Context, buyers, items int) error {
 		return err
 	}
 	if err := s.sell(ctx, sentinels); err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	return s.audit(ctx)
 }
@@ -127,13 +130,15 @@ func connectThrough(sentinels []string) (rueidis.Client, error) {
 }
 
 func (s *sale) note(format string, args ...any) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	s.printf("%6.2f s  %s\n", time.Since(s.began).Seconds(), fmt.Sprintf(format, args...))
 }
 
-// sell lets the first buyers in by batches, so that each failure comes while there is still stock.
+// sell lets the first buyers in by tenths of the stock, so that each failure comes while there is some left.
 func (s *sale) sell(ctx context.Context, sentinels []string) error {
 	tenth := s.items / 10
-	first, err := startConsumer(ctx, job{Shop: s.shop.shopAddress, Sentinels: sentinels, StallAt: 2 * tenth})
+	first, err := startConsumer(ctx, job{Shop: s.shop.shopAddress, Sentinels: sentinels, StallAt: 2 * tenth}, s.fail)
 	if err != nil {
 		return err
 	}
@@ -141,12 +146,14 @@ func (s *sale) sell(ctx context.Context, sentinels []string) error {
 	s.began = time.Now()
 	s.note("the sale opens: %d items, %d buyers", s.items, s.buyers)
 	s.admit(ctx, 4*tenth)
-	if err := first.awaitStall(); err != nil {
-		return err
+	select {
+	case <-first.stalled:
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 	first.kill()
 	s.note("KILLED the consumer, which had committed order %d and not acknowledged it", 2*tenth)
-	second, err := startConsumer(ctx, job{Shop: s.shop.shopAddress, Sentinels: sentinels})
+	second, err := startConsumer(ctx, job{Shop: s.shop.shopAddress, Sentinels: sentinels}, s.fail)
 	if err != nil {
 		return err
 	}
@@ -155,7 +162,27 @@ func (s *sale) sell(ctx context.Context, sentinels []string) error {
 		return err
 	}
 	s.note("another consumer has claimed its entries; %d orders are confirmed", 4*tenth)
+	if err := s.killPrimary(ctx, tenth); err != nil {
+		return err
+	}
+	s.inside.Go(func() {
+		if peer.Await(ctx, "a new primary", func() bool { return do(ctx, s.client, "GET", stockKey).Error() == nil }) == nil {
+			s.note("a replica has taken over")
+		}
+	})
+	for quarter := 1; quarter <= 4; quarter++ {
+		if s.admit(ctx, s.buyers*quarter/4); ctx.Err() == nil {
+			s.note("%d buyers have come", s.arrived)
+		}
+	}
+	if s.inside.Wait(); ctx.Err() == nil {
+		s.note("every buyer has an answer")
+	}
+	return ctx.Err()
+}
 
+// killPrimary does so at the worst time: the replicas lack both orders that are confirmed and orders that are queued.
+func (s *sale) killPrimary(ctx context.Context, tenth int) error {
 	if err := s.cutReplication(ctx); err != nil {
 		return err
 	}
@@ -166,32 +193,25 @@ func (s *sale) sell(ctx context.Context, sentinels []string) error {
 	}
 	s.admit(ctx, 7*tenth)
 	s.rig.Nodes[0].Stop()
-	s.note("KILLED the cache's primary, with %d buyers let in", s.arrived)
-	var stock int64
-	if err := peer.Await(ctx, "a new primary", func() bool { stock, err = do(ctx, s.client, "GET", stockKey).AsInt64(); return err == nil }); err != nil {
+	believed, err := s.rig.Nodes[1].Client.Get(ctx, stockKey).Int()
+	left, stockErr := s.shop.number(ctx, "SELECT stock FROM @products")
+	if err := cmp.Or(err, stockErr); err != nil {
 		return err
 	}
-	left, err := s.shop.number(ctx, "SELECT stock FROM @products")
-	if err != nil {
-		return err
-	}
-	s.note("a replica has taken over: it has %d in stock, where the database has %d", stock, left)
-	for quarter := 1; quarter <= 4; quarter++ {
-		s.admit(ctx, s.buyers*quarter/4)
-		s.note("%d buyers have come", s.arrived)
-	}
-	s.inside.Wait()
-	s.note("every buyer has an answer")
-	return ctx.Err()
+	s.note("KILLED the cache's primary: the database has %d in stock, and the replicas %d", left, believed)
+	return nil
 }
 
-// cutReplication has the primary drop its replicas and refuse them, once they have all that it has.
+// cutReplication has the primary drop its replicas and refuse them, once they have all that it has. WAIT is about its own
+// connection's last write.
 func (s *sale) cutReplication(ctx context.Context) error {
 	primary := s.rig.Nodes[0].Client.Conn()
 	defer primary.Close()
-	return errors.Join(
-		primary.IncrBy(ctx, stockKey, 0).Err(), primary.Do(ctx, "WAIT", 2, 2000).Err(),
-		primary.Do(ctx, "ACL", "SETUSER", "default", "-psync", "-sync").Err(), primary.Do(ctx, "CLIENT", "KILL", "TYPE", "replica").Err())
+	return cmp.Or(
+		primary.IncrBy(ctx, stockKey, 0).Err(),
+		peer.Await(ctx, "the replicas", func() bool { return primary.Do(ctx, "WAIT", 2, 100).Val() == int64(2) }),
+		primary.Do(ctx, "ACL", "SETUSER", "default", "-psync", "-sync").Err(),
+		primary.Do(ctx, "CLIENT", "KILL", "TYPE", "replica").Err())
 }
 
 func (s *sale) awaitConfirmed(ctx context.Context, n int) error {
@@ -226,7 +246,9 @@ func (s *sale) buy(ctx context.Context, buyer string, leaveDoor func()) (answer 
 		answer, err := reserveScript.Exec(ctx, s.client, []string{stockKey, buyersKey, ordersKey}, []string{buyer}).ToString()
 		if answer == soldOut && mayHaveOrder {
 			// The old primary may have passed the order on. Only the database can say, and make sure that it stays so.
-			answer, err = s.shop.decide(ctx, buyer, false)
+			if answer, err = s.shop.decide(ctx, buyer, false); err != nil {
+				s.fail(err)
+			}
 		}
 		if err == nil && answer != queued {
 			return answer
@@ -252,17 +274,24 @@ func (s *sale) audit(ctx context.Context) error {
 		}
 	}
 	page := s.page.Stats()
-	s.printf("\nViews of the product's page\n")
-	s.printf(auditRow+auditRow+auditRow, "from the local tier", page.LocalHits, "from the cache", page.Hits, "queries for the rest", page.Loads)
-	s.printf("Buyers\n")
-	s.printf(auditRow+auditRow+auditRow, "confirmed", s.told[confirmed], "sold out, said the cache", s.told[soldOut], "refused by the database", s.told[refused])
-	s.printf("The database\n")
-	s.printf(auditRow+auditRow, "orders", len(orders), "stock left", left)
-	s.printf(auditRow+auditRow, "oversold", max(len(orders)-s.items, 0), "confirmed orders lost", lost)
+	s.printf(`
+Views of the product's page
+  from the local tier        %8d
+  from the cache             %8d
+  from the database          %8d, in %d queries
+Buyers
+  confirmed                  %8d
+  sold out, said the cache   %8d
+  refused by the database    %8d
+The database
+  orders                     %8d
+  stock left                 %8d
+  oversold                   %8d
+  confirmed orders lost      %8d
+`, page.LocalHits, page.Hits, page.Misses, page.Loads, s.told[confirmed], s.told[soldOut], s.told[refused],
+		len(orders), left, max(len(orders)-s.items, 0), lost)
 	if left < 0 || len(orders)+left != s.items || !maps.Equal(orders, s.promised) {
 		return errors.New("the orders, the stock and what the buyers were told do not agree")
 	}
 	return nil
 }
-
-const auditRow = "  %-26s %8d\n"

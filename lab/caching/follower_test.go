@@ -37,8 +37,7 @@ func followUntilKilled(text string) error {
 	if err != nil {
 		return err
 	}
-	log, _, err := shop.openLog(context.Background())
-	if err != nil {
+	if err := shop.openLog(context.Background()); err != nil {
 		return err
 	}
 	client, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{f.Addr}})
@@ -58,7 +57,7 @@ func followUntilKilled(text string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	options := cache.Options{Strategy: cache.UpdateFromLog{}, Hold: 100 * time.Millisecond}
-	return newCache(doomed, f.Name, shop.price, options).Follow(ctx, log, priceIn)
+	return newCache(doomed, f.Name, shop.price, options).Follow(ctx, shop.log, priceIn)
 }
 
 // Each row changes once, so a change that was missed would show.

@@ -2,11 +2,13 @@ package caching
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/redis/rueidis"
 
 	"github.com/redglass/redglass/cache"
+	"github.com/redglass/redglass/internal/peer"
 )
 
 // A race is an order of events. It is played under a strategy that it defeats, and then under its cures.
@@ -46,7 +48,8 @@ var races = []race{
 	{"The writer dies between the database and the cache", false, deadWriter, []named{updateThenDelete, deleteFromLog, leases}},
 	{"Two writers reach the database in one order, and the cache in the other", false, twoWriters, []named{unlockedWrite, doubleWrite, updateFromLog}},
 	{"A hot key is written", false, hotKeyWritten, []named{updateThenDelete, doubleWrite, leases}},
-	{"A cold key turns hot", false, coldKeyTurnsHot, []named{updateThenDelete, timedRefresh(time.Minute)}},
+	{"A hot key expires", false, hotKeyExpires, []named{updateThenDelete, timedRefresh(entryLife / 2), doubleWrite, leases}},
+	{"A cold key turns hot", false, coldKeyTurnsHot, []named{updateThenDelete, timedRefresh(entryLife / 2), doubleWrite, leases}},
 }
 
 func readInTheGap(s *stage) {
@@ -67,6 +70,7 @@ func slowFill(s *stage) {
 func laggingReplica(s *stage) {
 	s.holdDelayedDeletes()
 	s.write("writer", never).finish("writes")
+	s.say("replica", fmt.Sprint("still has ", firstPrice))
 	s.read("reader", never).finish("reads")
 	s.check(s.shop.replicate(s.ctx, product, firstPrice+1))
 	s.say("replica", "catches up")
@@ -97,8 +101,19 @@ func twoWriters(s *stage) {
 
 func hotKeyWritten(s *stage) {
 	s.read("reader", never).finish("reads")
-	s.queries.Store(0)
 	s.write("writer", never).finish("writes")
+	s.crowd()
+}
+
+func hotKeyExpires(s *stage) {
+	s.read("reader", never).finish("reads")
+	s.age(entryLife*8/10, "passes: 8 minutes of the entry's 10")
+	s.read("reader", never).finish("reads")
+	if s.strategy == doubleWrite {
+		s.check(peer.Await(s.ctx, "the renewal", func() bool { return s.lifeOf(s.keyOf(product)) > entryLife/2 }))
+		s.say("reader", "renews the entry, in the background")
+	}
+	s.age(entryLife*3/10, "passes: 3 minutes more")
 	s.crowd()
 }
 
@@ -106,6 +121,7 @@ func coldKeyTurnsHot(s *stage) { s.crowd() }
 
 // showRaces prints the timelines, and returns their verdicts.
 func (l *lab) showRaces(ctx context.Context, client rueidis.Client) (verdicts []string, _ error) {
+	l.printf("\nEach race is about one price, which a write raises by one. The single loader is off.\n")
 	for i, r := range races {
 		l.printf("\nRace %d: %s\n", i+1, r.title)
 		for _, strategy := range r.strategies {

@@ -6,9 +6,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/rueidis"
 	_ "modernc.org/sqlite" // the driver
@@ -24,6 +26,7 @@ type shop struct {
 	shopAddress
 	db      *sql.DB
 	version string
+	log     cache.Log // of the products, once it is open
 }
 
 // A shopAddress is all that another process needs to open the shop.
@@ -43,20 +46,31 @@ var tables = []struct{ name, columns string }{
 
 // openShop makes the tables: in the database of the DSN, or if that is "" in SQLite.
 func openShop(ctx context.Context, dir, dsn string) (*shop, error) {
-	address, version := shopAddress{"mysql", dsn, "redglass_lab_" + strings.ToLower(rand.Text()[:8]) + "_"}, `SELECT concat(if(version() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), substring_index(version(), '-', 1))`
+	address := shopAddress{"mysql", dsn, "redglass_lab_" + strings.ToLower(rand.Text()[:8]) + "_"}
+	version := `SELECT concat(if(version() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), substring_index(version(), '-', 1))`
+	engine := " ENGINE = InnoDB"
 	if dsn == "" {
-		address.Driver, version = "sqlite", `SELECT 'SQLite ' || sqlite_version()`
+		address.Driver, version, engine = "sqlite", `SELECT 'SQLite ' || sqlite_version()`, ""
 		address.DSN = filepath.Join(dir, "shop.db") + "?_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)"
 	}
 	s, err := address.open()
 	if err != nil {
 		return nil, err
 	}
-	if err := s.db.QueryRowContext(ctx, version).Scan(&s.version); err != nil {
+	// No table is made by a user who could not drop it, nor given up half made.
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	if err = s.db.QueryRowContext(ctx, version).Scan(&s.version); err == nil {
+		err = s.exec(ctx, "DROP TABLE IF EXISTS @products")
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("no answer in 10 seconds")
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the database: %w", err), s.db.Close())
 	}
 	for _, table := range tables {
-		if _, err := s.db.ExecContext(ctx, s.sql("CREATE TABLE "+table.name+" ("+table.columns+")")); err != nil {
+		if err := s.exec(context.WithoutCancel(ctx), "CREATE TABLE "+table.name+" ("+table.columns+")"+engine); err != nil {
 			return nil, errors.Join(err, s.drop())
 		}
 	}
@@ -75,11 +89,22 @@ func (a shopAddress) open() (*shop, error) {
 
 func (s *shop) sql(statement string) string { return strings.ReplaceAll(statement, "@", s.Prefix) }
 
+func (s *shop) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := s.db.ExecContext(ctx, s.sql(statement), args...)
+	return err
+}
+
 func (s *shop) drop() (err error) {
+	if log, is := s.log.(io.Closer); is {
+		_ = log.Close() // it has only read
+	}
 	for _, table := range tables {
 		if err == nil {
-			_, err = s.db.Exec(s.sql("DROP TABLE IF EXISTS " + table.name))
+			err = s.exec(context.Background(), "DROP TABLE IF EXISTS "+table.name)
 		}
+	}
+	if err != nil {
+		err = fmt.Errorf("the tables %s* are left behind: %w", s.Prefix, err)
 	}
 	return errors.Join(err, s.db.Close())
 }
@@ -94,7 +119,7 @@ func (s *shop) stockUp(ctx context.Context, n, stock int) error {
 		"DELETE FROM @products", "DELETE FROM @replica", "DELETE FROM @orders",
 		"INSERT INTO @products VALUES " + strings.Join(rows, ", "), "INSERT INTO @replica SELECT * FROM @products",
 	} {
-		if _, err := s.db.ExecContext(ctx, s.sql(statement)); err != nil {
+		if err := s.exec(ctx, statement); err != nil {
 			return err
 		}
 	}
@@ -159,36 +184,35 @@ func (s *shop) raise(ctx context.Context, id string) (price int, err error) {
 }
 
 func (s *shop) replicate(ctx context.Context, id string, price int) error {
-	_, err := s.db.ExecContext(ctx, s.sql("UPDATE @replica SET price = ? WHERE id = ? AND price < ?"), price, id, price)
-	return err
+	return s.exec(ctx, "UPDATE @replica SET price = ? WHERE id = ? AND price < ?", price, id, price)
 }
 
-// openLog returns the log of the products.
-func (s *shop) openLog(ctx context.Context) (_ cache.Log, closeLog func() error, _ error) {
+func (s *shop) openLog(ctx context.Context) (err error) {
+	var log cache.Log
 	if s.Driver == "sqlite" {
-		log, err := sqlitelog.Open(ctx, s.db, s.sql("@products"), "id")
-		return log, func() error { return nil }, err
+		log, err = sqlitelog.Open(ctx, s.db, s.sql("@products"), "id")
+	} else {
+		log, err = binlog.Open(ctx, s.DSN, s.sql("@products"), "id")
 	}
-	log, err := binlog.Open(ctx, s.DSN, s.sql("@products"), "id")
-	return log, log.Close, err
+	if err == nil {
+		s.log = log
+	}
+	return err
 }
 
 func priceIn(row cache.Row) (int, error) { return strconv.Atoi(row["price"]) }
 
 // follow has the cache follow the log until stop is called, and returns when it has begun.
 func (s *shop) follow(ctx context.Context, client rueidis.Client, name string, c *cache.Cache[int]) (stop func(), _ error) {
-	log, closeLog, err := s.openLog(ctx)
-	if err != nil {
-		return nil, err
-	}
 	following, cancel := context.WithCancel(ctx)
 	done := make(chan error)
-	go func() { done <- c.Follow(following, log, priceIn) }()
+	go func() { done <- c.Follow(following, s.log, priceIn) }()
 	stop = func() {
 		cancel()
 		<-done
-		_ = closeLog() // it has only read
 	}
+	ctx, giveUp := context.WithTimeout(ctx, time.Minute)
+	defer giveUp()
 	if err := peer.Await(ctx, "the follower", func() bool { return do(ctx, client, "GET", "{"+name+"}:position").Error() == nil }); err != nil {
 		stop()
 		return nil, err

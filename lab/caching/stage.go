@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,12 +14,14 @@ import (
 	"github.com/redis/rueidis"
 
 	"github.com/redglass/redglass/cache"
+	"github.com/redglass/redglass/internal/intercept"
 	"github.com/redglass/redglass/internal/peer"
 )
 
 const (
 	product   = "0" // that the races are about
 	crowdSize = 20
+	entryLife = 10 * time.Minute
 	timeline  = "    %-9s %-52s %-9s %s\n"
 )
 
@@ -35,16 +38,16 @@ type stage struct {
 	hold     time.Duration
 
 	delay   chan struct{} // if not nil, a delayed delete waits for it
+	follow  chan struct{} // the follower waits for it
 	caches  []*cache.Cache[int]
 	actors  sync.WaitGroup
-	queries atomic.Int64
 	verdict string
 }
 
 func (l *lab) play(ctx context.Context, client rueidis.Client, r race, strategy named) (verdict string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	s := &stage{lab: l, client: client, race: r, strategy: strategy, name: l.newName(), hold: time.Minute}
+	s := &stage{lab: l, client: client, race: r, strategy: strategy, name: l.newName(), hold: time.Minute, follow: make(chan struct{})}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	defer func() {
 		s.fail(nil)
@@ -57,7 +60,7 @@ func (l *lab) play(ctx context.Context, client rueidis.Client, r race, strategy 
 		return "", err
 	}
 	if strategy.followsLog() {
-		stop, err := l.shop.follow(ctx, client, s.name, s.open(client, s.load))
+		stop, err := l.shop.follow(s.ctx, client, s.name, s.open(intercept.Client{Client: client, Before: s.holdFollower}, s.load))
 		if err != nil {
 			return "", err
 		}
@@ -70,8 +73,11 @@ func (l *lab) play(ctx context.Context, client rueidis.Client, r race, strategy 
 	if s.verdict == "" {
 		s.judge()
 	}
+	if s.ctx.Err() != nil {
+		return "", context.Cause(s.ctx)
+	}
 	l.printf("    => %s\n", s.verdict)
-	return s.verdict, context.Cause(s.ctx)
+	return s.verdict, nil
 }
 
 func (s *stage) check(err error) {
@@ -81,13 +87,14 @@ func (s *stage) check(err error) {
 }
 
 func (s *stage) open(client rueidis.Client, load cache.Loader[int]) *cache.Cache[int] {
-	c := newCache(client, s.name, load, cache.Options{Strategy: s.strategy.strategy, NoSingleLoader: true, Hold: s.hold})
+	c := newCache(client, s.name, load, cache.Options{
+		Strategy: s.strategy.strategy, NoSingleLoader: true, Hold: s.hold, TTL: entryLife, Jitter: cache.Off,
+	})
 	s.caches = append(s.caches, c)
 	return c
 }
 
 func (s *stage) load(ctx context.Context, id string) (int, error) {
-	s.queries.Add(1)
 	if s.race.replica {
 		return s.shop.replicaPrice(ctx, id)
 	}
@@ -96,21 +103,37 @@ func (s *stage) load(ctx context.Context, id string) (int, error) {
 
 func (s *stage) keyOf(id string) string { return "{" + s.name + ":" + id + "}" }
 
+// lifeOf returns how long a key of the cache has left.
+func (s *stage) lifeOf(key string) time.Duration {
+	left, err := do(s.ctx, s.client, "PTTL", key).AsInt64()
+	s.check(err)
+	return time.Duration(left) * time.Millisecond
+}
+
 func (s *stage) say(who, what string) {
 	price, err := s.shop.price(s.ctx, product)
 	s.check(err)
 	entry, _ := do(s.ctx, s.client, "GET", s.keyOf(product)).ToString()
 	held, isValue := strings.CutPrefix(entry, "=")
-	if left, _ := do(s.ctx, s.client, "PTTL", s.keyOf(product)).AsInt64(); isValue && left <= s.hold.Milliseconds() {
-		held += ", expiring"
-	} else if entry == "" {
+	switch {
+	case entry == "":
 		held = "-"
-	} else if !isValue {
+	case !isValue:
 		held = "a lease"
+	case s.lifeOf(s.keyOf(product)) <= s.hold:
+		held += ", expiring"
 	}
 	if s.ctx.Err() == nil {
 		s.printf(timeline, who, what, strconv.Itoa(price), held)
 	}
+}
+
+// age takes time off the lives of the entry, and of any marker of a timed refresh.
+func (s *stage) age(by time.Duration, what string) {
+	for _, key := range []string{s.keyOf(product), s.keyOf(product) + ":fresh"} {
+		s.check(do(s.ctx, s.client, "PEXPIRE", key, fmt.Sprint((s.lifeOf(key) - by).Milliseconds())).Error())
+	}
+	s.say("time", what)
 }
 
 func (s *stage) judge() {
@@ -123,17 +146,28 @@ func (s *stage) judge() {
 	}
 }
 
-// awaitFollower changes another row, and waits until the follower has dealt with that.
+func (s *stage) holdFollower(_ context.Context, command []string) error {
+	if slices.Contains(command, s.keyOf(product)) {
+		s.await(s.follow)
+	}
+	return nil
+}
+
+// awaitFollower lets it go, changes another row, and waits until it has dealt with that. The first such change may be in
+// one batch with the race's, and overtake them. The second cannot.
 func (s *stage) awaitFollower() {
 	const other, mark = "1", "=0"
-	s.check(do(s.ctx, s.client, "SET", s.keyOf(other), mark).Error())
-	_, err := s.shop.raise(s.ctx, other)
-	s.check(err)
-	s.check(peer.Await(s.ctx, "the follower", func() bool {
-		entry, _ := do(s.ctx, s.client, "GET", s.keyOf(other)).ToString()
-		return entry != mark
-	}))
-	s.say("follower", "has applied the log")
+	close(s.follow)
+	for range 2 {
+		s.check(do(s.ctx, s.client, "SET", s.keyOf(other), mark).Error())
+		_, err := s.shop.raise(s.ctx, other)
+		s.check(err)
+		s.check(peer.Await(s.ctx, "the follower", func() bool {
+			entry, _ := do(s.ctx, s.client, "GET", s.keyOf(other)).ToString()
+			return entry != mark
+		}))
+	}
+	s.say("follower", "applies the log")
 }
 
 func (s *stage) holdDelayedDeletes() {
@@ -172,13 +206,21 @@ func (s *stage) crowd() {
 		})
 	}
 	s.check(peer.Await(s.ctx, "the readers", func() bool {
-		return loading.Load()+finished.Load() == crowdSize || s.strategy == leases && loading.Load() > 0 && c.Stats().Misses == crowdSize
+		if (s.strategy == leases || s.strategy == doubleWrite) && loading.Load() > 0 {
+			return c.Stats().Misses == crowdSize // the rest wait for the lease
+		}
+		return loading.Load()+finished.Load() == crowdSize
 	}))
 	s.say("readers", fmt.Sprintf("%d come at once: misses %d, queries %d", crowdSize, c.Stats().Misses, loading.Load()))
 	close(arrived)
 	s.actors.Wait()
 	s.say("readers", fmt.Sprintf("are answered: %d with the price, %d \"not ready\"", crowdSize-notReady.Load(), notReady.Load()))
-	if s.verdict = "one query"; s.queries.Load() != 1 {
-		s.verdict = fmt.Sprintf("STAMPEDE: %d queries", s.queries.Load())
+	switch queries := loading.Load(); queries {
+	case 0:
+		s.verdict = "safe: the readers make no query"
+	case 1:
+		s.verdict = "safe: the readers make one query"
+	default:
+		s.verdict = fmt.Sprintf("STAMPEDE: %d queries", queries)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -70,7 +71,8 @@ func Stampede(args []string, out io.Writer) error {
 		if *each < 150*time.Millisecond || *each > time.Minute {
 			return errors.New("-each must be from 150ms to 1m")
 		}
-		return nil
+		_, err := os.Stat(filepath.Dir(*file)) // before the wait
+		return err
 	}
 	return run(flags, args, out, check, func(l *lab, ctx context.Context) error {
 		figure, err := l.stampede(ctx, *each)
