@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/cache"
+	"github.com/redglass/redglass/internal/intercept"
 )
 
 func TestEveryStrategyReadsThrough(t *testing.T) {
@@ -208,6 +210,34 @@ func TestAReaderWhoGivesUpSpoilsNothing(t *testing.T) {
 		resume()
 		w.await("the fill", func() bool { return w.entry("k") == "=1" })
 		assert.Equal(w, cache.Stats{Misses: 1, Loads: 1}, c.Stats())
+	})
+}
+
+func TestAContextThatEndsAtAnyStep(t *testing.T) {
+	whole, _ := withClock(t)
+	whole.each(append(strategies[:3:3], cache.DoubleWrite{}), func(whole world) {
+		for last, reached := int64(1), true; reached; last++ {
+			ctx, cancel := context.WithCancel(whole.Context())
+			var commands atomic.Int64
+			w, key := whole, fmt.Sprint(last)
+			w.client = intercept.Client{Client: w.client, Before: func(context.Context, []string) error {
+				if commands.Add(1) == last {
+					cancel()
+				}
+				return nil
+			}}
+			w.db.set(key, "old")
+			c := w.open(cache.Options{})
+			assert.Contains(w, []string{"old", "context canceled"}, getLater(ctx, c, key)())
+			_ = c.Write(ctx, key, w.db.update(key, "new"))
+			require.NoError(w, c.Close())
+			reached = ctx.Err() != nil
+			cancel()
+			// The clock stands still, so a lease or lock that was left behind would hold these up.
+			other := whole.open(cache.Options{})
+			whole.expect(other, key, w.db.rows[key])
+			whole.write(other, key, "last")
+		}
 	})
 }
 

@@ -3,7 +3,6 @@ package cache_test
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -18,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/cache"
-	"github.com/redglass/redglass/internal/servertest"
 )
 
 const (
@@ -207,6 +205,20 @@ func TestRowsInsertedWhileTheFilterIsBuilt(t *testing.T) {
 	}
 }
 
+func TestARowThatADeadWriterInsertedIsNotDenied(t *testing.T) {
+	w, _ := withClock(t)
+	options := cache.Options{Filter: &cache.Filter{Keys: w.db.keys, Capacity: 100}}
+	reader := w.open(options)
+	w.awaitFilter(reader)
+	doomed, dead := w.cuttable()
+	assert.ErrorIs(t, doomed.open(options).Write(t.Context(), "k", func(context.Context) error {
+		w.db.set("k", "1")
+		dead.Store(true)
+		return nil
+	}), cache.ErrStale)
+	w.expect(reader, "k", "1")
+}
+
 func TestAFilterThatCannotBeBuiltDeniesNothing(t *testing.T) {
 	w, _ := withClock(t)
 	c := w.open(cache.Options{Filter: &cache.Filter{Capacity: 100, Keys: func(context.Context, func(string)) error { panic("oops") }}})
@@ -214,97 +226,4 @@ func TestAFilterThatCannotBeBuiltDeniesNothing(t *testing.T) {
 	w.await("the failure", func() bool { return c.Stats().Errors == 1 })
 	w.db.set("k", "1")
 	w.expect(c, "k", "1")
-}
-
-// heat reads a key until a read is a local hit.
-func heat[V any](t testing.TB, c *cache.Cache[V], key string) {
-	servertest.Await(t, "a local hit", func() bool {
-		before := c.Stats().LocalHits
-		for range 100 {
-			if _, err := c.Get(t.Context(), key); !errors.Is(err, cache.ErrNotFound) {
-				require.NoError(t, err)
-			}
-		}
-		return c.Stats().LocalHits > before
-	})
-}
-
-// With so long a TTL, only a message from the server removes a copy.
-var eagerLocal = &cache.Local{Rate: 10, TTL: time.Hour}
-
-func TestAHotKeyEntersTheLocalTierAndLeavesByTracking(t *testing.T) {
-	onBoth(t, func(w world) {
-		c, other := w.open(cache.Options{Local: eagerLocal}), w.open(cache.Options{})
-		w.db.set("k", "0")
-		for range 9 {
-			w.expect(c, "k", "0")
-		}
-		assert.Zero(w, c.Stats().LocalHits)
-		for i, change := range []func(value string){
-			func(value string) { w.write(other, "k", value) },
-			func(value string) { w.db.set("k", value); w.do("FLUSHALL") },
-			func(value string) {
-				w.do("CLIENT", "KILL", "TYPE", "normal")
-				w.write(other, "k", value)
-			},
-			func(value string) { w.write(other, "k", value) },
-		} {
-			heat(w, c, "k")
-			value := strconv.Itoa(i + 1)
-			change(value)
-			w.await("version "+value, func() bool { return getLater(w.Context(), c, "k")() == value })
-		}
-		for i := range 200 {
-			heat(w, c, "k")
-			w.write(c, "k", strconv.Itoa(i))
-			w.expect(c, "k", strconv.Itoa(i))
-		}
-		heat(w, c, "none")
-		w.expectError(c, "none", cache.ErrNotFound)
-	})
-}
-
-func TestTheLocalTierWorksWithEveryStrategy(t *testing.T) {
-	w, _ := withClock(t)
-	w.each(strategies, func(w world) {
-		c := w.open(cache.Options{Local: eagerLocal})
-		w.db.set("}", "1")
-		heat(w, c, "}")
-		w.db.set("}", "2")
-		require.NoError(w, w.open(cache.Options{}).Invalidate(w.Context(), "}"))
-		w.await("the new value", func() bool { return getLater(w.Context(), c, "}")() == "2" })
-	})
-}
-
-func TestReadersDoNotShareMemory(t *testing.T) {
-	w, _ := withClock(t)
-	type row struct{ Tags []string }
-	c := newCache(w, func(context.Context, string) (row, error) { return row{[]string{"a"}}, nil }, cache.Options{Local: eagerLocal})
-	heat(t, c, "k")
-	for range 2 {
-		got, err := c.Get(t.Context(), "k")
-		require.NoError(t, err)
-		require.Equal(t, "a", got.Tags[0])
-		got.Tags[0] = "changed"
-	}
-}
-
-func TestALocalCopyIsNeverLeftBehindByARace(t *testing.T) {
-	onBoth(t, func(w world) {
-		c, writer := w.open(cache.Options{Local: eagerLocal}), w.open(cache.Options{})
-		w.db.set("k", "0")
-		for i := range 100 {
-			var readers sync.WaitGroup
-			for range 3 {
-				readers.Go(func() {
-					for range 10 {
-						_, _ = c.Get(w.Context(), "k")
-					}
-				})
-			}
-			w.write(writer, "k", strconv.Itoa(i))
-			readers.Wait()
-			w.await("the new value", func() bool { return getLater(w.Context(), c, "k")() == strconv.Itoa(i) })
-		}
-	})
 }

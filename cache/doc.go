@@ -10,6 +10,8 @@
 // has a newer one. A [Strategy] says when to fill and when to remove; the default, [Leases], is the one to use unless
 // you have measured a reason for another. The defences in [Options] work with them all.
 //
+// Read cache.go, then any strategy's file. Strategies are made of the steps in store.go, load.go, remove.go and settle.go.
+//
 // # What is stored
 //
 // Key 101 of the cache "products" is the string {products:101}, which holds an *entry*:

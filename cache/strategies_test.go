@@ -40,6 +40,12 @@ func TestADeadWriterLeavesAValueStaleForHoldAtMost(t *testing.T) {
 		"filled meanwhile": func(w world, reader *cache.Cache[string]) (func(), func()) {
 			return func() { w.expect(reader, "k", "old") }, func() {}
 		},
+		"being loaded before": func(w world, reader *cache.Cache[string]) (func(), func()) {
+			stalled, resume := w.db.stallNext(w)
+			read := getLater(w.Context(), reader, "k")
+			<-stalled
+			return func() { resume(); read(); w.expect(reader, "k", "old") }, func() {}
+		},
 		"filled afterwards": func(w world, reader *cache.Cache[string]) (func(), func()) {
 			stalled, resume := w.db.stallNext(w)
 			var read func() string

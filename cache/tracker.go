@@ -56,6 +56,7 @@ func (t *tracker) getFrom(ctx context.Context, addr, name string) (entry, time.D
 	if err != nil && !isReply(err) {
 		conn.Close()
 		delete(t.conns, addr)
+		t.lostTrack() // Close may have removed the hook that would say so
 	}
 	left, _ := results[1].AsInt64() // without it the copy has no life
 	return e, time.Duration(left) * time.Millisecond, err
