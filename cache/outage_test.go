@@ -315,10 +315,7 @@ func TestOverRESP2ThereIsNoLocalTier(t *testing.T) {
 	w.client = client
 	c := w.open(cache.Options{Local: eagerLocal})
 	w.db.set("k", "1")
-	for range 50 {
-		w.expect(c, "k", "1")
-	}
+	w.await("a second refusal", func() bool { w.expect(c, "k", "1"); return c.Stats().Errors > 1 })
 	assert.Zero(t, c.Stats().LocalHits)
-	assert.Positive(t, c.Stats().Errors)
 	assert.False(t, c.Stats().Down)
 }
