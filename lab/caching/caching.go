@@ -17,7 +17,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/go-sql-driver/mysql"
 	"github.com/redis/rueidis"
 
 	"github.com/redglass/redglass/cache"
@@ -49,7 +48,10 @@ func run(flags *flag.FlagSet, args []string, out io.Writer, check func() error, 
 	case *private && *dsn != "":
 		return errors.New("give -mysql or -mariadb, not both")
 	}
-	if err := cmp.Or(check(), checkDSN(*dsn)); err != nil {
+	if err := check(); err != nil {
+		return err
+	}
+	if _, err := parseDSN(*dsn); err != nil && *dsn != "" {
 		return err
 	}
 	fmt.Fprintln(out, "Building Redglass...")
@@ -74,15 +76,6 @@ func run(flags *flag.FlagSet, args []string, out io.Writer, check func() error, 
 		err = experiment(l, ctx)
 		return cmp.Or(context.Cause(ctx), err) // Ctrl-C, rather than what it broke
 	})
-}
-
-const dsnForms = "user:password@tcp(host:3306)/database or user:password@unix(/path/to/socket)/database"
-
-func checkDSN(dsn string) error {
-	if config, err := mysql.ParseDSN(dsn); dsn != "" && (err != nil || config.DBName == "") {
-		return fmt.Errorf("-mysql must be %s (%w)", dsnForms, cmp.Or(err, errors.New("it names no database")))
-	}
-	return nil
 }
 
 // printf ends the lab if nobody reads its output any more.

@@ -107,7 +107,7 @@ func TestWithEachDatabase(t *testing.T) {
 		test(t, l)
 	})
 	t.Run("MariaDB and Redglass", func(t *testing.T) {
-		l, _ := newLab(t, mariadb.Serve(t))
+		l, _ := newLab(t, mariadb.Serve(t)+"?autocommit=0")
 		test(t, l)
 	})
 }

@@ -1,6 +1,7 @@
 package caching
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/redis/rueidis"
 	_ "modernc.org/sqlite" // the driver
 
@@ -44,14 +46,32 @@ var tables = []struct{ name, columns string }{
 	{"@orders", "buyer INTEGER PRIMARY KEY, status VARCHAR(9) NOT NULL"},
 }
 
+const dsnForms = "user:password@tcp(host:3306)/database or user:password@unix(/path/to/socket)/database"
+
+func parseDSN(dsn string) (*mysql.Config, error) {
+	config, err := mysql.ParseDSN(dsn)
+	if err != nil || config.DBName == "" {
+		return nil, fmt.Errorf("-mysql must be %s (%w)", dsnForms, cmp.Or(err, errors.New("it names no database")))
+	}
+	return config, nil
+}
+
 // openShop makes the tables: in the database of the DSN, or if that is "" in SQLite.
 func openShop(ctx context.Context, dir, dsn string) (*shop, error) {
-	address := shopAddress{"mysql", dsn, "redglass_lab_" + strings.ToLower(rand.Text()[:8]) + "_"}
-	version := `SELECT concat(if(version() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), substring_index(version(), '-', 1))`
-	engine := " ENGINE = InnoDB"
-	if dsn == "" {
-		address.Driver, version, engine = "sqlite", `SELECT 'SQLite ' || sqlite_version()`, ""
-		address.DSN = filepath.Join(dir, "shop.db") + "?_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)"
+	address := shopAddress{
+		"sqlite", filepath.Join(dir, "shop.db") + "?_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)",
+		"redglass_lab_" + strings.ToLower(rand.Text()[:8]) + "_",
+	}
+	version, engine := `SELECT 'SQLite ' || sqlite_version()`, ""
+	if dsn != "" {
+		config, err := parseDSN(dsn)
+		if err != nil {
+			return nil, err
+		}
+		// Whatever the server's defaults, each statement commits, and no wait is for ever.
+		config.Params, config.ReadTimeout = map[string]string{"autocommit": "1", "lock_wait_timeout": "10"}, 30*time.Second
+		address.Driver, address.DSN, engine = "mysql", config.FormatDSN(), " ENGINE = InnoDB"
+		version = `SELECT concat(if(version() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), substring_index(version(), '-', 1))`
 	}
 	s, err := address.open()
 	if err != nil {
