@@ -176,7 +176,7 @@ func gaps(f fixture) {
 	schema := f.text("SELECT database()")
 	for _, statements := range [][]string{
 		{"TRUNCATE d"},
-		{"UPDATE d SET w = 1", "ALTER TABLE `d` MODIFY w INT AFTER id"}, // that row must not be read by the new layout
+		{"ALTER TABLE `d` MODIFY w INT UNSIGNED"},
 		{"SET binlog_format = STATEMENT", "UPDATE d SET v = 2", "SET binlog_format = ROW"},
 		{"INSERT INTO d (id) WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 317) SELECT a.i * 1000 + b.i FROM n a, n b"},
 		{"DROP TABLE d", "CREATE TABLE d (" + columns + ")"},
@@ -186,9 +186,12 @@ func gaps(f fixture) {
 		f.exec("REPLACE INTO d (id, v) VALUES (9, RAND() * 1e9)")
 		assert.Equal(f, "9", f.changes(log, end, 1)[0].Key, "the end is past the gap")
 	}
+	before := strings.Fields(f.end(log))
+	f.exec("ALTER TABLE d MODIFY w INT AFTER id")
 	words := strings.Fields(f.end(log))
+	assert.NotEqual(f, before[2], words[2], "earlier rows must not be read by the new layout")
 	file, offset, fingerprint := words[0]+" ", words[1], " "+words[2]
-	for _, position := range []string{"7", `"binlog.999999" 4` + fingerprint, file + "999999999" + fingerprint, file + offset + " 0"} {
+	for _, position := range []string{"7", `"binlog.999999" 4` + fingerprint, file + "999999999" + fingerprint, file + offset + " " + before[2]} {
 		_, err := f.read(log, position, 1)
 		assert.ErrorIs(f, err, cache.ErrLogGap, position)
 	}
