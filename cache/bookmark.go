@@ -30,10 +30,9 @@ type bookmark struct {
 var errOvertaken = errors.New("cache: another follower has taken over, or the cache has failed over")
 
 // Both are empty for a user who may not ask.
-const serverAndEpoch = `
-	local info = tostring(redis.pcall('INFO', 'server'))
-	local server = info:match('run_id:%x+') or ''
-	local epoch = info:find('_mode:cluster') and tostring(redis.pcall('CLUSTER', 'INFO')):match('current_epoch:%d+%s') or ''`
+const serverAndEpoch = runID + `
+	local server, inCluster = runID()
+	local epoch = inCluster and tostring(redis.pcall('CLUSTER', 'INFO')):match('current_epoch:%d+%s') or ''`
 
 var (
 	openScript = rueidis.NewLuaScript(serverAndEpoch + `

@@ -205,6 +205,22 @@ func TestRowsInsertedWhileTheFilterIsBuilt(t *testing.T) {
 	}
 }
 
+func TestAFilterFromAnotherServerDeniesNothing(t *testing.T) {
+	onBoth(t, func(promoted world) {
+		old, _ := withClock(t)
+		old.db = promoted.db
+		options := cache.Options{Filter: &cache.Filter{Keys: old.db.keys, Capacity: 100}}
+		c := old.open(options)
+		old.awaitFilter(c)
+		promoted.do("SET", "{c}:filter", must(old.do("GET", "{c}:filter").ToString()))
+		old.write(c, "late", "1")
+
+		c = promoted.open(options)
+		promoted.expect(c, "late", "1")
+		promoted.awaitFilter(c)
+	})
+}
+
 func TestARowThatADeadWriterInsertedIsNotDenied(t *testing.T) {
 	w, _ := withClock(t)
 	options := cache.Options{Filter: &cache.Filter{Keys: w.db.keys, Capacity: 100}}

@@ -22,8 +22,10 @@ import (
 //
 // It is a plain string on the server, since not every Redis has BF.ADD:
 //
-//	byte 0                1                  2 to 27           28 on
-//	R(eady) or B(uilding) number of hashes   builder's token   the bits
+//	byte 0                1                  2 to 27           28 to 67          68 on
+//	R(eady) or B(uilding) number of hashes   builder's token   server's run ID   the bits
+//
+// A failover or a restart may lose additions, so only the server that it was built on may deny a key by it.
 type Filter struct {
 	// Keys calls add with every key in the database. It must see all that was committed before it was called.
 	Keys      func(ctx context.Context, add func(key string)) error
@@ -33,7 +35,7 @@ type Filter struct {
 }
 
 const (
-	filterHeader  = 28      // bytes
+	filterHeader  = 68      // bytes
 	maxFilterBits = 1 << 31 // 256 MiB
 )
 
@@ -57,21 +59,28 @@ func hashes(key string) (a, b uint64) {
 
 var (
 	// The sizes come from the filter itself, so processes need not agree on them. ARGV: a, b, and whether to add.
-	probeScript = rueidis.NewLuaScript(`#!lua flags=allow-oom
+	probeScript = rueidis.NewLuaScript(`#!lua flags=allow-oom` + runID + `
 		local state, hashes = redis.call('GETRANGE', KEYS[1], 0, 1):byte(1, 2)
 		if not state then return 'missing' end
 		if ARGV[3] ~= 'add' and state ~= string.byte('R') then return 'maybe' end
-		local bits = (redis.call('STRLEN', KEYS[1]) - 28) * 8
+		local bits = (redis.call('STRLEN', KEYS[1]) - 68) * 8
 		for i = 0, hashes - 1 do
-			local bit = 28 * 8 + math.fmod(ARGV[1] + i * ARGV[2], bits)
+			local bit = 68 * 8 + math.fmod(ARGV[1] + i * ARGV[2], bits)
 			if ARGV[3] == 'add' then redis.call('SETBIT', KEYS[1], bit, 1)
-			elseif redis.call('GETBIT', KEYS[1], bit) == 0 then return 'no' end
+			elseif redis.call('GETBIT', KEYS[1], bit) == 0 then
+				local here, builtOn = runID(), redis.call('GETRANGE', KEYS[1], 28, 67)
+				if here == builtOn or here == '' or builtOn:byte() == 0 then return 'no' end
+				redis.call('DEL', KEYS[1])
+				return 'missing'
+			end
 		end
 		return 'maybe'`)
 
 	// Starts a build, or keeps it alive. ARGV: the header, how long to hold it, and to start, the last bit.
-	buildScript = rueidis.NewLuaScript(`
-		if ARGV[3] and redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then redis.call('SETBIT', KEYS[1], ARGV[3], 0) end
+	buildScript = rueidis.NewLuaScript(runID + `
+		if ARGV[3] and redis.call('SET', KEYS[1], ARGV[1] .. runID(), 'NX', 'PX', ARGV[2]) then
+			redis.call('SETBIT', KEYS[1], ARGV[3], 0)
+		end
 		if redis.call('GETRANGE', KEYS[1], 0, 27) ~= ARGV[1] then return 'no' end
 		redis.call('PEXPIRE', KEYS[1], ARGV[2])
 		return 'yes'`)
@@ -114,7 +123,7 @@ func (s *store) filterDenies(ctx context.Context, key string) bool {
 func (s *store) buildFilter(ctx context.Context) error {
 	size := uint64(s.Filter.bits())/8 + 8
 	count := uint64(math.Ceil(-math.Log2(s.Filter.ErrorRate)))
-	header := string([]byte{'B', byte(count)}) + rand.Text()[:filterHeader-2]
+	header := string([]byte{'B', byte(count)}) + rand.Text()[:26]
 	keys := []string{s.own("filter"), s.own("filter:" + header[2:])}
 	lastBit := strconv.FormatUint((filterHeader+size)*8-1, 10)
 	if reply, err := s.eval(ctx, buildScript, keys[:1], header, millis(s.Hold), lastBit); reply != "yes" {

@@ -80,6 +80,13 @@ func (l link) eval(ctx context.Context, script *rueidis.Lua, keys []string, args
 	return reply, err
 }
 
+// runID is Lua for scripts that must notice a failover or a restart. The ID is empty for a user who may not ask.
+const runID = `
+	local function runID()
+		local info = tostring(redis.pcall('INFO', 'server'))
+		return info:match('run_id:(%x+)') or '', info:find('_mode:cluster', 1, true)
+	end`
+
 // entryIn reads the reply to a GET. A key of another type holds nothing of ours, and the next fill replaces it.
 func entryIn(result rueidis.RedisResult) (entry, error) {
 	text, err := result.ToString()
