@@ -109,11 +109,19 @@ func waysToRead(ctx context.Context, client rueidis.Client, p product) (ways []w
 	encoded, err := json.Marshal(p)
 	text := string(encoded)
 	err = errors.Join(err, client.Do(ctx, client.B().Set().Key("bare").Value(text).Build()).Error())
-	get := func() rueidis.RedisResult { return client.Do(ctx, client.B().Get().Key("bare").Build()) }
+	get := func(ctx context.Context) rueidis.RedisResult {
+		return client.Do(ctx, client.B().Get().Key("bare").Build())
+	}
 	all := &caches{client: client}
 	ways = []way{
 		{bareGet, func() (bool, error) {
-			got, err := get().ToString()
+			got, err := get(ctx).ToString()
+			return got == text, err
+		}},
+		{"Bare GET, with a time limit", func() (bool, error) {
+			ctx, cancel := context.WithTimeout(ctx, time.Second)
+			defer cancel()
+			got, err := get(ctx).ToString()
 			return got == text, err
 		}},
 		{remoteHit, reading(ctx, all, text, cache.Options{})},
@@ -121,7 +129,7 @@ func waysToRead(ctx context.Context, client rueidis.Client, p product) (ways []w
 		{"Remote hit, TimedRefresh", reading(ctx, all, text, cache.Options{Strategy: cache.TimedRefresh{}})},
 		{"Bare GET, and decoding a struct", func() (bool, error) {
 			var got product
-			err := get().DecodeJSON(&got)
+			err := get(ctx).DecodeJSON(&got)
 			return got == p, err
 		}},
 		{"Remote hit, of a struct", reading(ctx, all, p, cache.Options{})},

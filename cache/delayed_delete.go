@@ -20,7 +20,7 @@ func (d DelayedDelete) delay() time.Duration { return cmp.Or(d.Delay, time.Secon
 func (d DelayedDelete) check(Options) error { return longEnough("Delay", d.delay()) }
 
 func (DelayedDelete) read(ctx context.Context, s *store, key string) (entry, error) {
-	return s.readThrough(ctx, key, s.fillPlainly)
+	return s.readThrough(ctx, key, (*store).fillPlainly)
 }
 
 func (d DelayedDelete) write(ctx context.Context, s *store, key string, update step) error {

@@ -10,7 +10,7 @@ import "context"
 type DeleteFromLog struct{}
 
 func (DeleteFromLog) read(ctx context.Context, s *store, key string) (entry, error) {
-	return s.readThrough(ctx, key, s.fillLeased)
+	return s.readThrough(ctx, key, (*store).fillLeased)
 }
 
 func (DeleteFromLog) write(ctx context.Context, s *store, key string, update step) error {

@@ -7,7 +7,7 @@ import "context"
 type DeleteThenUpdate struct{}
 
 func (DeleteThenUpdate) read(ctx context.Context, s *store, key string) (entry, error) {
-	return s.readThrough(ctx, key, s.fillPlainly)
+	return s.readThrough(ctx, key, (*store).fillPlainly)
 }
 
 func (DeleteThenUpdate) write(ctx context.Context, s *store, key string, update step) error {

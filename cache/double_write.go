@@ -27,7 +27,7 @@ func (d DoubleWrite) read(ctx context.Context, s *store, key string) (entry, err
 			return err
 		})
 	}
-	return s.orFill(ctx, key, e, err, !s.NoSingleLoader, s.fillLeased)
+	return s.orFill(ctx, key, e, err, !s.NoSingleLoader, (*store).fillLeased)
 }
 
 // renew loads again. Only to put off the deadline would keep a stale value for as long as it is popular.

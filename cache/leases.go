@@ -20,7 +20,7 @@ import (
 type Leases struct{}
 
 func (Leases) read(ctx context.Context, s *store, key string) (entry, error) {
-	return s.readThrough(ctx, key, s.fillLeased)
+	return s.readThrough(ctx, key, (*store).fillLeased)
 }
 
 func (Leases) write(ctx context.Context, s *store, key string, update step) error {

@@ -8,8 +8,9 @@ import (
 	"runtime/debug"
 )
 
-// A filler gets the entry for a key that a reader did not find, and stores it if it may.
-type filler func(ctx context.Context, key string) (entry, error)
+// A filler gets the entry for a key that a reader did not find, and stores it if it may. It is a method expression,
+// as a method value would cost each hit an allocation.
+type filler func(s *store, ctx context.Context, key string) (entry, error)
 
 // readThrough is the read of most strategies.
 func (s *store) readThrough(ctx context.Context, key string, fill filler) (entry, error) {
@@ -42,7 +43,7 @@ func (s *store) orFill(ctx context.Context, key string, found entry, failure err
 		if failure != nil || s.avoids(key) {
 			return s.loadUncached(ctx, key)
 		}
-		return fill(ctx, key)
+		return fill(s, ctx, key)
 	})
 }
 

@@ -34,7 +34,7 @@ func (t TimedRefresh) read(ctx context.Context, s *store, key string) (entry, er
 	}
 	if !old.answers() || marker.Error() != nil {
 		// A cold key goes by a lease. Its marker may outlive an evicted entry, or a loader that failed.
-		e, err := s.orFill(ctx, key, old, err, false, s.fillIfFree)
+		e, err := s.orFill(ctx, key, old, err, false, (*store).fillIfFree)
 		if err == nil && !e.answers() {
 			err = ErrNotReady
 		}

@@ -11,7 +11,7 @@ import "context"
 type UpdateFromLog struct{}
 
 func (UpdateFromLog) read(ctx context.Context, s *store, key string) (entry, error) {
-	return s.readThrough(ctx, key, s.fillLeased)
+	return s.readThrough(ctx, key, (*store).fillLeased)
 }
 
 func (UpdateFromLog) write(ctx context.Context, s *store, key string, update step) error {

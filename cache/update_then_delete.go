@@ -8,7 +8,7 @@ import "context"
 type UpdateThenDelete struct{}
 
 func (UpdateThenDelete) read(ctx context.Context, s *store, key string) (entry, error) {
-	return s.readThrough(ctx, key, s.fillPlainly)
+	return s.readThrough(ctx, key, (*store).fillPlainly)
 }
 
 func (UpdateThenDelete) write(ctx context.Context, s *store, key string, update step) error {
