@@ -161,7 +161,9 @@
 // Hits through package cache, beside the GET of the client that it uses. The ways of
 // reading take turns for two seconds, twenty reads by each reader in a turn, so they
 // all meet the same noise. A figure is the median turn. The key of the local hit is
-// made hot at once, by a rate of 1.
+// made hot at once, by a rate of 1. A single reader shares its core with the server:
+// to wake an idle core takes longer than the rest of a round trip, and would hide
+// the library's cost.
 //
 // # The limit
 //

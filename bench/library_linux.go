@@ -31,24 +31,31 @@ type way struct {
 
 // library times hits through the caching library, beside the bare client.
 func (b *bench) library(ctx context.Context) error {
+	sharing := *b
+	sharing.serverCore = b.loadCore
+	if err := sharing.hitsBy(ctx, 1); err != nil {
+		return err
+	}
+	return b.hitsBy(ctx, connections)
+}
+
+func (b *bench) hitsBy(ctx context.Context, readers int) error {
 	return b.withFleet(ctx, func(f fleet) error {
 		for _, nameBytes := range []int{8, 4096} {
-			for _, readers := range []int{1, connections} {
-				title := fmt.Sprintf("%d at once, %d-byte name", readers, nameBytes)
-				if !b.rows.MatchString(title) {
-					continue
-				}
-				log.Print("library: ", title)
-				results := make([]hitTimes, len(f))
-				err := f.takeTurns(0, func(i int, s *server) (err error) {
-					results[i], err = b.timeHits(ctx, s, product{strings.Repeat("k", nameBytes), 999}, readers)
-					return err
-				})
-				if err != nil {
-					return err
-				}
-				b.report.library(title, readers, results)
+			title := fmt.Sprintf("%d at once, %d-byte name", readers, nameBytes)
+			if !b.rows.MatchString(title) {
+				continue
 			}
+			log.Print("library: ", title)
+			results := make([]hitTimes, len(f))
+			err := f.takeTurns(0, func(i int, s *server) (err error) {
+				results[i], err = b.timeHits(ctx, s, product{strings.Repeat("k", nameBytes), 999}, readers)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			b.report.library(title, readers, results)
 		}
 		return nil
 	})
