@@ -43,11 +43,11 @@ func (d DoubleWrite) renew(ctx context.Context, s *store, key string) error {
 }
 
 func (d DoubleWrite) write(ctx context.Context, s *store, key string, update step) error {
-	patience, cancel := context.WithTimeout(ctx, s.LoadTimeout)
+	waiting, cancel := context.WithTimeout(ctx, s.LoadTimeout)
 	defer cancel()
-	lock, err := s.awaitLock(patience, s.keyOf(key)+":lock", s.Hold)
+	lock, err := s.awaitLock(waiting, s.keyOf(key)+":lock", s.Hold)
 	if err != nil {
-		if ended(ctx) == nil && ended(patience) != nil {
+		if ended(ctx) == nil && ended(waiting) != nil {
 			err = ErrLocked
 		}
 		return fmt.Errorf("nothing was written: %w", err)

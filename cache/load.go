@@ -100,9 +100,9 @@ func (s *store) loadUncached(ctx context.Context, key string) (entry, error) {
 	if err := ended(ctx); err != nil {
 		return "", err
 	}
-	patience, cancel := context.WithTimeout(ctx, s.Timeout)
+	waiting, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	if s.downRate.Wait(patience) != nil {
+	if s.downRate.Wait(waiting) != nil {
 		s.counts.refused.Add(1)
 		return "", ErrOverloaded
 	}

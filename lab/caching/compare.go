@@ -133,10 +133,7 @@ func (t *trial) load(ctx context.Context, id string) (int, error) {
 		}
 		defer sleep(ctx, wait)
 	}
-	if t.replica {
-		return t.shop.replicaPrice(ctx, id)
-	}
-	return t.shop.price(ctx, id)
+	return t.shop.priceFrom(ctx, t.replica, id)
 }
 
 func (t *trial) write(ctx context.Context, c *cache.Cache[int], id int, replicating *sync.WaitGroup) error {

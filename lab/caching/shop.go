@@ -155,8 +155,11 @@ func (s *shop) price(ctx context.Context, id string) (int, error) {
 	return s.number(ctx, "SELECT price FROM @products WHERE id = ?", id)
 }
 
-func (s *shop) replicaPrice(ctx context.Context, id string) (int, error) {
-	return s.number(ctx, "SELECT price FROM @replica WHERE id = ?", id)
+func (s *shop) priceFrom(ctx context.Context, replica bool, id string) (int, error) {
+	if replica {
+		return s.number(ctx, "SELECT price FROM @replica WHERE id = ?", id)
+	}
+	return s.price(ctx, id)
 }
 
 // column calls each with the one column of each row.

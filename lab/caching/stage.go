@@ -95,10 +95,7 @@ func (s *stage) open(client rueidis.Client, load cache.Loader[int]) *cache.Cache
 }
 
 func (s *stage) load(ctx context.Context, id string) (int, error) {
-	if s.race.replica {
-		return s.shop.replicaPrice(ctx, id)
-	}
-	return s.shop.price(ctx, id)
+	return s.shop.priceFrom(ctx, s.race.replica, id)
 }
 
 func (s *stage) keyOf(id string) string { return "{" + s.name + ":" + id + "}" }
