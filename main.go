@@ -35,6 +35,7 @@ to its last good command, and keeps the rest in another file.
 Examples:
   redglass                                   listen on loopback, port 6379
   redglass --port 7777 --maxmemory 1gb
+  redglass --inspect-port 8080               and see inside it with a browser
   redglass /etc/redis/redis.conf --loglevel verbose
   echo 'requirepass secret' | redglass -
 `

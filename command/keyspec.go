@@ -37,6 +37,9 @@ func storing(sources KeySpec) []KeySpec { return []KeySpec{keyAt(1, overwrites),
 // Inspected is the layout of a subcommand that looks at one key, but not at what it holds.
 func Inspected() []KeySpec { return []KeySpec{keyAt(2, inspects)} }
 
+// Shown is that of one that shows what it holds.
+func Shown() []KeySpec { return []KeySpec{keyAt(2, reads)} }
+
 // ReadsKey is the layout of a command of another package that reads one key.
 func ReadsKey() []KeySpec { return key(reads) }
 

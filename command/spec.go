@@ -88,6 +88,7 @@ const (
 	MayReplicate    // is not a write, but waits like one while writes are paused
 	NotQueued       // runs at once in a transaction
 	WhileSubscribed // allowed to a RESP2 client that has subscribed
+	Onlooker        // reads keys, but neither tracking nor the count of hot keys takes notice
 
 	// Grows is what most commands that write are.
 	Grows = Write | DenyOOM

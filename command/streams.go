@@ -89,6 +89,9 @@ const errBadID Error = "ERR Invalid stream ID specified as stream command argume
 // parseID reads "ms-seq", or "ms" for the first ID of that millisecond.
 func parseID(arg []byte) (stream.ID, error) { return parsePartialID(arg, 0) }
 
+// ParseStreamID reads an ID, whose second number may be left out.
+func ParseStreamID(arg []byte) (stream.ID, error) { return parseID(arg) }
+
 func parsePartialID(arg []byte, seqIfNone uint64) (stream.ID, error) {
 	const maxLen = 127
 	if len(arg) > maxLen {

@@ -40,6 +40,7 @@ type Config struct {
 	UnixSocket     string
 	UnixSocketPerm fs.FileMode // 0 leaves it to the umask
 	IOThreads      int
+	InspectPort    int // 0 means no page
 
 	ProtectedMode   bool
 	RequirePass     string

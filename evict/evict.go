@@ -154,11 +154,16 @@ func (e *Evictor) evictBest(keys Keys) bool {
 	}
 	best := e.pool.take()
 	k, found := keys.Find(best.ID)
-	if !found || e.settings.Policy.By != Random && e.rank(&k) < best.Rank {
+	if !found || !e.Deserves(&k, best) {
 		return false
 	}
 	keys.Remove(best.ID)
 	return true
+}
+
+// Deserves reports whether a key still has the rank that it waits in the pool with.
+func (e *Evictor) Deserves(k *Key, c Candidate) bool {
+	return e.settings.Policy.By == Random || e.rank(k) >= c.Rank
 }
 
 // rank is higher the sooner a key should go. Redis calls it idle, whatever the policy.

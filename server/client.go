@@ -87,9 +87,12 @@ const (
 
 // Accepted makes a client of a new connection.
 func (d *dispatcher) Accepted(conn *eventloop.Conn) eventloop.Client {
-	s := d.server
+	return d.server.accept(conn, d.server.refusal(conn))
+}
+
+func (s *Server) accept(conn *eventloop.Conn, refusal error) *client {
 	c := s.newClient(conn)
-	if refusal := s.refusal(conn); refusal != nil {
+	if refusal != nil {
 		s.stats.rejectedConnections++
 		c.joinTurn()
 		c.fail(refusal)

@@ -59,6 +59,7 @@ func (c *cron) tick() {
 	s.after(time.Second/time.Duration(s.config.Hz), c.tick)
 	s.notePeak()
 	c.timeOut()
+	s.dispatcher.hotKeys.Tick(s.now())
 	if c.paused {
 		return
 	}

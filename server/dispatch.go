@@ -7,6 +7,7 @@ import (
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/internal/invariants"
+	"github.com/redglass/redglass/server/inspect/hotkeys"
 )
 
 // A dispatcher gathers requests into a *batch*, from one client's pipeline or
@@ -21,6 +22,7 @@ type dispatcher struct {
 	next       int      // in the batch, while it runs
 	args       [][]byte // of all the batch's requests, end to end
 	prefetcher *command.Prefetcher
+	hotKeys    hotkeys.Sampler
 
 	execution
 	busy *client // whose script is running long, while the others are served

@@ -207,12 +207,15 @@ func (c *client) refused(spec *command.Spec, err error) error {
 func (d *dispatcher) invoke(call *command.Call, from origin) error {
 	s, c := d.server, d.current
 	s.keyspace.NoTouch = c.noTouch && call.Spec.Name != "touch"
+	if d.hotKeys.Due() {
+		d.sampleKeys(call, from)
+	}
 	began := s.observer.begin(c, call, from)
 	err := call.Run()
 	if err != nil || !s.observer.goesOn(c.reply.Len(), s.mem.Used()) {
 		s.observer.end(c, call, from, began, err)
 	}
-	if c.caching.on && call.Spec.Flags&command.ReadOnly != 0 {
+	if c.caching.on && call.Spec.Flags&(command.ReadOnly|command.Onlooker) == command.ReadOnly {
 		s.tracking.remember(c, call)
 	}
 	s.notePeak()

@@ -18,6 +18,7 @@ import (
 	"github.com/redglass/redglass/cluster/sentinel"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/server/inspect"
 )
 
 // A sentinelShell is the real World of a sentinel.Sentinel: the clock, the file, the log, scripts
@@ -77,6 +78,7 @@ func (s *Server) becomeSentinel() error {
 	info := command.Family{Group: "server", Specs: []*command.Spec{
 		{Name: "info", Arity: -1, Flags: always, Categories: command.CatDangerous, Run: sh.info,
 			Syntax: "[section...]", Summary: "Get figures about the sentinel."},
+		inspect.Refused(),
 	}}
 	client := s.commands.Resolve([][]byte{[]byte("client")})
 	client.Subcommands = slices.DeleteFunc(client.Subcommands, func(sub *command.Spec) bool { return sub.Name == "client|no-touch" })

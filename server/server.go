@@ -32,6 +32,7 @@ import (
 	"github.com/redglass/redglass/persist"
 	"github.com/redglass/redglass/persist/disk"
 	"github.com/redglass/redglass/server/eventloop"
+	"github.com/redglass/redglass/server/inspect/web"
 	"github.com/redglass/redglass/value"
 )
 
@@ -49,6 +50,8 @@ type Options struct {
 	Now      func() time.Time // the wall clock
 	Dir      disk.Dir         // instead of the one that the setting "dir" names
 	Ready    func()           // is called once the data is loaded
+
+	PageListener net.Listener // instead of the setting "inspect-port"
 }
 
 // A Server serves one keyspace.
@@ -92,6 +95,7 @@ type Server struct {
 	access   access
 	scripts  scripts
 	observer observer
+	page     *web.Server    // nil unless inspect-port is set
 	sentinel *sentinelShell // nil unless this is a sentinel
 	cluster  *clusterShell  // nil unless cluster-enabled
 
@@ -163,7 +167,7 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 	s.commands = command.NewTable(
 		s.transactionCommands(), s.pubsub.commands(), s.scripts.commands(), s.connectionCommands(), s.clientCommands(),
 		s.adminCommands(), s.configCommands(), s.access.commands(), s.memoryCommands(), s.observer.commands(), s.persister.Commands(),
-		s.replication.Commands(), s.clusterCommands(),
+		s.replication.Commands(), s.clusterCommands(), s.inspectCommands(),
 	)
 	if err = s.becomeSentinel(); err != nil {
 		s.persister.Close()
@@ -197,6 +201,9 @@ func (s *Server) openLoop(listeners []net.Listener) (err error) {
 	}
 	if err = s.listening.start(s, listeners); err == nil {
 		err = s.cluster.listen()
+	}
+	if err == nil {
+		err = s.openPage()
 	}
 	if err != nil {
 		s.loop.Close()
@@ -263,6 +270,7 @@ func (s *Server) Run(ctx context.Context) error {
 	defer s.replication.Close()
 	defer s.sentinel.close()
 	defer s.cluster.close()
+	defer s.page.Close()
 	defer context.AfterFunc(ctx, func() {
 		s.Shutdown(func(*config.Config) config.ShutdownFlags { return config.ShutdownFlags{Force: true, Now: true} }, nil)
 	})()

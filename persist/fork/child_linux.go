@@ -21,8 +21,9 @@ type Output struct {
 	progress  *sharedProgress
 
 	keys, written int64
-	flushed       int64 // bytes that the kernel has been asked to send to the disk
-	measured      int64 // bytes written when the COW size was last measured
+	flushed       int64         // bytes that the kernel has been asked to send to the disk
+	measured      int64         // bytes written when the COW size was last measured
+	rested        time.Duration // since then
 	procText      [4096]byte
 }
 
@@ -133,6 +134,9 @@ func (o *Output) KeyDone(rest time.Duration) {
 	if rest > 0 {
 		o.progress.keys.Store(o.keys)
 		sleep(rest)
+		if o.rested += rest; o.rested >= 250*time.Millisecond { // it is slowed down to be watched
+			o.measureCOW()
+		}
 	}
 }
 
@@ -144,7 +148,7 @@ func sleep(d time.Duration) {
 // measureCOW asks the kernel how much memory the child has to itself. When the parent
 // writes to a page it gets a copy, and the original is then the child's alone.
 func (o *Output) measureCOW() {
-	o.measured = o.written
+	o.measured, o.rested = o.written, 0
 	text := o.transferProc(unix.SYS_READ, "/proc/self/smaps_rollup\x00", o.procText[:])
 	_, text, _ = bytes.Cut(text, []byte("Private_Dirty:"))
 	text, _, _ = bytes.Cut(text, []byte("kB"))

@@ -49,9 +49,23 @@ func (u *User) Check(spec *command.Spec, args [][]byte) Verdict {
 // One selector must allow both the request and that.
 func (u *User) MayReadEveryKey(spec *command.Spec, args [][]byte) bool {
 	return slices.ContainsFunc(u.selectors, func(s Selector) bool {
-		readsAll := s.allKeys || slices.ContainsFunc(s.keys, func(k keyPattern) bool { return k.pattern == "*" && k.access&read != 0 })
-		return readsAll && s.check(spec, args).Reason == Allowed
+		return s.readsAll() && s.check(spec, args).Reason == Allowed
 	})
+}
+
+func (s *Selector) readsAll() bool {
+	return s.allKeys || slices.ContainsFunc(s.keys, func(k keyPattern) bool { return k.pattern == "*" && k.access&read != 0 })
+}
+
+// Allows is Check for a caller who needs no reason.
+func (u *User) Allows(spec *command.Spec, args [][]byte) bool {
+	return u.Check(spec, args).Reason == Allowed
+}
+
+// MayRead reports whether any selector lets a key be read. If the name is cut short, that must be
+// one that lets every key.
+func (u *User) MayRead(key []byte, cut bool) bool {
+	return slices.ContainsFunc(u.selectors, func(s Selector) bool { return s.readsAll() || !cut && s.allowsAccess(key, read) })
 }
 
 // MayListen reports whether any selector allows a subscription to a channel, or to a pattern.
@@ -93,6 +107,10 @@ func (s *Selector) allowsKey(key []byte, use command.KeyUse) bool {
 	if use.Writes() {
 		needed |= write
 	}
+	return s.allowsAccess(key, needed)
+}
+
+func (s *Selector) allowsAccess(key []byte, needed access) bool {
 	return slices.ContainsFunc(s.keys, func(k keyPattern) bool {
 		return k.access&needed == needed && glob.Match([]byte(k.pattern), key)
 	})

@@ -1,0 +1,161 @@
+// Joins the parts of the page: the views, the console and the scenarios.
+//
+// A view is an object in views/. It has a title, its chapter and source file, a scenario, and
+//
+//   load(link, state)   which asks the server for a model; the views of a key share loadKey
+//   draw(model, tools)  which returns elements
+
+import { disconnect, startConsole, viewer } from "./console.js";
+import { redraw } from "./diff.js";
+import { $, facts, h, note } from "./dom.js";
+import { Player } from "./scenario.js";
+import { asTyped, bare, split, toText } from "./text.js";
+import views from "./views/all.js";
+
+// What is looked at. Any may be missing. key, find, from, slot, inside and rounds are INSPECT's
+// options; pins are keys for the slot map.
+let state = {};
+let topic; // the view that is chosen
+let shown = {}; // what the picture was drawn from: view, model, json, subject
+let trail = []; // where the earlier pages start
+let latest; // of the loads, so that an old one cannot overtake it
+let timer = 0;
+
+const player = new Player((options) => (options ? look({ key: state.key, ...options }) : look({})));
+
+const typedAs = (option) => (option === undefined ? "" : asTyped(option));
+
+function look(newState) {
+  [state, trail] = [newState, []];
+  for (const name of ["key", "find", "from", "slot"]) $(name).value = typedAs(state[name]);
+  $("inside").checked = Boolean(state.inside);
+  return refresh(true);
+}
+
+function paging(count) {
+  const given = (name) => (state[name] === undefined ? [] : [name.toUpperCase(), state[name]]);
+  return ["COUNT", count, ...given("from"), ...given("find"), ...(topic.load ? given("slot") : state.inside ? ["INSIDE"] : [])];
+}
+
+// A key is drawn by whichever view suits its encoding now.
+async function loadKey(view, again = true) {
+  if (state.key === undefined) return { view: topic };
+  const model = await viewer.inspect("KEY", state.key, ...paging(view.count ?? 16));
+  const suits = views[model.layout] ?? topic;
+  return suits.count !== view.count && again ? loadKey(suits, false) : { view: suits, model };
+}
+
+async function load() {
+  try {
+    if (topic.load) return { view: topic, model: await topic.load(viewer, { ...state, paging }) };
+    return await loadKey(shown.view?.load ? topic : (shown.view ?? topic));
+  } catch (error) {
+    return { view: topic, error: error.message };
+  }
+}
+
+// refresh draws the picture anew. If nobody asked for that and nothing has changed, the marks stay.
+async function refresh(asked) {
+  clearTimeout(timer);
+  const loading = (latest = load());
+  const { view, model, error } = await loading;
+  if (loading !== latest) return (await latest).model;
+  const json = JSON.stringify([view.title, model, error]);
+  if (asked || json !== shown.json) show({ view, model, error, json });
+  // After a refusal it waits for a command, rather than fill ACL LOG.
+  if (!/^(NOPERM|NOAUTH|DENIED|ERR)/.test(error)) timer = setTimeout(poll, view.pace?.(model) ?? 1000);
+  return model;
+}
+
+function poll() {
+  if ($("live").checked && !document.hidden) refresh(false);
+  else timer = setTimeout(poll, 1000);
+}
+
+function show({ view, model, error, json }, same = false) {
+  if (view !== topic && !player.active) choose(view);
+  const page = model?.value ?? model?.dict ?? {};
+  const subject = !error && JSON.stringify([topic.load ? topic.title : model?.name, model?.slot, model?.db, state.from, state.inside]);
+  const counts = redraw($("stage"), picture(view, model, error), { compares: subject && subject === shown.subject, same });
+  shown = { view, model, error, json, subject, page, topic };
+  $("difference").replaceChildren(...Object.entries(counts).filter(([, n]) => n).map(([mark, n]) => h(`span.${mark}`, `${n} ${mark}`)));
+  for (const name of ["title", "about", "chapter", "source"]) $(name).textContent = view[name];
+
+  const inside = state.inside ? (views[{ zset: "skiplist", list: "quicklist" }[model?.type]] ?? view).inside : view.inside;
+  const offered = { key: !topic.load, slot: topic.load && model?.slot !== undefined, find: view.finds, from: page.from, inside };
+  for (const [name, wanted] of Object.entries(offered)) $(name).closest("label").hidden = !wanted;
+  $("inside-name").textContent = inside ?? "";
+  $("from").placeholder = page.from ?? "";
+  $("controls").hidden = !offered.key && !view.finds;
+  const first = !page.from || /^0(-0)?$/.test(page.from);
+  $("previous").hidden = $("next").hidden = first && !page.next;
+  $("previous").ariaDisabled = first;
+  $("next").ariaDisabled = !page.next;
+}
+
+function picture(view, model, error) {
+  if (error) return h(".empty", h("p.error", error), error.startsWith("NOAUTH") && note("Log in from the console: AUTH password, or AUTH user password."));
+  const tools = { state, width: $("stage").clientWidth - 40, look: (changes) => look({ key: state.key, ...changes }) };
+  if (topic.load) return view.draw(model, tools);
+  if (!model) return h(".empty", note("Play the scenario, name a key above, or type a command in the console."));
+  if (!model.value) return h(".empty", note("There is no key ", h("code", bare(model.name)), "."));
+  tools.facts = (more) => facts({
+    type: model.type, encoding: model.encoding, ...more, "timed fields": model.timedFields, expired: model.expired ? "not yet removed" : undefined,
+  });
+  return view.draw(model.value, tools);
+}
+
+function choose(view) {
+  topic = view;
+  const id = Object.keys(views).find((name) => views[name] === view);
+  history.replaceState(null, "", `#${id}`);
+  for (const link of $("topics").children) link.ariaCurrent = link.hash === `#${id}` ? "page" : null;
+  const current = $("topics").querySelector("[aria-current]");
+  $("topics").scrollLeft = current.offsetLeft - $("topics").offsetLeft - ($("topics").clientWidth - current.clientWidth) / 2;
+  player.offer(view.scenario);
+}
+
+function open() {
+  player.leave();
+  choose(Object.hasOwn(views, location.hash.slice(1)) ? views[location.hash.slice(1)] : views.skiplist);
+  look({});
+}
+
+// follow turns to the key of a command that has been typed, and to the member that it asks about.
+async function follow(args) {
+  const [name, second = ""] = args.slice(0, 2).map((arg) => toText(arg).toLowerCase());
+  if ((topic.load && !topic.finds) || name === "auth" || name === "hello") return refresh(true);
+  const [{ items }] = await viewer.send(["COMMAND", "INFO", name, `${name}|${second}`]);
+  const key = args[items?.map((spec) => spec.items && Number(toText(spec.items[3].bytes))).find(Boolean)];
+  if (!key) return refresh(true);
+  if (topic.load) return look({ find: key });
+  const find = /^(z(rev)?rank|zscore|hget|hexists|sismember)$/.test(name) ? args[2] : undefined;
+  const same = typedAs(key) === typedAs(state.key);
+  return look({ ...(same && { inside: state.inside, from: find ? undefined : state.from }), key, find });
+}
+
+function turnTo(from) {
+  const kept = trail;
+  look({ ...state, from });
+  trail = kept;
+}
+
+$("controls").onsubmit = $("inside").onchange = (event) => {
+  event.preventDefault();
+  const typed = (name) => {
+    const words = split($(name).value);
+    return words?.length <= 1 ? words[0] : $(name).value;
+  };
+  const from = event.type === "submit" && $("from").value !== typedAs(state.from) ? typed("from") : undefined;
+  look({ key: typed("key"), find: typed("find"), slot: typed("slot"), from, inside: $("inside").checked });
+};
+$("next").onclick = () => shown.page.next && (trail.push(shown.page.from), turnTo(shown.page.next));
+$("previous").onclick = () => turnTo(trail.pop() ?? (shown.view.finds ? Math.max(shown.page.from - shown.view.count, 0) : 0));
+
+$("topics").append(...Object.entries(views).map(([id, view]) => h("a", { href: `#${id}` }, view.title)));
+addEventListener("hashchange", open);
+addEventListener("resize", () => shown.topic === topic && show(shown, true));
+// A page that is left may be kept for the Back button, and would keep its clients too.
+addEventListener("pagehide", () => (player.leave(), disconnect()));
+startConsole({ beforeSwitch: () => player.leave(), onCommand: follow });
+open();

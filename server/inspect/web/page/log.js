@@ -1,0 +1,54 @@
+// The console's record of commands and replies, printed as redis-cli prints them.
+
+import { $, h } from "./dom.js";
+import { asTyped, number, quote, toText } from "./text.js";
+
+const maxEntries = 200;
+const unprinted = [];
+
+// Entries wait for the next frame, so a flood from MONITOR costs no more than a full log.
+function print(entry) {
+  if (unprinted.push(entry) > maxEntries) unprinted.shift();
+  else if (unprinted.length === 1) requestAnimationFrame(flush);
+}
+
+function flush() {
+  const log = $("log");
+  log.append(...unprinted.splice(0).map((entry) => entry()));
+  while (log.children.length > maxEntries) log.firstChild.remove();
+  log.scrollTop = log.scrollHeight;
+}
+
+export const printNote = (text) => print(() => h("p.hint", text));
+
+export function printCommand(args) {
+  const maxWords = 14;
+  const words = args.slice(0, maxWords).map((arg) => asTyped(arg).replace(/^(.{40}).{4,}$/u, "$1…"));
+  const secretFrom = words.findIndex((word, i) => /^auth$/i.test(word) && (i === 0 || /^hello$/i.test(words[0]))) + 1;
+  if (secretFrom) words.splice(secretFrom, Infinity, "••••");
+  if (args.length > maxWords) words.push(`… and ${number(args.length - maxWords)} more`);
+  print(() => h("pre.command", words.join(" ")));
+}
+
+export const printReply = (reply) => print(() => h(reply.type === "-" ? "pre.reply.error" : "pre.reply", format(reply)));
+
+function format({ type, bytes, items, length }) {
+  if (type === "_") return "(nil)";
+  if (items) return formatList(items, length, type);
+  const rest = length > bytes.length ? ` … and ${number(length - bytes.length)} more bytes` : "";
+  const lines = () => toText(bytes).replace(/[^\n\P{C}]/gu, "").trimEnd();
+  const isReport = type === "=" || (type === "$" && /^(# \w+\r\n|id=\d+ addr=|cluster_state:|[0-9a-f]{40} .*@)/.test(toText(bytes)));
+  if (type === "$" && !isReport) return quote(bytes) + rest;
+  return ({ "-": "(error) ", ":": "(integer) ", ",": "(double) ", "#": "(boolean) " }[type] ?? "") + lines() + rest;
+}
+
+function formatList(items, length, type) {
+  if (length === 0) return "(empty)";
+  const width = String(items.length).length;
+  const lines = items.map((item, i) => {
+    const label = type === "%" && i % 2 ? "=>".padStart(width + 1) : `${String(type === "%" ? i / 2 + 1 : i + 1).padStart(width)})`;
+    return `${label} ${format(item).replaceAll("\n", `\n${" ".repeat(width + 2)}`)}`;
+  });
+  if (length > items.length) lines.push(`… and ${number(length - items.length)} more`);
+  return lines.join("\n");
+}
