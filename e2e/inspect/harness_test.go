@@ -16,12 +16,12 @@ import (
 // A server has a page, and a client who may do anything.
 type server struct {
 	*servertest.Client
-	t        *testing.T
+	t        testing.TB
 	running  *servertest.Server
 	pageHost string
 }
 
-func listen(t *testing.T) net.Listener {
+func listen(t testing.TB) net.Listener {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	return listener
@@ -35,11 +35,11 @@ func freePort(t *testing.T) string {
 	return portOf(listener.Addr())
 }
 
-func start(t *testing.T, settings ...string) *server {
+func start(t testing.TB, settings ...string) *server {
 	return startWith(t, servertest.Setup{Settings: settings})
 }
 
-func startWith(t *testing.T, setup servertest.Setup) *server {
+func startWith(t testing.TB, setup servertest.Setup) *server {
 	setup.Page, setup.Settings = listen(t), append([]string{"--enable-debug-command", "yes"}, setup.Settings...)
 	running := servertest.Epoll.StartWith(t, setup)
 	s := &server{Client: running.Dial(t), t: t, running: running, pageHost: setup.Page.Addr().String()}

@@ -327,6 +327,8 @@ func nodesView(t *testing.T, tab context.Context) {
 	assert.Equal(t, []string{owners[0] + " this one", "primary", "ok", "6,000"}, rows[5][:4])
 	assert.Equal(t, []string{owners[1], "primary", "ok", "10,384"}, rows[6][:4])
 
+	p.look("pins")
+
 	p.press(`nav a[href="#intset"]`) // its keys must be in a slot of this node
 	p.awaitText("#title", "Intset")
 	intsetView(p)

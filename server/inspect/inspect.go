@@ -35,7 +35,8 @@ const (
 type Caller interface {
 	// MayRun reports whether it could make a request.
 	MayRun(request ...string) bool
-	// MayRead reports whether it may read a key. With cut, only the start of the name is known.
+	// MayRead reports whether it may read a key. With cut, the name may not be whole, or is too
+	// long to match, and so it must be allowed every key.
 	MayRead(key []byte, cut bool) bool
 }
 

@@ -1,6 +1,9 @@
 package inspect
 
 import (
+	"slices"
+	"strconv"
+
 	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/keyspace"
 )
@@ -65,7 +68,10 @@ func figureOf(e *evict.Evictor) string {
 }
 
 func (r *request) candidate(e *evict.Evictor, c evict.Candidate, k keyspace.Key) Candidate {
-	v := Candidate{DB: int(c.ID.DB), Name: r.name(k.Name())}
+	v := Candidate{DB: int(c.ID.DB), Name: hidden}
+	if v.DB == r.DB.ID() || r.caller.MayRun("select", strconv.Itoa(v.DB)) {
+		v.Name = r.name(k.Name())
+	}
 	switch figure, expired := e.Explain(c.Rank); {
 	case expired:
 		v.Note = "expired"
@@ -88,18 +94,21 @@ func (r *request) rehearse(v *Pool) {
 		}
 		return shown
 	}
-	var ranked, victims []evict.Candidate
-	for first := 0; first < len(keys); first += trial.SampleSize() {
-		var sample []evict.Key
-		for i := first; i < min(first+trial.SampleSize(), len(keys)); i++ {
-			sample = append(sample, keys[i].Evictable(evict.ID{DB: int32(r.DB.ID()), Spot: uint64(i)}))
-		}
-		victims = append(victims, evict.Candidate{})
-		ranked, victims[len(victims)-1] = trial.Round(sample)
+	var (
+		evictable []evict.Key // whose IDs are their places in keys
+		ranked    []evict.Candidate
+		victim    evict.Candidate
+	)
+	for i, k := range keys {
+		evictable = append(evictable, k.Evictable(evict.ID{DB: int32(r.DB.ID()), Spot: uint64(i)}))
 	}
-	v.Rehearsal, v.Round, v.By, v.Candidates = true, len(victims), figureOf(trial.Evictor), describe(trial.Pool()...)
+	for sample := range slices.Chunk(evictable, trial.SampleSize()) {
+		ranked, victim = trial.Round(sample)
+		v.Round++
+	}
+	v.Rehearsal, v.By, v.Candidates = true, figureOf(trial.Evictor), describe(trial.Pool()...)
 	if v.Round > 0 {
-		v.Sample, v.Victim = describe(ranked...), &describe(victims[v.Round-1])[0]
+		v.Sample, v.Victim = describe(ranked...), &describe(victim)[0]
 	}
 }
 
@@ -129,7 +138,8 @@ func (p *Pool) draw(d *drawing) {
 	d.line("policy %s, evicted %d; the pool holds %d of %d", p.Policy, p.Evicted, len(p.Candidates), p.Size)
 	switch {
 	case p.Victim != nil:
-		d.line("a rehearsal, which evicts nothing: round %d sampled %d, and would evict %s", p.Round, len(p.Sample), p.Victim.Name)
+		d.line("a rehearsal, which evicts nothing: in round %d, keys sampled %d", p.Round, len(p.Sample))
+		d.line("it would evict %s", p.Victim.Name)
 	case p.Rehearsal:
 		d.line("a rehearsal found no keys that the policy lets go")
 	case len(p.Candidates) == 0:

@@ -120,7 +120,8 @@ const (
 
 // name shows the name of a key that the caller has not asked for.
 func (r *request) name(key []byte) string {
-	if !r.caller.MayRead(key, false) {
+	const maxMatched = 4 << 10 // bytes; a longer name would take too long to match with patterns
+	if !r.caller.MayRead(key, len(key) > maxMatched) {
 		return hidden
 	}
 	return quote(key, long)

@@ -80,9 +80,12 @@ function show({ view, model, error, json }, same = false) {
   shown = { view, model, error, json, subject, page, topic };
   $("difference").replaceChildren(...Object.entries(counts).filter(([, n]) => n).map(([mark, n]) => h(`span.${mark}`, `${n} ${mark}`)));
   for (const name of ["title", "about", "chapter", "source"]) $(name).textContent = view[name];
+  offerControls(view, model, page);
+}
 
+function offerControls(view, model, page) {
   const inside = state.inside ? (views[{ zset: "skiplist", list: "quicklist" }[model?.type]] ?? view).inside : view.inside;
-  const offered = { key: !topic.load, slot: topic.load && model?.slot !== undefined, find: view.finds, from: page.from, inside };
+  const offered = { key: !topic.load, slot: topic.load && (model?.slot ?? state.slot) !== undefined, find: view.finds, from: page.from ?? state.from, inside };
   for (const [name, wanted] of Object.entries(offered)) $(name).closest("label").hidden = !wanted;
   $("inside-name").textContent = inside ?? "";
   $("from").placeholder = page.from ?? "";
@@ -93,11 +96,13 @@ function show({ view, model, error, json }, same = false) {
   $("next").ariaDisabled = !page.next;
 }
 
+const innerWidthOf = (box) => box.clientWidth - 2 * parseFloat(getComputedStyle(box).paddingLeft) - 1;
+
 function picture(view, model, error) {
   if (error) return h(".empty", h("p.error", error), error.startsWith("NOAUTH") && note("Log in from the console: AUTH password, or AUTH user password."));
-  const tools = { state, width: $("stage").clientWidth - 40, look: (changes) => look({ key: state.key, ...changes }) };
+  const tools = { state, width: innerWidthOf($("stage")), look: (changes) => look({ key: state.key, ...changes }) };
   if (topic.load) return view.draw(model, tools);
-  if (!model) return h(".empty", note("Play the scenario, name a key above, or type a command in the console."));
+  if (!model) return h(".empty", note("Play the scenario, name a key, or type a command in the console."));
   if (!model.value) return h(".empty", note("There is no key ", h("code", bare(model.name)), "."));
   tools.facts = (more) => facts({
     type: model.type, encoding: model.encoding, ...more, "timed fields": model.timedFields, expired: model.expired ? "not yet removed" : undefined,
@@ -110,9 +115,13 @@ function choose(view) {
   const id = Object.keys(views).find((name) => views[name] === view);
   history.replaceState(null, "", `#${id}`);
   for (const link of $("topics").children) link.ariaCurrent = link.hash === `#${id}` ? "page" : null;
+  centreTopic();
+  player.offer(view.scenario);
+}
+
+function centreTopic() {
   const current = $("topics").querySelector("[aria-current]");
   $("topics").scrollLeft = current.offsetLeft - $("topics").offsetLeft - ($("topics").clientWidth - current.clientWidth) / 2;
-  player.offer(view.scenario);
 }
 
 function open() {
@@ -147,14 +156,15 @@ $("controls").onsubmit = $("inside").onchange = (event) => {
     return words?.length <= 1 ? words[0] : $(name).value;
   };
   const from = event.type === "submit" && $("from").value !== typedAs(state.from) ? typed("from") : undefined;
-  look({ key: typed("key"), find: typed("find"), slot: typed("slot"), from, inside: $("inside").checked });
+  const slot = $("slot").value === typedAs(state.slot) && $("find").value ? undefined : typed("slot");
+  look({ key: typed("key"), find: slot ? undefined : typed("find"), slot, from, inside: $("inside").checked });
 };
 $("next").onclick = () => shown.page.next && (trail.push(shown.page.from), turnTo(shown.page.next));
 $("previous").onclick = () => turnTo(trail.pop() ?? (shown.view.finds ? Math.max(shown.page.from - shown.view.count, 0) : 0));
 
 $("topics").append(...Object.entries(views).map(([id, view]) => h("a", { href: `#${id}` }, view.title)));
 addEventListener("hashchange", open);
-addEventListener("resize", () => shown.topic === topic && show(shown, true));
+addEventListener("resize", () => (centreTopic(), shown.topic === topic && show(shown, true)));
 // A page that is left may be kept for the Back button, and would keep its clients too.
 addEventListener("pagehide", () => (player.leave(), disconnect()));
 startConsole({ beforeSwitch: () => player.leave(), onCommand: follow });

@@ -16,17 +16,21 @@ function flush() {
   const log = $("log");
   log.append(...unprinted.splice(0).map((entry) => entry()));
   while (log.children.length > maxEntries) log.firstChild.remove();
-  log.scrollTop = log.scrollHeight;
+  scrollToEnd();
 }
+
+const scrollToEnd = () => ($("log").scrollTop = $("log").scrollHeight);
+new ResizeObserver(scrollToEnd).observe($("log"));
 
 export const printNote = (text) => print(() => h("p.hint", text));
 
 export function printCommand(args) {
-  const maxWords = 14;
-  const words = args.slice(0, maxWords).map((arg) => asTyped(arg).replace(/^(.{40}).{4,}$/u, "$1…"));
+  const words = [];
+  for (const arg of args) if (words.join(" ").length < 90) words.push(asTyped(arg).replace(/^(.{32}).{4,}$/u, "$1…"));
+  const more = args.length - words.length;
   const secretFrom = words.findIndex((word, i) => /^auth$/i.test(word) && (i === 0 || /^hello$/i.test(words[0]))) + 1;
   if (secretFrom) words.splice(secretFrom, Infinity, "••••");
-  if (args.length > maxWords) words.push(`… and ${number(args.length - maxWords)} more`);
+  if (more) words.push(`… and ${number(more)} more`);
   print(() => h("pre.command", words.join(" ")));
 }
 

@@ -27,7 +27,7 @@ class Run {
   async choosePrefix() {
     for (let tries = 0; tries < 200; tries++) {
       this.prefix = `demo:{${crypto.randomUUID().slice(0, 8)}}:`;
-      const [reply] = await viewer.send(["EXISTS", this.prefix]);
+      const [reply] = await viewer.send(["INSPECT", "KEY", this.prefix]);
       if (reply.type !== "-" || !/^(MOVED|ASK) /.test(toText(reply.bytes))) return;
     }
   }
@@ -49,9 +49,9 @@ class Run {
     const info = await viewer.info("memory", "replication", "server");
     if (info.redis_mode === "sentinel") return "A sentinel holds no data, so this scenario needs another server.";
     if (info.role !== "master") return "This scenario writes keys of its own, so it needs a primary.";
-    // One more key may have the database's table doubled.
+    // The margin is for the database's table, which one more key may double.
     if (info.maxmemory > 0 && 1.5 * info.used_memory + bytes > info.maxmemory) {
-      return `This scenario needs ${size(bytes)} and a margin below maxmemory, so that none of your keys is evicted for it.`;
+      return `This scenario needs ${size(bytes)} free below maxmemory, and half of what is used besides, so that none of your keys is evicted for it.`;
     }
   }
 
@@ -81,8 +81,8 @@ class Run {
     if (this.over) throw left;
     const replies = await send();
     if (this.over) throw left;
-    const shown = 3;
-    commands.slice(0, shown).forEach((command, i) => (printCommand(command), printReply(replies[i])));
+    const shown = commands.length > 5 ? 2 : 5;
+    commands.slice(0, shown).forEach((command, i) => (printCommand(command), printReply({ ...replies[i], items: replies[i].items?.slice(0, 6) })));
     if (commands.length > shown) printNote(`… and ${number(commands.length - shown)} more commands`);
     const failed = replies.find((reply) => reply.type === "-");
     if (failed && !mayFail) throw new Error(toText(failed.bytes));

@@ -32,7 +32,9 @@ function draw(c) {
 // It forks only as the server would by itself. BGSAVE would replace a snapshot that somebody may want.
 async function play(run) {
   const { logs, job, memory } = await load(run.link);
-  if (!logs) throw new Error("This scenario rewrites the AOF, so it needs appendonly yes. Or type BGSAVE, which replaces your snapshot.");
+  if (!logs || (await run.setting("auto-aof-rewrite-percentage", 100)) === 0) {
+    throw new Error("This scenario needs an AOF that the server rewrites by itself. Or type BGSAVE, which replaces your snapshot.");
+  }
   if (job) throw new Error("A child is at work already: here it is.");
   if (memory > 2 ** 30) throw new Error("This server holds too much to fork at one click. Type BGSAVE or BGREWRITEAOF if you mean to.");
   const [count, length] = [200, 60000];

@@ -38,7 +38,7 @@ async function play(run) {
     "To evict, the server samples a few keys and takes the best of them. The runners-up wait in the pool.",
     "The next sample competes with those that wait.",
     "The pool is kept in order, and its first key goes each round.",
-    "Once it has 16, a sampled key gets in only by pushing the last one out.",
+    "It has 16 places, of which one has just been freed. When all are taken, a key gets in only by pushing the last one out.",
     "So the pool collects the best candidates of many samples, and comes close to exact LRU without a list of all keys.",
   ];
   for (const [i, caption] of captions.entries()) await run.read(caption, [], { rounds: i + 1 });

@@ -18,8 +18,8 @@ async function play(run) {
   const jobs = (from, count) => Array.from({ length: count }, (_, i) => `job-${String(from + i).padStart(12, "0")}`);
   await run.write("A short list is one node, which holds a ziplist.", [["RPUSH", key, ...jobs(1, 100)]], { key });
   await run.write("When the last node is full, at 8 KiB by default, another is linked after it.", [["RPUSH", key, ...jobs(101, 1100)]]);
-  await run.write("The first node is full too, so a push at that end starts a new one.", [["LPUSH", key, "urgent-job-goes-first-of-all"]]);
-  await run.write("An insert into a full node splits it. No more than one node's bytes ever move.", [["LINSERT", key, "BEFORE", ...jobs(700, 1), "x".repeat(40)]]);
+  await run.write("The first node is full too, so a push at that end starts a new one.", [["LPUSH", key, "an-urgent-job-first"]]);
+  await run.write("An insert into a full node splits it. No more than one node's bytes ever move.", [["LINSERT", key, "BEFORE", ...jobs(700, 1), "a-job-that-jumps-in"]]);
 }
 
 export default {

@@ -1,0 +1,144 @@
+package inspect
+
+import (
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/coder/websocket"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/internal/servertest"
+	redglass "github.com/redglass/redglass/server"
+)
+
+// connect does what the page does. It returns nil if it is refused.
+func connect(t testing.TB, address, host, origin string) (_ *servertest.Client, status int) {
+	socket, response, err := websocket.Dial(t.Context(), "ws://"+address+"/connect", &websocket.DialOptions{Host: host, HTTPHeader: http.Header{"Origin": {origin}}})
+	require.NotNil(t, response, err)
+	if err != nil {
+		return nil, response.StatusCode
+	}
+	t.Cleanup(func() { _ = socket.CloseNow() })
+	return servertest.NewClient(t, websocket.NetConn(t.Context(), socket, websocket.MessageBinary)), response.StatusCode
+}
+
+func (s *server) asPage() *servertest.Client {
+	c, status := connect(s.t, s.pageHost, s.pageHost, "http://"+s.pageHost)
+	require.Equal(s.t, http.StatusSwitchingProtocols, status)
+	return c
+}
+
+func get(t *testing.T, url, host string) *http.Response {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	require.NoError(t, err)
+	request.Host, request.Close = host, true
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	response.Body.Close()
+	return response
+}
+
+// Every request here goes to the test's own server. Only its headers name others.
+func TestOtherSitesAreRefused(t *testing.T) {
+	s := start(t)
+	for _, c := range []struct {
+		host, origin string
+		want         int
+	}{
+		{s.pageHost, "http://" + s.pageHost, http.StatusSwitchingProtocols},
+		{"localhost:9", "http://localhost:9", http.StatusSwitchingProtocols},
+		{"[::1]:9", "http://[::1]:9", http.StatusSwitchingProtocols},
+		{s.pageHost, "", http.StatusForbidden},
+		{s.pageHost, "null", http.StatusForbidden},
+		{s.pageHost, "http://other.test", http.StatusForbidden},
+		{s.pageHost, "http://127.0.0.1:9", http.StatusForbidden},
+		{s.pageHost, "https://" + s.pageHost, http.StatusForbidden},
+		{"rebound.test:9", "http://rebound.test:9", http.StatusForbidden},
+		{"localhost.rebound.test", "http://localhost.rebound.test", http.StatusForbidden},
+	} {
+		_, status := connect(t, s.pageHost, c.host, c.origin)
+		assert.Equal(t, c.want, status, "%+v", c)
+	}
+	assert.Equal(t, http.StatusForbidden, get(t, "http://"+s.pageHost, "rebound.test").StatusCode)
+	page := get(t, "http://"+s.pageHost, s.pageHost)
+	assert.Equal(t, http.StatusOK, page.StatusCode)
+	assert.Regexp(t, `^default-src 'none';.* frame-ancestors 'none';`, page.Header.Get("Content-Security-Policy"))
+}
+
+func TestThePageParsesNoMarkupAndNamesNoOtherSite(t *testing.T) {
+	page, files := os.DirFS("../../server/inspect/web/page"), 0
+	require.NoError(t, fs.WalkDir(page, ".", func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(page, file)
+		assert.NotRegexp(t, `(inner|outer|Adjacent)HTML|eval\(|https?://`, strings.ReplaceAll(string(text), "http://www.w3.org/2000/svg", ""), file)
+		files++
+		return err
+	}))
+	assert.Greater(t, files, 20)
+}
+
+func TestASessionIsAnOrdinaryClient(t *testing.T) {
+	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
+		listener := listen(t)
+		running := tr.StartWith(t, servertest.Setup{Page: listener, Settings: []string{"--requirepass", "sesame", "--maxclients", "2"}})
+		s := &server{Client: running.Dial(t), t: t, pageHost: listener.Addr().String()}
+		s.do("AUTH sesame")
+		c := s.asPage()
+		c.Check("-NOAUTH Authentication required.", "INSPECT", "ARENA")
+		c.Check("+OK", "AUTH", "sesame")
+		assert.Contains(t, s.do("CLIENT LIST").Text, " laddr="+s.pageHost+" ")
+		s.asPage().Expect("-ERR max number of clients reached")
+
+		big := strings.Repeat("x", 1<<20)
+		c.Check(fmt.Sprintf("%q", big), "ECHO", big)
+		s.Check(":1", "CLIENT", "KILL", "LADDR", s.pageHost)
+		c.ExpectClosed()
+	})
+}
+
+func TestSessionsAreBounded(t *testing.T) {
+	s := start(t)
+	var last *servertest.Client
+	for range 32 {
+		last = s.asPage()
+	}
+	status := func() int {
+		_, status := connect(t, s.pageHost, s.pageHost, "http://"+s.pageHost)
+		return status
+	}
+	assert.Equal(t, http.StatusServiceUnavailable, status())
+	last.Conn.Close()
+	servertest.Await(t, "there is room again", func() bool { return status() == http.StatusSwitchingProtocols })
+}
+
+func TestTheSettingOpensLoopbackOnly(t *testing.T) {
+	port := freePort(t)
+	c := servertest.Epoll.Start(t, "--inspect-port", port, "--bind", "*").Dial(t)
+	c.Check(`*["inspect-port" "`+port+`"]`, "CONFIG", "GET", "inspect-port")
+	assert.Equal(t, http.StatusOK, get(t, "http://127.0.0.1:"+port, "localhost").StatusCode)
+	if other, err := net.Listen("tcp4", "127.0.0.2:"+port); err == nil { // which a listener on all addresses would forbid
+		other.Close()
+	} else {
+		assert.NotContains(t, err.Error(), "in use")
+	}
+	start(t).Check(`*["inspect-port" "0"]`, "CONFIG", "GET", "inspect-port")
+}
+
+func TestThePageIsNoWayRoundAUnixSocket(t *testing.T) {
+	dir := t.TempDir()
+	cfg, err := config.Load([]string{"--dir", dir, "--port", "0", "--unixsocket", dir + "/s", "--inspect-port", freePort(t)}, nil)
+	require.NoError(t, err)
+	listeners, err := redglass.Listen(cfg)
+	require.NoError(t, err)
+	_, err = redglass.New(cfg, listeners, redglass.Options{})
+	assert.ErrorContains(t, err, "inspect-port: the page would be a way round")
+}
