@@ -324,8 +324,8 @@ func nodesView(t *testing.T, tab context.Context) {
 		slot, _ := strconv.Atoi(s.Do("CLUSTER", "KEYSLOT", pin[1]).Text)
 		assert.Equal(t, []string{strconv.Itoa(slot), owners[min(slot/6000, 1)]}, pin[2:])
 	}
-	assert.Equal(t, []string{owners[0] + " this one", "primary", "ok", "6,000"}, rows[5][:4])
-	assert.Equal(t, []string{owners[1], "primary", "ok", "10,384"}, rows[6][:4])
+	assert.Equal(t, []string{owners[0] + " this one", "ok", "primary", "6,000"}, rows[5][:4])
+	assert.Equal(t, []string{owners[1], "ok", "primary", "10,384"}, rows[6][:4])
 
 	p.look("pins")
 

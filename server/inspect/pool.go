@@ -135,11 +135,10 @@ func (r *request) firstKeys(wanted int) (keys []keyspace.Key) {
 }
 
 func (p *Pool) draw(d *drawing) {
-	d.line("policy %s, evicted %d; the pool holds %d of %d", p.Policy, p.Evicted, len(p.Candidates), p.Size)
+	d.line("policy %s, evicted %d; %s holds %d of %d", p.Policy, p.Evicted, either(p.Rehearsal, "a rehearsal's pool", "the pool"), len(p.Candidates), p.Size)
 	switch {
 	case p.Victim != nil:
-		d.line("a rehearsal, which evicts nothing: in round %d, keys sampled %d", p.Round, len(p.Sample))
-		d.line("it would evict %s", p.Victim.Name)
+		d.line("round %d sampled %d, and would evict %s", p.Round, len(p.Sample), p.Victim.Name)
 	case p.Rehearsal:
 		d.line("a rehearsal found no keys that the policy lets go")
 	case len(p.Candidates) == 0:

@@ -60,9 +60,10 @@ type Sampler struct {
 }
 
 type window struct {
-	second int64
-	uses   int
-	len    int
+	second   int64
+	uses     int
+	heaviest int // the most uses that one sample has stood for
+	len      int
 
 	// The two arrays that a sample searches are apart from the rest, to take few cache lines.
 	hashes  [counters]uint64
@@ -122,7 +123,7 @@ func (s *Sampler) turnTo(now int64) (turned bool) {
 		return false
 	}
 	s.current = &s.windows[uint64(second)%uint64(len(s.windows))]
-	s.current.second, s.current.uses, s.current.len = second, 0, 0
+	s.current.second, s.current.uses, s.current.heaviest, s.current.len = second, 0, 0, 0
 	return true
 }
 
@@ -138,7 +139,7 @@ func (w *window) add(hash uint64, db int, name []byte, weight int) {
 		w.hashes[i], d.inherited, d.variance, d.db, d.len = hash, w.counts[i], 0, db, len(name)
 		copy(d.name[:], name)
 	}
-	w.uses += weight
+	w.uses, w.heaviest = w.uses+weight, max(w.heaviest, weight)
 	w.counts[i] += weight
 	w.details[i].variance += float64(weight) * float64(weight-1)
 }
@@ -175,7 +176,7 @@ func (s *Sampler) Report(now int64, seconds int) Report {
 		variance float64
 		spared   int // of the floors, in the windows where it has a counter
 	}
-	first, floors := now/1000-int64(seconds), 0
+	first, floors, heaviest := now/1000-int64(seconds), 0, 1
 	r, tallies := Report{Seconds: float64(max(now-max(first*1000, s.started), 1000)) / 1000}, map[uint64]*tally{}
 	for n := range s.windows {
 		w := &s.windows[n]
@@ -183,7 +184,7 @@ func (s *Sampler) Report(now int64, seconds int) Report {
 			continue
 		}
 		floor := w.floor()
-		r.Uses, floors = r.Uses+w.uses, floors+floor
+		r.Uses, floors, heaviest = r.Uses+w.uses, floors+floor, max(heaviest, w.heaviest)
 		for i, hash := range w.hashes[:w.len] {
 			d, t := &w.details[i], tallies[hash]
 			if t == nil {
@@ -196,6 +197,7 @@ func (s *Sampler) Report(now int64, seconds int) Report {
 		}
 	}
 	for _, t := range tallies {
+		t.variance += float64(heaviest) * float64(heaviest-1) // of a sample that it may have just missed
 		if t.Error = floors - t.spared + int(math.Ceil(2*math.Sqrt(t.variance))); t.Error < t.Uses {
 			r.Keys = append(r.Keys, t.Key)
 		}

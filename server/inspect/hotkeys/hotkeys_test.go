@@ -108,7 +108,7 @@ func TestAQuietSecondAfterABusyOneIsExact(t *testing.T) {
 	tr.run(1, 500_000, func(int) int { return 1 })
 	tr.run(2, 3, func(int) int { return 2 })
 	assert.Equal(t, []Key{{Name: []byte("2"), NameLen: 1, Uses: 6, BySecond: []int{3, 3, 0}}}, tr.Report(tr.now, 2).Keys)
-	assert.Len(t, tr.Report(tr.now, 3).Keys, 2)
+	assert.Len(t, tr.Report(tr.now, 3).Keys, 1, "the busy second may have hidden many uses of the quiet key")
 	assert.Empty(t, tr.Report(tr.now+11_000, 10).Keys)
 	assert.Empty(t, tr.Report(epoch-60_000, 10).Keys, "the clock has been set back")
 }

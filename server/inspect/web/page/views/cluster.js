@@ -33,23 +33,24 @@ function draw({ state, nodes, pins }) {
   const count = ({ ranges }) => ranges.reduce((sum, [first, last]) => sum + last - first + 1, 0);
   const drawRange = (node, [first, last]) =>
     h(`span.range.${health(node)}`, { ...colour(node), "--at": first / slots, "--share": (last - first + 1) / slots, title: `${first}-${last}` });
+  const numbersAt = (slot) => pins.flatMap((pin, i) => (pin.slot === slot ? i + 1 : [])).join();
   const drawNode = (node) => ({
     id: `node ${node.id}`,
     cells: [
       [h("span.swatch", colour(node)), h("code", node.address), node.flags.includes("myself") && h("span.faint", " this one")],
-      node.flags.includes("slave") ? "replica" : "primary", h(`span.health.${health(node)}`, health(node)), number(count(node)), node.epoch,
+      h(`span.health.${health(node)}`, health(node)), node.flags.includes("slave") ? "replica" : "primary", number(count(node)), node.epoch,
       [node.link, ...node.moving.slice(0, 3)].join(", "),
     ],
   });
   return [
     facts({ cluster: state ?? "off", nodes: nodes.length, "slots served": number(owners.reduce((sum, node) => sum + count(node), 0)) }),
     h(".slotmap", owners.map((node) => node.ranges.map((range) => drawRange(node, range))),
-      pins.map(({ slot }, i) => h("span.pin", { "--at": slot / slots }, pins.findIndex((pin) => pin.slot === slot) === i && String(i + 1)))),
+      pins.map(({ slot }, i) => h("span.pin", { "--at": slot / slots }, pins.findIndex((pin) => pin.slot === slot) === i && numbersAt(slot)))),
     h("p.axis", h("span", "slot 0"), h("span", number(slots - 1))),
     pins.length > 0 && table("Keys and their slots", [">#", "key", ">slot", "served by"], pins.map(({ key, slot }, i) =>
       ({ id: `pin ${key}`, cells: [i + 1, h("code", key), slot, ownerOf(slot)?.address ?? "nobody"] }))),
     state
-      ? table("The nodes", ["node", "role", "state", ">slots", ">epoch", "link"], nodes.map(drawNode))
+      ? table("The nodes", ["node", "state", "role", ">slots", ">epoch", "link"], nodes.map(drawNode))
       : note("This server is no cluster node, so nobody owns the slots. It needs cluster-enabled yes; docs/cluster.md shows how to run several."),
   ];
 }

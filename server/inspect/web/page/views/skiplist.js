@@ -22,7 +22,7 @@ function draw(whole, { facts, width, look, state }) {
   const long = whole.search?.hops.length > 0 && whole.len > 30;
   const list = long ? abridge(whole) : whole;
   return [
-    facts({ length: number(list.len), levels: list.height, hops: whole.search?.hops.length }),
+    facts({ length: number(list.len), levels: list.height }),
     list.search && drawSum(list.search),
     wide("The skip list", drawTowers(state.from === undefined ? list : whole, width, (member) => look({ find: member }))),
     note(long ? "A dashed box stands for the nodes that are left out, and a dashed link for several hops on one level."
