@@ -390,7 +390,7 @@ func TestInEveryMode(t *testing.T) {
 	assert.Len(t, view[inspect.Pool](node, "POOL TRY 1").Sample, 3)
 	assert.Contains(t, node.drawing("KEY b"), "embstr")
 
-	primary := start(t, "--repl-diskless-sync-delay", "0")
+	primary := start(t)
 	primary.do("MULTI\nSADD s 1\nINSPECT KEY s\nSADD s x\nINSPECT KEY s")
 	replies := primary.do("EXEC").Elems
 	assert.Equal(t, []string{`"s": set, encoding intset`, `"s": set, encoding hashtable`}, []string{replies[1].Elems[0].Text, replies[3].Elems[0].Text})

@@ -23,7 +23,7 @@ func TestPage(t *testing.T) {
 		"stream": streamView, "string": stringView, "bloom": bloomView, "keyspace": keyspaceView, "pool": poolView,
 		"arena": arenaView, "hotkeys": hotKeysView, "child": childView, "replication": replicationView, "cluster": slotsView,
 	} {
-		t.Run(topic, func(t *testing.T) { withScenario(open(tab, start(t, "--repl-diskless-sync-delay", "0"), topic), test) })
+		t.Run(topic, func(t *testing.T) { withScenario(open(tab, start(t), topic), test) })
 	}
 	for name, test := range map[string]func(*testing.T, context.Context){
 		"nodes": nodesView, "full": fullServer, "sentinel": sentinelPage, "console": consoleFollows, "text": bytesStayText, "login": loggingIn,

@@ -127,7 +127,7 @@ func TestRepliesAreThoseOfRedis(t *testing.T) {
 				args := strings.Fields(fill.Replace(request))
 				assert.Equal(t, steady(clients[0].Do(args...)).String(), steady(clients[1].Do(args...)).String(), request)
 			}
-			assert.ElementsMatch(t, clients[0].Do("COMMAND", "LIST").Texts(), clients[1].Do("COMMAND", "LIST").Texts())
+			assert.ElementsMatch(t, append(clients[0].Do("COMMAND", "LIST").Texts(), "inspect"), clients[1].Do("COMMAND", "LIST").Texts())
 			assert.Equal(t, "sentinel", clients[1].Info()["redis_mode"])
 		})
 	}
