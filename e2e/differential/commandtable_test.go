@@ -54,15 +54,17 @@ func commandNames(t *testing.T, c *servertest.Client) []string {
 	return names
 }
 
-// isBloom is true of the commands that in Redis are a module's, which no peer has.
-func isBloom(name string) bool { return strings.HasPrefix(name, "bf.") }
+// noPeerHas is true of INSPECT, and of the commands that in Redis are a module's.
+func noPeerHas(name string) bool {
+	return strings.HasPrefix(name, "bf.") || strings.HasPrefix(name, "inspect")
+}
 
 func TestCommandsAreDescribedAsInRedis(t *testing.T) {
 	redis, later := servertest.Dial(t, "tcp", peer.Redis74.Serve(t)), servertest.Dial(t, "tcp", peer.Redis88.Serve(t))
 	ours := servertest.Epoll.Start(t).Dial(t)
 	for _, name := range commandNames(t, ours) {
 		switch {
-		case isBloom(name):
+		case noPeerHas(name):
 		case redis.Do("COMMAND", "INFO", name).Elems[0].IsNull():
 			assert.Equal(t, describe(t, later, name), describe(t, ours, name), name)
 		default:
@@ -83,7 +85,7 @@ func TestEveryDataCommandHasAGenerator(t *testing.T) {
 			return category == "[+@read]" || category == "[+@write]" || category == "[+@keyspace]"
 		})
 		ownTest := name == "dump" || name == "restore" || name == "memory|usage" || name == "lolwut"                                // no two servers give the same answer
-		ownTest = ownTest || name == "migrate" || name == "restore-asking" || isBloom(name) || strings.HasPrefix(name, "function|") // libraries are no keys
+		ownTest = ownTest || name == "migrate" || name == "restore-asking" || noPeerHas(name) || strings.HasPrefix(name, "function|") // libraries are no keys
 		if touchesData && !ownTest && !slices.ContainsFunc(generators, func(g generator) bool { return g.covers(name) }) {
 			missing = append(missing, name)
 		}

@@ -91,14 +91,9 @@ func TestPagesCoverEachValueOnce(t *testing.T) {
 	s := startWith(t, servertest.Setup{Clock: new(servertest.Clock)})
 	s.fill()
 	var got []string
-	check := func(request string, sorted bool) {
+	check := func(request string) {
 		t.Helper()
-		want := s.do(request).Texts()
-		if !sorted {
-			slices.Sort(want)
-			slices.Sort(got)
-		}
-		assert.Equal(t, want, got)
+		assert.Equal(t, s.do(request).Texts(), got)
 		got = nil
 	}
 	entries := func(z inspect.Ziplist) inspect.Page {
@@ -117,9 +112,9 @@ func TestPagesCoverEachValueOnce(t *testing.T) {
 		return d.Page
 	}
 	pages(s, "hash COUNT 7", entries)
-	check("HGETALL hash", true)
+	check("HGETALL hash")
 	pages(s, "list COUNT 7 INSIDE", entries)
-	check("LRANGE list 0 -1", true)
+	check("LRANGE list 0 -1")
 	for key, request := range map[string]string{"set": "SMEMBERS set", "zset INSIDE": "ZRANGE zset 0 -1", "timed": "HKEYS timed"} {
 		pages(s, key, buckets)
 		all := s.do(request).Texts()
@@ -133,7 +128,7 @@ func TestPagesCoverEachValueOnce(t *testing.T) {
 		}
 		return set.Page
 	})
-	check("SMEMBERS ints", true)
+	check("SMEMBERS ints")
 	pages(s, "zset COUNT 7", func(list inspect.Skiplist) inspect.Page {
 		for _, tower := range list.Towers {
 			if tower.Rank == len(got) {
@@ -142,7 +137,7 @@ func TestPagesCoverEachValueOnce(t *testing.T) {
 		}
 		return list.Page
 	})
-	check("ZRANGE zset 0 -1", true)
+	check("ZRANGE zset 0 -1")
 
 	var text string
 	pages(s, "raw", func(v inspect.String) inspect.Page {

@@ -15,7 +15,7 @@ import (
 	"github.com/redglass/redglass/internal/servertest"
 )
 
-func consoleFollows(t *testing.T, tab context.Context) {
+func consoleFollows(tab context.Context, t *testing.T) {
 	s := start(t)
 	s.repeat(20000, `redis.call("ZADD", "big", i, "m" .. i)`)
 	p := open(tab, s, "intset")
@@ -26,7 +26,7 @@ func consoleFollows(t *testing.T, tab context.Context) {
 	assert.Equal(t, []string{"Skip list"}, p.texts("nav [aria-current]"))
 
 	p.enter("#find", "")
-	p.awaitText(".member", "m14")
+	p.await(`!$(".term")`)
 	p.press("#next")
 	p.await(`$("#from").value === "14" && $('[data-id="node \\"m28\\""]')`)
 	p.press("#previous")
@@ -44,7 +44,7 @@ func consoleFollows(t *testing.T, tab context.Context) {
 	p.awaitText(".bytes .new b", "8")
 }
 
-func bytesStayText(t *testing.T, tab context.Context) {
+func bytesStayText(tab context.Context, t *testing.T) {
 	const markup = "<img/src=x><b>"
 	s := start(t)
 	p := open(tab, s, "dict")
@@ -59,7 +59,7 @@ func bytesStayText(t *testing.T, tab context.Context) {
 	assert.Empty(t, p.texts("main img, main b, aside img, aside b"))
 }
 
-func loggingIn(t *testing.T, tab context.Context) {
+func loggingIn(tab context.Context, t *testing.T) {
 	s := start(t, "--requirepass", "sesame")
 	s.do("AUTH sesame\nMSET mine 1 theirs 2\nACL SETUSER ann on >hunter2 ~mine +@all")
 	p := open(tab, s, "keyspace")
@@ -85,7 +85,7 @@ func loggingIn(t *testing.T, tab context.Context) {
 	servertest.Await(t, "the page's clients have gone", func() bool { return s.InfoInt("connected_clients") == 1 })
 }
 
-func waitingCommands(t *testing.T, tab context.Context) {
+func waitingCommands(tab context.Context, t *testing.T) {
 	s := start(t)
 	p := open(tab, s, "quicklist")
 	blocked := func(n int) { servertest.Await(t, "it is so", func() bool { return s.InfoInt("blocked_clients") == n }) }
@@ -118,7 +118,7 @@ func waitingCommands(t *testing.T, tab context.Context) {
 	assert.LessOrEqual(t, len(p.texts("#log > *")), 200)
 }
 
-func hugeReplies(t *testing.T, tab context.Context) {
+func hugeReplies(tab context.Context, t *testing.T) {
 	s := start(t)
 	s.do("SETRANGE long 9999999 x")
 	s.repeat(30000, `redis.call("RPUSH", "many", i)`)
@@ -128,7 +128,7 @@ func hugeReplies(t *testing.T, tab context.Context) {
 	p.command("PING", "PONG")
 }
 
-func byKeyboard(t *testing.T, tab context.Context) {
+func byKeyboard(tab context.Context, t *testing.T) {
 	s := start(t, "--zset-max-ziplist-entries", "0")
 	s.do("ZADD z 1 a 2 b 3 c")
 	p := open(tab, s, "skiplist")
@@ -149,7 +149,7 @@ func byKeyboard(t *testing.T, tab context.Context) {
 	assert.Equal(t, `node "c"`, eval[string](p, "document.activeElement.dataset.id"), "the focus survives a new picture")
 }
 
-func playingByItself(t *testing.T, tab context.Context) {
+func playingByItself(tab context.Context, t *testing.T) {
 	s := start(t)
 	p := open(tab, s, "bloom")
 	eval[bool](p, `(((real) => window.setTimeout = (f, ms) => real(f, ms / 50))(setTimeout.bind(window)), true)`)
@@ -160,7 +160,7 @@ func playingByItself(t *testing.T, tab context.Context) {
 	servertest.Await(t, "leaving has cleaned up", func() bool { return s.do("DBSIZE").Text == "0" })
 }
 
-func refusedPage(t *testing.T, tab context.Context) {
+func refusedPage(tab context.Context, t *testing.T) {
 	s := start(t, "--maxclients", "1")
 	p := open(tab, s, "arena")
 	p.awaitText("#stage", "max number of clients reached")
@@ -173,7 +173,7 @@ func startSentinel(t *testing.T) *server {
 	return startWith(t, servertest.Setup{File: file, Settings: []string{"--sentinel"}})
 }
 
-func sentinelPage(t *testing.T, tab context.Context) {
+func sentinelPage(tab context.Context, t *testing.T) {
 	p := open(tab, startSentinel(t), "replication")
 	assert.Equal(t, "shop", p.rows()[0][0])
 	p.press(`nav a[href="#arena"]`)

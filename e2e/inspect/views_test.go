@@ -25,11 +25,11 @@ func TestPage(t *testing.T) {
 	} {
 		t.Run(topic, func(t *testing.T) { withScenario(open(tab, start(t), topic), test) })
 	}
-	for name, test := range map[string]func(*testing.T, context.Context){
+	for name, test := range map[string]func(context.Context, *testing.T){
 		"nodes": nodesView, "full": fullServer, "sentinel": sentinelPage, "console": consoleFollows, "text": bytesStayText, "login": loggingIn,
 		"waiting": waitingCommands, "huge": hugeReplies, "keyboard": byKeyboard, "playing": playingByItself, "refused": refusedPage,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, tab) })
+		t.Run(name, func(t *testing.T) { test(tab, t) })
 	}
 }
 
@@ -211,7 +211,7 @@ func (p *page) checkPool(request string) {
 
 func poolView(p *page) {
 	var sizes []int
-	p.play(func(step int) {
+	p.play(func(int) {
 		sizes = append(sizes, len(p.texts(".pool code")))
 		figures := p.texts(".pool .figure")
 		for i, key := range p.texts(".pool code") {
@@ -225,7 +225,7 @@ func poolView(p *page) {
 }
 
 // On a full server the page shows the real pool, and no scenario has a key evicted.
-func fullServer(t *testing.T, tab context.Context) {
+func fullServer(tab context.Context, t *testing.T) {
 	s := startWith(t, servertest.Setup{Clock: new(servertest.Clock), Settings: []string{"--maxmemory-policy", "allkeys-lru", "--activedefrag", "no"}})
 	s.repeat(500, `redis.call("SET", "k" .. i, string.rep("x", 100))`)
 	s.do(fmt.Sprintf("CONFIG SET maxmemory %d\nPING", s.InfoInt("used_memory")-5000))
@@ -311,7 +311,7 @@ func slotsView(p *page) {
 	assert.Equal(p.t, []string{rows[0][2], rows[0][2]}, []string{rows[3][2], rows[4][2]})
 }
 
-func nodesView(t *testing.T, tab context.Context) {
+func nodesView(tab context.Context, t *testing.T) {
 	s, _ := startNode(t, "--cluster-node-timeout", "500")
 	other, bus := startNode(t)
 	s.do("CLUSTER ADDSLOTSRANGE 0 5999\nCLUSTER MEET 127.0.0.1 " + portOf(other.running.Addr) + " " + bus)

@@ -20,6 +20,7 @@ let shown = {}; // what the picture was drawn from: view, model, json, subject
 let trail = []; // where the earlier pages start
 let latest; // of the loads, so that an old one cannot overtake it
 let timer = 0;
+let polledAt = 0; // when a change was last drawn that nobody had asked about
 
 const player = new Player((options) => (options ? look({ key: state.key, ...options }) : look({})));
 
@@ -61,7 +62,11 @@ async function refresh(asked) {
   const { view, model, error } = await loading;
   if (loading !== latest) return (await latest).model;
   const json = JSON.stringify([view.title, model, error]);
-  if (asked || json !== shown.json) show({ view, model, error, json });
+  const overtaken = json === shown.json && Date.now() - polledAt < 500; // a poll has just shown this command's work
+  if (asked || json !== shown.json) {
+    show({ view, model, error, json }, overtaken);
+    polledAt = asked ? 0 : Date.now();
+  }
   // After a refusal it waits for a command, rather than fill ACL LOG.
   if (!/^(NOPERM|NOAUTH|DENIED|ERR)/.test(error)) timer = setTimeout(poll, view.pace?.(model) ?? 1000);
   return model;
@@ -155,9 +160,11 @@ $("controls").onsubmit = $("inside").onchange = (event) => {
     const words = split($(name).value);
     return words?.length <= 1 ? words[0] : $(name).value;
   };
-  const from = event.type === "submit" && $("from").value !== typedAs(state.from) ? typed("from") : undefined;
-  const slot = $("slot").value === typedAs(state.slot) && $("find").value ? undefined : typed("slot");
-  look({ key: typed("key"), find: slot ? undefined : typed("find"), slot, from, inside: $("inside").checked });
+  // What has just been edited wins over what contradicts it.
+  const edited = (name) => $(name).value !== typedAs(state[name]);
+  const stays = edited("from") || !(event.type === "change" || ["key", "find", "slot"].some(edited));
+  const slot = edited("find") ? undefined : typed("slot");
+  look({ key: typed("key"), find: slot ? undefined : typed("find"), slot, from: stays ? typed("from") : undefined, inside: $("inside").checked });
 };
 $("next").onclick = () => shown.page.next && (trail.push(shown.page.from), turnTo(shown.page.next));
 $("previous").onclick = () => turnTo(trail.pop() ?? (shown.view.finds ? Math.max(shown.page.from - shown.view.count, 0) : 0));

@@ -12,7 +12,7 @@ function survey(stage) {
 }
 
 // redraw returns how many elements are new, changed and gone. Unless it compares, none are. If the
-// picture is the same at another width, the marks are kept.
+// picture is the same, as at another width, the marks are kept.
 export function redraw(stage, picture, { compares, same }) {
   const before = survey(stage);
   const focused = [...before].find(([, { element }]) => element === document.activeElement)?.[0];
