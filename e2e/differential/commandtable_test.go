@@ -84,7 +84,7 @@ func TestEveryDataCommandHasAGenerator(t *testing.T) {
 		touchesData := slices.ContainsFunc(describe(t, ours, name).Categories, func(category string) bool {
 			return category == "[+@read]" || category == "[+@write]" || category == "[+@keyspace]"
 		})
-		ownTest := name == "dump" || name == "restore" || name == "memory|usage" || name == "lolwut"                                // no two servers give the same answer
+		ownTest := name == "dump" || name == "restore" || name == "memory|usage" || name == "lolwut"                                  // no two servers give the same answer
 		ownTest = ownTest || name == "migrate" || name == "restore-asking" || noPeerHas(name) || strings.HasPrefix(name, "function|") // libraries are no keys
 		if touchesData && !ownTest && !slices.ContainsFunc(generators, func(g generator) bool { return g.covers(name) }) {
 			missing = append(missing, name)
