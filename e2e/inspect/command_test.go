@@ -20,7 +20,7 @@ import (
 
 // fill makes a key of each layout, and returns their names.
 func (s *server) fill() []string {
-	s.do("CONFIG SET list-max-ziplist-size 20 list-compress-depth 1 stream-node-max-entries 7")
+	s.do("CONFIG SET list-max-ziplist-size 8 list-compress-depth 1 stream-node-max-entries 7")
 	s.repeat(513, `local m = "member" .. i
 		redis.call("SADD", "set", m) redis.call("ZADD", "zset", i % 50, m) redis.call("HSET", "timed", m, i) redis.call("RPUSH", "list", m)
 		redis.call("XADD", "stream", i .. "-1", "name", m) redis.call("BF.ADD", "bloom", m) redis.call("APPEND", "raw", m)
