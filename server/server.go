@@ -9,7 +9,7 @@
 // What joins one client to another is here too, each part beside its commands:
 // transaction.go, blocking.go, pubsub.go and tracking.go, which hear of changes
 // through events.go. So are access.go, which holds clients to their users' rules,
-// and observe.go, which counts and times every command.
+// observe.go, which counts and times every command, and inspector.go, which lets INSPECT and its page in.
 package server
 
 import (
