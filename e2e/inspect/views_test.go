@@ -42,6 +42,7 @@ func withScenario(p *page, test func(*page)) {
 	data, settings := p.do("DEBUG DIGEST").Text, p.do("CONFIG GET *").String()
 	test(p)
 
+	eval[int](p, `document.getAnimations().map((a) => a.finish()).length`)
 	p.resize(375, 700)
 	assert.Zero(p.t, eval[int](p, `Math.max(...$$("html, main, #stage").map((e) => e.scrollWidth - e.clientWidth))`), "it is wider than a phone")
 	p.resize(1280, 720)

@@ -37,7 +37,7 @@ export function redraw(stage, picture, { compares, same }) {
       now.element.classList.add(mark);
       counts[mark]++;
     }
-    if (then && now.element.classList.contains("moves")) glide(now.element, then.box, now.box);
+    if (then && !same && now.element.classList.contains("moves")) glide(now.element, then.box, now.box);
     before.delete(id);
   }
   return { ...counts, gone: before.size };

@@ -45,7 +45,7 @@ function draw({ state, nodes, pins }) {
   return [
     facts({ cluster: state ?? "off", nodes: nodes.length, "slots served": number(owners.reduce((sum, node) => sum + count(node), 0)) }),
     h(".slotmap", owners.map((node) => node.ranges.map((range) => drawRange(node, range))),
-      pins.map(({ slot }, i) => h(`span.pin${when(slot > 0.8 * slots, "late")}`, { "--at": slot / slots }, pins.findIndex((pin) => pin.slot === slot) === i && numbersAt(slot)))),
+      pins.map(({ slot }, i) => h(`span.pin${when(slot > 0.8 * slots, "late")}`, { "--at": slot / slots, "--row": pins.findIndex((pin) => pin.slot === slot) }, pins.findIndex((pin) => pin.slot === slot) === i && numbersAt(slot)))),
     h("p.axis", h("span", "slot 0"), h("span", number(slots - 1))),
     pins.length > 0 && table("Keys and their slots", [">#", "key", ">slot", "served by"], pins.map(({ key, slot }, i) =>
       ({ id: `pin ${key}`, cells: [i + 1, h("code", key), slot, ownerOf(slot)?.address ?? "nobody"] }))),
