@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -8,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/redglass/redglass/internal/peer"
+	"github.com/redglass/redglass/internal/docpage"
 	"github.com/redglass/redglass/internal/servertest"
 	"github.com/redglass/redglass/internal/transcript"
 )
@@ -36,28 +37,44 @@ func TestTranscripts(t *testing.T) {
 }
 
 func TestTranscriptsAreTrueOfRedis(t *testing.T) {
-	eachTranscript(t, func(t *testing.T, script transcript.Transcript) {
-		script.ReplayOnRedis(t, servertest.Dial(t, "tcp", peer.Redis74.Serve(t)))
-	})
+	eachTranscript(t, func(t *testing.T, script transcript.Transcript) { script.ReplayOnRedis(t) })
+}
+
+func eachSessionInTheDocs(t *testing.T, wanted func(*transcript.Transcript) bool, test func(*testing.T, *transcript.Transcript)) {
+	found := 0
+	for _, page := range docpage.All(t) {
+		sessions, err := transcript.OnPage(page)
+		require.NoError(t, err)
+		for _, session := range sessions {
+			if wanted(session) {
+				found++
+				t.Run(fmt.Sprint(page.File, ":", session.Steps[0].Line), func(t *testing.T) { test(t, session) })
+			}
+		}
+	}
+	require.Positive(t, found, "no page has such a redis-cli block")
 }
 
 func TestExamplesInTheDocs(t *testing.T) {
-	repository := os.DirFS("..")
-	pages := []string{"README.md"}
-	require.NoError(t, fs.WalkDir(repository, "docs", func(file string, _ fs.DirEntry, err error) error {
-		if path.Ext(file) == ".md" {
-			pages = append(pages, file)
-		}
-		return err
-	}))
-	commands := 0
-	for _, page := range pages {
-		text, err := fs.ReadFile(repository, page)
-		require.NoError(t, err)
-		script, err := transcript.ParseMarkdown(page, string(text))
-		require.NoError(t, err)
-		commands += len(script.Steps)
-		t.Run(page, func(t *testing.T) { script.Replay(t, servertest.Epoll) })
-	}
-	require.Positive(t, commands, "no page has a redis-cli block")
+	eachSessionInTheDocs(t,
+		func(*transcript.Transcript) bool { return true },
+		func(t *testing.T, session *transcript.Transcript) { session.Replay(t, servertest.Epoll) })
+}
+
+func TestAnswersAreTrueOfRedis(t *testing.T) {
+	eachSessionInTheDocs(t,
+		func(session *transcript.Transcript) bool { return session.IsAnswer && session.SuitsRedis() },
+		func(t *testing.T, session *transcript.Transcript) { session.ReplayOnRedis(t) })
+}
+
+func TestMisconceptionsAreCheckedOnRedis(t *testing.T) {
+	eachSessionInTheDocs(t,
+		func(session *transcript.Transcript) bool { return session.File == "docs/guide/misconceptions.md" },
+		func(t *testing.T, session *transcript.Transcript) {
+			require.True(t, session.SuitsRedis())
+			for _, step := range session.Steps {
+				require.False(t, step.RedglassOnly, "line %d", step.Line)
+			}
+			session.ReplayOnRedis(t)
+		})
 }

@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/internal/servertest"
-	"github.com/redglass/redglass/internal/transcript"
 	"github.com/redglass/redglass/persist/disk"
 )
 
@@ -185,24 +183,5 @@ func TestTheAOFKeepsUpWithDebug(t *testing.T) {
 		digest := send(c, requests+";DEBUG DIGEST")
 		c.Check("+OK", "DEBUG", "LOADAOF")
 		assert.Equal(t, digest, send(c, "DEBUG DIGEST"), "%.50s", requests)
-	}
-}
-
-// The docs' other examples run on a server with the default settings, which refuses DEBUG.
-func TestExamplesOfDebugInTheDocs(t *testing.T) {
-	for _, page := range []string{"operating.md", "guide/dict.md"} {
-		text, err := os.ReadFile("../../docs/" + page)
-		require.NoError(t, err)
-		blocks := regexp.MustCompile("(?s)```redis-cli debug\n(.*?)```").FindAllSubmatch(text, -1)
-		require.NotEmpty(t, blocks, page)
-		for _, block := range blocks {
-			script, err := transcript.Parse(page, string(block[1]))
-			require.NoError(t, err)
-			c := start(t, "--activerehashing", "no").Dial(t)
-			for _, step := range script.Steps {
-				got := transcript.Format(step.Args, c.Do(step.Args...))
-				assert.True(t, step.Accepts(got), "%s: %q\nwant:\n%sgot:\n%s", page, step.Args, step.Reply, got)
-			}
-		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/internal/servertest"
 )
 
@@ -14,24 +15,41 @@ import (
 func (tr Transcript) Replay(t testing.TB, transport servertest.Transport) {
 	t.Helper()
 	clock := new(servertest.Clock)
-	client := transport.StartWith(t, servertest.Setup{Clock: clock}).Dial(t)
+	server := transport.StartWith(t, servertest.Setup{Clock: clock, Settings: tr.Settings})
+	send := terminals(t, server.Addr.String())
 	for _, step := range tr.Steps {
 		clock.Advance(step.After)
-		tr.check(t, step, client.Do(step.Args...))
+		tr.check(t, step, send(step))
 	}
 }
 
-// ReplayOnRedis runs the transcript on a real Redis, to prove it right. It
-// skips a transcript in which time passes, since that clock cannot be moved.
-func (tr Transcript) ReplayOnRedis(t testing.TB, client *servertest.Client) {
+// SuitsRedis reports whether a real Redis can replay the transcript. Its clock cannot be moved.
+func (tr Transcript) SuitsRedis() bool {
+	return !tr.RedglassOnly && !slices.ContainsFunc(tr.Steps, func(s Step) bool { return s.After != 0 })
+}
+
+// ReplayOnRedis runs the transcript on a fresh Redis 7.4, to prove it right.
+func (tr Transcript) ReplayOnRedis(t testing.TB) {
 	t.Helper()
-	if slices.ContainsFunc(tr.Steps, func(s Step) bool { return s.After != 0 }) {
-		t.Skip("skipped: the transcript moves the clock")
+	if !tr.SuitsRedis() {
+		t.Skip("skipped: the transcript moves the clock, or is only for Redglass")
 	}
+	send := terminals(t, peer.Redis74.Serve(t, tr.Settings...))
 	for _, step := range tr.Steps {
-		if reply := client.Do(step.Args...); !step.RedglassOnly {
+		if reply := send(step); !step.RedglassOnly {
 			tr.check(t, step, reply)
 		}
+	}
+}
+
+// terminals returns a function that sends a step from its terminal, which connects when it is first used.
+func terminals(t testing.TB, addr string) func(Step) servertest.Reply {
+	clients := map[bool]*servertest.Client{}
+	return func(s Step) servertest.Reply {
+		if clients[s.Second] == nil {
+			clients[s.Second] = servertest.Dial(t, "tcp", addr)
+		}
+		return clients[s.Second].Do(s.Args...)
 	}
 }
 

@@ -17,8 +17,15 @@
 //	# (any order)      the lines of the reply may come in any order
 //	# (varies)         its strings and numbers may differ, but not its shape
 //	# (Redglass only)  real Redis gives another reply
+//	# (in terminal 2)  it is sent by a second client
 //
 // In a reply, three dots stand for any text, even many lines.
+//
+// The redis-cli blocks of a page are one session, on one server. But the answer to
+// each exercise starts afresh, and so does a block with a label after its fence:
+//
+//	debug            the server allows DEBUG, and its cron does not rehash
+//	redglass-only    real Redis is not asked
 package transcript
 
 import (
@@ -26,12 +33,18 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/redglass/redglass/internal/docpage"
 )
 
-// A Transcript is a session on one connection.
+// A Transcript is a session with one server.
 type Transcript struct {
 	File  string
 	Steps []Step
+
+	Settings     []string // that the server needs
+	IsAnswer     bool     // to an exercise
+	RedglassOnly bool
 }
 
 // A Step is one command and the reply that it should get.
@@ -44,6 +57,7 @@ type Step struct {
 	AnyOrder     bool
 	Varies       bool
 	RedglassOnly bool
+	Second       bool // terminal
 }
 
 var (
@@ -54,28 +68,35 @@ var (
 // Parse reads a transcript. The file's name is for messages.
 func Parse(file, text string) (Transcript, error) {
 	tr := Transcript{File: file}
+	err := tr.read(1, text)
+	return tr, err
+}
+
+// read adds the steps of a text that starts at the given line of the file.
+func (tr *Transcript) read(firstLine int, text string) error {
 	var next Step
+	earlier := len(tr.Steps)
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimRight(line, " \r")
 		var err error
 		switch command, note := promptLine.FindStringSubmatch(line), noteLine.FindStringSubmatch(line); {
 		case command != nil:
-			next.Line = i + 1
+			next.Line = firstLine + i
 			next.Args, err = splitCommand(command[1])
 			tr.Steps, next = append(tr.Steps, next), Step{}
 		case note != nil:
 			err = next.takeNote(note[1])
 		case isIgnored(line):
-		case len(tr.Steps) == 0:
+		case len(tr.Steps) == earlier:
 			err = fmt.Errorf("%q comes before any command", line)
 		default:
 			tr.Steps[len(tr.Steps)-1].Reply += line + "\n"
 		}
 		if err != nil {
-			return Transcript{}, fmt.Errorf("%s:%d: %w", file, i+1, err)
+			return fmt.Errorf("%s:%d: %w", tr.File, firstLine+i, err)
 		}
 	}
-	return tr, nil
+	return nil
 }
 
 func isIgnored(line string) bool { return line == "" || line[0] == '#' }
@@ -90,27 +111,51 @@ func (s *Step) takeNote(note string) (err error) {
 		s.Varies = true
 	case note == "Redglass only":
 		s.RedglassOnly = true
+	case note == "in terminal 2":
+		s.Second = true
 	default:
 		err = fmt.Errorf("unknown note %q", note)
 	}
 	return err
 }
 
-// ParseMarkdown reads all the redis-cli blocks of a page as one transcript.
-func ParseMarkdown(file, page string) (Transcript, error) {
-	// Everything else is blanked, which keeps the line numbers.
-	lines := strings.Split(page, "\n")
-	inBlock, indent := false, ""
-	for i, line := range lines {
-		lines[i] = ""
-		switch margin, _, _ := strings.Cut(line, "```"); {
-		case strings.TrimSpace(line) == "```redis-cli":
-			inBlock, indent = true, margin
-		case strings.TrimSpace(line) == "```":
-			inBlock = false
-		case inBlock:
-			lines[i] = strings.TrimPrefix(line, indent)
+// OnPage reads the sessions in the redis-cli blocks of a page.
+func OnPage(p docpage.Page) (sessions []*Transcript, err error) {
+	shared := map[int]*Transcript{} // by the answer that it is in
+	for _, b := range p.Blocks {
+		if b.Language != "redis-cli" {
+			continue
+		}
+		tr := shared[b.Answer]
+		if tr == nil || len(b.Labels) > 0 {
+			tr = &Transcript{File: p.File, IsAnswer: b.Answer > 0}
+			sessions = append(sessions, tr)
+		}
+		if len(b.Labels) == 0 {
+			shared[b.Answer] = tr
+		}
+		if err := tr.readBlock(b); err != nil {
+			return nil, err
 		}
 	}
-	return Parse(file, strings.Join(lines, "\n"))
+	return sessions, nil
+}
+
+func (tr *Transcript) readBlock(b docpage.Block) error {
+	for _, label := range b.Labels {
+		switch label {
+		case "debug":
+			tr.Settings = []string{"--enable-debug-command", "local", "--activerehashing", "no"}
+		case "redglass-only":
+			tr.RedglassOnly = true
+		default:
+			return fmt.Errorf("%s:%d: unknown label %q", tr.File, b.Line, label)
+		}
+	}
+	earlier := len(tr.Steps)
+	err := tr.read(b.Line+1, b.Text)
+	if err == nil && len(tr.Steps) == earlier {
+		return fmt.Errorf("%s:%d: the block has no command", tr.File, b.Line)
+	}
+	return err
 }

@@ -9,17 +9,20 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redglass/redglass/internal/docpage"
 	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/internal/servertest"
 )
 
-func TestParseMarkdown(t *testing.T) {
+func TestTheSessionsOfAPage(t *testing.T) {
 	page := strings.Join([]string{
 		"> A quotation, not a prompt.",
 		"```redis-cli",
 		`127.0.0.1:6379[2]> SET k "a b"`,
 		"OK",
 		"```",
+		"<details>", "```redis-cli", "> PING", "```", "</details>",
+		"```redis-cli debug redglass-only", "# (in terminal 2)", "> PING", "```",
 		"```sh",
 		"go run .",
 		"```",
@@ -32,12 +35,47 @@ func TestParseMarkdown(t *testing.T) {
 		`  2) "2"`,
 		"  ```",
 	}, "\r\n")
-	tr, err := ParseMarkdown("page.md", page)
+	sessions, err := OnPage(docpage.Parse("page.md", page))
 	require.NoError(t, err)
+	require.Len(t, sessions, 3)
 	assert.Equal(t, []Step{
 		{Line: 3, Args: []string{"SET", "k", "a b"}, Reply: "OK\n"},
-		{Line: 13, Args: []string{"TIME"}, Reply: "1) \"1\"\n2) \"2\"\n", After: 2 * time.Second, Varies: true},
-	}, tr.Steps)
+		{Line: 22, Args: []string{"TIME"}, Reply: "1) \"1\"\n2) \"2\"\n", After: 2 * time.Second, Varies: true},
+	}, sessions[0].Steps)
+	assert.Equal(t, &Transcript{File: "page.md", IsAnswer: true, Steps: []Step{{Line: 8, Args: []string{"PING"}}}}, sessions[1])
+	assert.Equal(t, []Step{{Line: 13, Args: []string{"PING"}, Second: true}}, sessions[2].Steps)
+	assert.Contains(t, sessions[2].Settings, "--enable-debug-command")
+	assert.Equal(t, []bool{false, true, false}, []bool{sessions[0].SuitsRedis(), sessions[1].SuitsRedis(), sessions[2].SuitsRedis()})
+}
+
+func TestABlockThatWouldEscapeTheReplayIsAMistake(t *testing.T) {
+	for page, want := range map[string]string{
+		"```redis-cli cluster\n> PING\n```":                 `f:1: unknown label "cluster"`,
+		"```redis-cli\n# PING\n```":                         `f:1: the block has no command`,
+		"```redis-cli\n> PING\n```\n```redis-cli\nGET\n```": `f:5: "GET" comes before any command`,
+	} {
+		_, err := OnPage(docpage.Parse("f", page))
+		assert.EqualError(t, err, want)
+	}
+}
+
+// A witness counts the failures of a test, and does not pass them on.
+type witness struct {
+	testing.TB
+	failures int
+}
+
+func (w *witness) Errorf(string, ...any) { w.failures++ }
+
+func TestAWrongReplyFailsTheReplay(t *testing.T) {
+	// The second terminal is in no transaction, so only its reply is wrong.
+	tr, err := Parse("f", "> MULTI\nOK\n# (in terminal 2)\n> PING\nQUEUED\n> PING\nQUEUED")
+	require.NoError(t, err)
+	w := &witness{TB: t}
+	tr.Replay(w, servertest.Epoll)
+	assert.Equal(t, 1, w.failures)
+	tr.ReplayOnRedis(w)
+	assert.Equal(t, 2, w.failures)
 }
 
 func TestParseNamesTheMistake(t *testing.T) {
