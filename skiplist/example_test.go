@@ -13,10 +13,9 @@ import (
 func Example_spans() {
 	l := drawnList()
 	defer l.env.mem.Close()
-	draw(l)
-	fmt.Println()
+	fmt.Println(picture(l))
 	l.Insert(35, []byte("X"))
-	draw(l)
+	fmt.Println(picture(l))
 	// Output:
 	// head -4-> D -2-|
 	// head -2-> B -2-> D -2-|
@@ -76,14 +75,16 @@ func drawnList() List {
 	return l
 }
 
-// draw prints each level's links with their spans, from the top down.
-func draw(l List) {
+// picture has each level's links with their spans, from the top down.
+func picture(l List) string {
+	var b strings.Builder
 	for i := int(l.height) - 1; i >= 0; i-- {
-		var b strings.Builder
+		b.WriteString("head")
 		link := l.node(l.head).levels()[i]
 		for ; link.forward != arena.Nil; link = l.node(link.forward).levels()[i] {
 			fmt.Fprintf(&b, " -%d-> %s", link.span, l.node(link.forward).Member())
 		}
-		fmt.Printf("head%s -%d-|\n", &b, link.span)
+		fmt.Fprintf(&b, " -%d-|\n", link.span)
 	}
+	return b.String()
 }

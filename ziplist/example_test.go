@@ -44,13 +44,7 @@ func Example_cascadeUpdate() {
 	defer mem.Close()
 	ref := ziplist.New(mem)
 	list := ziplist.At(mem, &ref)
-	printSizes := func() {
-		var sizes []ziplist.Pos
-		for z, p := list.View(), ziplist.First; p != z.End(); p = z.Next(p) {
-			sizes = append(sizes, z.Next(p)-p)
-		}
-		fmt.Println(sizes)
-	}
+	printSizes := func() { fmt.Println(entrySizes(list.View())) }
 
 	for _, length := range []int{250, 250, 250, 8, 8} {
 		list.Append(text(strings.Repeat("x", length)))
@@ -64,6 +58,13 @@ func Example_cascadeUpdate() {
 	// [253 253 253 10 10]
 	// [300 257 257 257 14 10]
 	// [253 257 257 14 10]
+}
+
+func entrySizes(z ziplist.Ziplist) (sizes []ziplist.Pos) {
+	for p := ziplist.First; p != z.End(); p = z.Next(p) {
+		sizes = append(sizes, z.Next(p)-p)
+	}
+	return sizes
 }
 
 // A small hash is a ziplist of fields and values by turns.
