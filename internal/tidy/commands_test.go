@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "rewrite the tables in docs/commands.md"
 
 // A commandDoc is what COMMAND DOCS says of a command. Only a running server has
 // the whole table, since some commands are declared beside the state they use.
-type commandDoc struct{ group, usage, summary string }
+type commandDoc struct{ name, group, usage, summary string }
 
 func commandDocs(t *testing.T) []commandDoc {
 	t.Helper()
@@ -33,7 +33,7 @@ func readDocs(commands servertest.Reply) (docs []commandDoc) {
 		// A command such as CONFIG is nothing without a subcommand, but COMMAND is.
 		if doc["subcommands"].Elems == nil || name == "COMMAND" {
 			usage := strings.TrimSpace(name + " " + syntaxOfAll(doc["arguments"], " "))
-			docs = append(docs, commandDoc{doc["group"].Text, usage, doc["summary"].Text})
+			docs = append(docs, commandDoc{name, doc["group"].Text, usage, doc["summary"].Text})
 		}
 		docs = append(docs, readDocs(doc["subcommands"])...)
 	}
@@ -88,7 +88,7 @@ func TestCommandDocsGiveBackTheDeclaredSyntax(t *testing.T) {
 	docs := commandDocs(t)
 	for _, spec := range command.NewTable().Specs() {
 		if spec.Subcommands == nil {
-			assert.True(t, slices.Contains(docs, commandDoc{spec.Group, spec.Usage(), spec.Summary}), spec.Usage())
+			assert.True(t, slices.Contains(docs, commandDoc{strings.ToUpper(spec.Name), spec.Group, spec.Usage(), spec.Summary}), spec.Usage())
 		}
 	}
 }

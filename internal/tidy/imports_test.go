@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/internal/docpage"
 )
 
 const (
@@ -44,7 +46,7 @@ func importsOf(t *testing.T, file string) (imports []string) {
 
 func TestEveryPackageIsOnTheMap(t *testing.T) {
 	var folders []string
-	for _, file := range filesEndingIn(t, ".go") {
+	for _, file := range docpage.Files(t, ".go") {
 		folders = append(folders, path.Dir(file))
 	}
 	slices.Sort(folders)
@@ -56,7 +58,7 @@ func TestEveryPackageIsOnTheMap(t *testing.T) {
 // out of the server.
 func TestImportsPointDown(t *testing.T) {
 	layers := packagesUnder(t, inTheServer)
-	for _, file := range filesEndingIn(t, ".go") {
+	for _, file := range docpage.Files(t, ".go") {
 		layer := slices.Index(layers, path.Dir(file))
 		if layer < 0 || strings.HasSuffix(file, "_test.go") {
 			continue
@@ -70,7 +72,7 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestEventLoopKnowsNothingOfTheServer(t *testing.T) {
-	for _, file := range filesEndingIn(t, ".go") {
+	for _, file := range docpage.Files(t, ".go") {
 		if path.Dir(file) == "server/eventloop" && !strings.HasSuffix(file, "_test.go") {
 			assert.NotContains(t, strings.Join(importsOf(t, file), " "), module, file)
 		}
@@ -78,7 +80,7 @@ func TestEventLoopKnowsNothingOfTheServer(t *testing.T) {
 }
 
 func TestUnsafeIsConfined(t *testing.T) {
-	for _, file := range filesEndingIn(t, ".go") {
+	for _, file := range docpage.Files(t, ".go") {
 		if slices.Contains(importsOf(t, file), "unsafe") {
 			assert.Contains(t, []string{"arena", "persist/fork", "server/eventloop"}, path.Dir(file), "%s imports unsafe", file)
 		}

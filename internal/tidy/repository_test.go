@@ -16,24 +16,6 @@ import (
 // root is the repository. Every other path here is relative to it.
 const root = "../.."
 
-// filesEndingIn leaves out the folders that the go command does.
-func filesEndingIn(t *testing.T, suffix string) (files []string) {
-	t.Helper()
-	require.NoError(t, fs.WalkDir(os.DirFS(root), ".", func(file string, entry fs.DirEntry, err error) error {
-		switch name := path.Base(file); {
-		case err != nil:
-			return err
-		case entry.IsDir() && file != "." && (name[0] == '.' || name[0] == '_' || name == "testdata"):
-			return fs.SkipDir
-		case !entry.IsDir() && strings.HasSuffix(name, suffix):
-			files = append(files, file)
-		}
-		return nil
-	}))
-	require.NotEmpty(t, files)
-	return files
-}
-
 func exists(file string) bool {
 	_, err := fs.Stat(os.DirFS(root), path.Clean(file))
 	return err == nil
@@ -57,14 +39,12 @@ func parse(t *testing.T, file string, mode parser.Mode) *ast.File {
 
 // declarations returns the names that a Go file declares at its top level. A
 // method or a field is there twice: alone, and as Type.name.
-func declarations(t *testing.T, file string) (names []string) {
-	t.Helper()
+func declarations(tree *ast.File) (names []string) {
 	members := func(owner string, idents ...*ast.Ident) {
 		for _, ident := range idents {
 			names = append(names, ident.Name, owner+"."+ident.Name)
 		}
 	}
-	tree := parse(t, file, 0)
 	ast.Inspect(tree, func(node ast.Node) bool {
 		switch n := node.(type) {
 		case *ast.File, *ast.GenDecl:
