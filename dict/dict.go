@@ -23,6 +23,15 @@
 // Meanwhile a lookup tries both tables, and new entries (F) go to ht[1], so
 // ht[0] only drains. When it is empty, ht[1] takes its place. See rehash.go.
 //
+// # Reading the code
+//
+// Read this file as far as Delete, then rehash.go and scan.go. The rest can wait,
+// and a call with prefetch in its name changes nothing but speed.
+//
+// Memory comes from an arena, which needs no study. An arena.Ref is a pointer,
+// and arena.Nil the null one. Alloc and Make are malloc, and Free is free. Bytes
+// follows a Ref, and At, Inside, View and Slice cast what is there to a type.
+//
 // # Where we depart from Redis
 //
 //   - An entry is one allocation, with its key and value inside (entry.go).
@@ -77,23 +86,25 @@ type Dict struct {
 	*header
 }
 
+// A header is the dict itself: Redis's struct dict.
 type header struct {
 	ht        [2]table // ht[1] has no buckets unless a rehash is under way
-	rehashidx int32    // buckets of ht[0] below this are empty; notRehashing if none is
+	rehashidx int32    // buckets of ht[0] below this have been moved; or notRehashing
 	deepest   int32    // a chain that Random found too long for its grid, since the last rehash
 }
 
+// A table is Redis's dictht.
 type table struct {
-	buckets  arena.Ref // to sizemask+1 Refs
-	sizemask uint32
-	used     uint32
+	buckets  arena.Ref // to an array of Refs, each the first entry of a chain
+	sizemask uint32    // the number of buckets, less one
+	used     uint32    // the number of entries
 }
 
 const (
 	notRehashing = -1
 	minBuckets   = 4
 	maxBuckets   = 1 << 31
-	refSize      = 4
+	refSize      = 4 // bytes
 )
 
 // New allocates an empty dict.
@@ -109,29 +120,7 @@ func (env *Env) NewFor(entries int) arena.Ref {
 // At returns the dict that New allocated at ref.
 func (env *Env) At(ref arena.Ref) Dict { return Dict{env, arena.At[header](env.mem, ref)} }
 
-// Free frees the dict at ref and its entries. Each is shown to release first,
-// unless that is nil.
-func (env *Env) Free(ref arena.Ref, release func(Entry)) {
-	d := env.At(ref)
-	if d.Len() > 0 { // or DeleteSome has been through all the buckets already
-		for e := range d.All() {
-			env.freeEntry(e, release)
-		}
-	}
-	for _, t := range d.tables() {
-		env.mem.Free(t.buckets)
-	}
-	env.mem.Free(ref)
-}
-
-func (env *Env) freeEntry(e Entry, release func(Entry)) {
-	if release != nil {
-		release(e)
-	}
-	env.mem.Free(e.ref)
-}
-
-// newTable returns the smallest table that has the given number of buckets.
+// newTable returns an empty table, with the given number of buckets rounded up to a power of two.
 func (env *Env) newTable(buckets int) table {
 	size := 1 << bits.Len(uint(min(max(buckets, minBuckets), maxBuckets)-1))
 	return table{buckets: env.mem.AllocZero(size * refSize), sizemask: uint32(size - 1)}
@@ -142,23 +131,6 @@ func (t *table) size() int { return int(t.sizemask) + 1 }
 // Len is the number of entries.
 func (d Dict) Len() int { return int(d.ht[0].used) + int(d.ht[1].used) }
 
-// Overhead is the bytes that the dict takes apart from its entries.
-func (d Dict) Overhead() int {
-	bytes := arena.SizeOf[header]()
-	for _, t := range d.tables() {
-		bytes += len(d.env.mem.Bytes(t.buckets))
-	}
-	return bytes
-}
-
-// Reserve gives a dict that is empty a table that can take so many entries.
-func (d Dict) Reserve(entries int) {
-	if d.Len() == 0 && !d.Rehashing() {
-		d.env.mem.Free(d.ht[0].buckets)
-		d.ht[0] = d.env.newTable(entries)
-	}
-}
-
 // tables returns the tables in use: one, or two during a rehash.
 func (d Dict) tables() []table {
 	if d.Rehashing() {
@@ -167,10 +139,12 @@ func (d Dict) tables() []table {
 	return d.ht[:1]
 }
 
+// buckets returns a table's array. It may be longer than the table's size.
 func (d Dict) buckets(t *table) []arena.Ref {
 	return arena.Slice[arena.Ref](d.env.mem.Bytes(t.buckets))
 }
 
+// bucket is &buckets[hash&sizemask].
 func (d Dict) bucket(t *table, hash uint32) *arena.Ref {
 	return arena.Inside[arena.Ref](d.env.mem, t.buckets, uintptr(hash&t.sizemask)*refSize)
 }
@@ -189,8 +163,26 @@ func (d Dict) chain(head arena.Ref) iter.Seq[Entry] {
 	}
 }
 
+// Find returns key's entry. Like each operation, it first does its share of any rehash.
+func (d Dict) Find(key []byte) (Entry, bool) {
+	d.RehashStep()
+	return d.Peek(key)
+}
+
+// Peek is Find, but changes nothing.
+func (d Dict) Peek(key []byte) (Entry, bool) {
+	link, _ := d.seek(d.env.hash(key), key)
+	if *link == arena.Nil {
+		return Entry{}, false
+	}
+	return EntryAt(d.env.mem, *link), true
+}
+
 // seek finds the link that points to key's entry, and the table that it is in.
 // If there is no such key, the link is the Nil at the end of a chain.
+//
+// A *link* is the place where a Ref is kept: a bucket, or the next field of the
+// entry before. To write to it is to take the entry out, wherever in the chain it is.
 func (d Dict) seek(hash uint32, key []byte) (*arena.Ref, *table) {
 	link := d.env.seekInChain(d.bucket(&d.ht[0], hash), key)
 	if *link != arena.Nil || !d.Rehashing() {
@@ -208,21 +200,6 @@ func (env *Env) seekInChain(link *arena.Ref, key []byte) *arena.Ref {
 		link = e.next()
 	}
 	return link
-}
-
-// Find returns key's entry.
-func (d Dict) Find(key []byte) (Entry, bool) {
-	d.RehashStep()
-	return d.Peek(key)
-}
-
-// Peek is Find, but changes nothing.
-func (d Dict) Peek(key []byte) (Entry, bool) {
-	link, _ := d.seek(d.env.hash(key), key)
-	if *link == arena.Nil {
-		return Entry{}, false
-	}
-	return EntryAt(d.env.mem, *link), true
 }
 
 // Add returns key's entry. If there was none, it makes one with room for a
@@ -246,7 +223,8 @@ func (d Dict) Link(e Entry) {
 
 func (d Dict) insert(hash uint32, e Entry) {
 	d.growIfCrowded()
-	d.push(&d.ht[len(d.tables())-1], hash, e)
+	newest := &d.ht[len(d.tables())-1] // during a rehash, ht[1]
+	d.push(newest, hash, e)
 }
 
 // push puts e at the head of its chain in t.
@@ -299,35 +277,48 @@ func (d Dict) Resize(e Entry, valueLen int) Entry {
 func (d Dict) All() iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		d.env.walking = append(d.env.walking, d.header)
-		_ = d.walk(&d.ht[0], yield) && d.Rehashing() && d.walk(&d.ht[1], yield)
+		if finished := d.walk(&d.ht[0], yield); finished && d.Rehashing() {
+			d.walk(&d.ht[1], yield)
+		}
 		d.env.walking = d.env.walking[:len(d.env.walking)-1]
 	}
 }
 
-// walk goes down many chains side by side, so that they can wait for memory together.
-// Each round yields the entries that the round before asked for, and asks for those that
-// follow them, and for the heads of as many more chains as there is room for.
-func (d Dict) walk(t *table, yield func(Entry) bool) (finished bool) {
-	var rounds [2]wave
-	ready, coming := &rounds[0], &rounds[1]
-	for buckets := d.buckets(t)[:t.size()]; len(buckets) > 0 || ready.len > 0; ready, coming = coming, ready {
-		coming.len = 0
-		more := min(len(buckets), waveSize-ready.len)
-		for _, head := range buckets[:more] {
-			coming.add(head)
-		}
-		buckets = buckets[more:]
-		for _, ref := range ready.all() {
-			coming.add(*EntryAt(d.env.mem, ref).next())
-		}
-		for _, ref := range coming.all() {
-			d.env.mem.Prefetch(ref)
-		}
-		for _, ref := range ready.all() {
-			if !yield(EntryAt(d.env.mem, ref)) {
-				return false
-			}
+// Free frees the dict at ref and its entries. Each is shown to release first,
+// unless that is nil.
+func (env *Env) Free(ref arena.Ref, release func(Entry)) {
+	d := env.At(ref)
+	if d.Len() > 0 { // or DeleteSome has been through all the buckets already
+		for e := range d.All() {
+			env.freeEntry(e, release)
 		}
 	}
-	return true
+	for _, t := range d.tables() {
+		env.mem.Free(t.buckets)
+	}
+	env.mem.Free(ref)
+}
+
+func (env *Env) freeEntry(e Entry, release func(Entry)) {
+	if release != nil {
+		release(e)
+	}
+	env.mem.Free(e.ref)
+}
+
+// Overhead is the bytes that the dict takes apart from its entries.
+func (d Dict) Overhead() int {
+	bytes := arena.SizeOf[header]()
+	for _, t := range d.tables() {
+		bytes += len(d.env.mem.Bytes(t.buckets))
+	}
+	return bytes
+}
+
+// Reserve gives a dict that is empty a table that can take so many entries.
+func (d Dict) Reserve(entries int) {
+	if d.Len() == 0 && !d.Rehashing() {
+		d.env.mem.Free(d.ht[0].buckets)
+		d.ht[0] = d.env.newTable(entries)
+	}
 }

@@ -208,3 +208,32 @@ func (d Dict) PrefetchChains() {
 		d.env.mem.Prefetch(head)
 	}
 }
+
+// walk yields the entries of a table, for All. It goes down many chains side by side,
+// so that they can wait for memory together. Each round yields the entries that the
+// round before asked for, and asks for those that follow them, and for the heads of
+// as many more chains as there is room for.
+func (d Dict) walk(t *table, yield func(Entry) bool) (finished bool) {
+	var rounds [2]wave
+	ready, coming := &rounds[0], &rounds[1]
+	for buckets := d.buckets(t)[:t.size()]; len(buckets) > 0 || ready.len > 0; ready, coming = coming, ready {
+		coming.len = 0
+		more := min(len(buckets), waveSize-ready.len)
+		for _, head := range buckets[:more] {
+			coming.add(head)
+		}
+		buckets = buckets[more:]
+		for _, ref := range ready.all() {
+			coming.add(*EntryAt(d.env.mem, ref).next())
+		}
+		for _, ref := range coming.all() {
+			d.env.mem.Prefetch(ref)
+		}
+		for _, ref := range ready.all() {
+			if !yield(EntryAt(d.env.mem, ref)) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -26,22 +26,28 @@ const (
 // Rehashing reports whether entries are on their way to a new table.
 func (d Dict) Rehashing() bool { return d.rehashidx != notRehashing }
 
+// growIfCrowded runs before each insert. It is Redis's _dictExpandIfNeeded.
 func (d Dict) growIfCrowded() {
 	switch size, env := d.ht[0].size(), d.env; {
 	case d.Len() < size*growAt || size == maxBuckets:
+		// There is room, or there is no larger table.
 	case d.Len() < size*growAtWithChild && env.ChildRunning:
+		// Wait: each page that the rehash wrote to would be copied.
 	case float64(d.Len()) < float64(size)*growAtMaxMemory && size >= costlyTable && !env.mem.HasRoomFor(2*size*refSize):
+		// Wait: the new table would pass maxmemory.
 	default:
 		d.startRehash(d.Len() + 1)
 	}
 }
 
+// shrinkIfSparse runs after each delete.
 func (d Dict) shrinkIfSparse() {
 	if size := d.ht[0].size(); d.Len()*shrinkBelow < size && size > minBuckets && !d.env.ChildRunning {
 		d.startRehash(size / shrinkBy)
 	}
 }
 
+// startRehash only allocates the new table. Nothing moves yet.
 func (d Dict) startRehash(buckets int) {
 	if !d.Rehashing() {
 		d.ht[1], d.rehashidx = d.env.newTable(buckets), 0
@@ -65,10 +71,11 @@ func (d Dict) Rehash(n int) (more bool) {
 	return d.Rehashing()
 }
 
-// moveBucket moves the next chain of ht[0] to ht[1].
+// moveBucket moves the next chain of ht[0] to ht[1], and ends the rehash if that
+// was the last. It is one step of Redis's dictRehash.
 func (d Dict) moveBucket() {
 	if slices.Contains(d.env.walking, d.header) {
-		return
+		return // or All would meet the moved entries twice
 	}
 	from, to := &d.ht[0], &d.ht[1]
 	buckets := d.buckets(from)[:from.size()]
@@ -88,7 +95,7 @@ func (d Dict) moveBucket() {
 	}
 	if from.used == 0 {
 		d.env.mem.Free(from.buckets)
-		*d.header = header{ht: [2]table{*to}, rehashidx: notRehashing}
-		d.shrinkIfSparse() // deletes may have outrun the rehash
+		*d.header = header{ht: [2]table{*to}, rehashidx: notRehashing} // ht[1] becomes ht[0]
+		d.shrinkIfSparse()                                             // deletes may have outrun the rehash
 	}
 }

@@ -42,6 +42,8 @@ func (d Dict) Scan(cursor uint32, visit func(Entry)) uint32 {
 			visit(e)
 		}
 		cursor = nextCursor(cursor, large.sizemask)
+		// The bits that only the larger table uses are 0 again once all their values have had a turn.
+		// With one table there are no such bits, and this loop runs once.
 		if cursor&(large.sizemask^small.sizemask) == 0 {
 			return cursor
 		}
@@ -49,6 +51,7 @@ func (d Dict) Scan(cursor uint32, visit func(Entry)) uint32 {
 }
 
 // nextCursor adds one at the highest bit of the mask, and carries downwards.
+// The bits above the mask are set first, so that the carry runs through them to it.
 func nextCursor(cursor, sizemask uint32) uint32 {
 	return bits.Reverse32(bits.Reverse32(cursor|^sizemask) + 1)
 }

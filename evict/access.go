@@ -18,12 +18,13 @@ type Access uint32
 
 const lruClockMask = 1<<24 - 1
 
+// counted packs the two fields of LFU or TinyLFU.
 func counted(time uint32, count int) Access { return Access(uint16(time))<<8 | Access(count) }
 
 func (a Access) time() uint32 { return uint32(a >> 8) }
 func (a Access) count() int   { return int(uint8(a)) }
 
-// age is how far a clock has gone on since a's time.
+// age is how far a clock has gone on since a's time. In 16 bits, that is right across a wrap too.
 func (a Access) age(now uint32) int { return int(uint16(now - a.time())) }
 
 // Created returns the access field of a new key.
@@ -45,6 +46,7 @@ func (e *Evictor) Used(a Access) Access {
 	return Access(e.seconds)
 }
 
+// countUse lets the counter decay for the time that the key lay idle, and then raises it.
 func (e *Evictor) countUse(a Access) Access {
 	if e.settings.Policy.By == TinyLFU {
 		return e.tiny.with(e.tiny.count(a) + quarters)

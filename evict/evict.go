@@ -20,6 +20,13 @@
 //	[40  7]         12 88 61    [88 61 40 12]          88
 //	[61 40 12]       3  9  5    [61 40 12  9]          61, though the sample was all young keys
 //
+// # Reading the code
+//
+// Read policy.go, access.go and lfu.go, then pool.go, then Evict and rank here. The package
+// never sees the keyspace, only the Keys interface; the example has one made of a map.
+// tinylfu.go and sketch.go are no part of Redis, and can wait. Only they use the arena, as
+// malloc and free.
+//
 // # Where we depart from Redis
 //
 //   - A key that has been used since it entered the pool is passed over. Redis evicts it.
@@ -118,11 +125,11 @@ func (e *Evictor) Evict(keys Keys) bool {
 	if e.settings.Policy.By == Nothing {
 		return false
 	}
-	hurried := e.sampledAt == e.now
+	hurried := e.sampledAt == e.now // the last sample was in this very millisecond
 	if !hurried {
 		e.populate(keys)
 	}
-	for !e.evictBest(keys) {
+	for !e.evictBest(keys) { // that candidate was out of date, or the pool is empty
 		if !e.populate(keys) {
 			return false
 		}
@@ -176,11 +183,11 @@ func (e *Evictor) rank(k *Key) uint64 {
 		return uint64(e.random.Uint32())
 	case TTL:
 		return uint64(math.MaxInt64 - k.Deadline)
-	case LFU:
+	case LFU: // the lower counter first; the low bits break a tie
 		return uint64(maxCounter-e.counter(k.Access))<<32 | uint64(k.Access.age(e.minutes))
 	case TinyLFU:
 		return uint64(maxCounter-e.tiny.count(k.Access))<<32 | uint64(k.Access.age(e.tiny.clock))
-	default:
+	default: // LRU and LRM
 		return uint64(e.IdleSeconds(k.Access))
 	}
 }

@@ -24,6 +24,7 @@ func (p *pool) offer(c Candidate) {
 	} else if c.Rank <= p.entries[PoolSize-1].Rank {
 		return
 	}
+	// One step of an insertion sort, from the last place, which is free or the worst's.
 	i := p.len - 1
 	for ; i > 0 && p.entries[i-1].Rank < c.Rank; i-- {
 		p.entries[i] = p.entries[i-1]

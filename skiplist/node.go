@@ -23,13 +23,14 @@ type tower struct {
 	levels   [maxHeight]level
 }
 
+// A level is one link.
 type level struct {
-	forward arena.Ref
-	span    uint32
+	forward arena.Ref // the next node that is this high, or Nil
+	span    uint32    // how many steps at level 0 lead there
 }
 
 const (
-	levelsAt  = 12
+	levelsAt  = 12 // bytes: the score and backward
 	levelSize = 8
 )
 
@@ -40,6 +41,7 @@ func (env *Env) newNode(score float64, member []byte, height int) Node {
 	return n
 }
 
+// node and tower both follow a Ref: to the whole node, and to just the part that a search reads.
 func (l List) node(ref arena.Ref) Node    { return Node{dict.EntryAt(l.env.mem, ref)} }
 func (l List) tower(ref arena.Ref) *tower { return dict.ValueAt[tower](l.env.mem, ref) }
 func (n Node) levels() []level            { return arena.Slice[level](n.Value()[levelsAt:]) }

@@ -57,15 +57,16 @@ type path struct {
 // search finds the path to a bound.
 func (l List) search(b *Bound, p *path) { l.searchDownTo(0, b, p) }
 
-// searchDownTo is search, but stops at the end of the given level.
+// searchDownTo is search, but stops at the end of the given level. At each level it goes
+// forward while the next node is before the bound, and adds up the spans that it takes.
 func (l List) searchDownTo(lowest int, b *Bound, p *path) {
 	ref, at, position := l.head, l.tower(l.head), uint32(0)
-	overshoot := arena.Nil // known to be past the bound: no need to look again
+	overshoot := arena.Nil // where to stop: the end, and later the nearest node that is known to be past the bound
 	for i := int(l.height) - 1; i >= lowest; i-- {
 		for link := at.levels[i]; link.forward != overshoot; link = at.levels[i] {
 			next := l.tower(link.forward)
 			before := next.score < b.Score
-			if !b.ScoreDecides(next.score) {
+			if !b.ScoreDecides(next.score) { // only then is the member read
 				before = l.precedes(link.forward, b)
 			}
 			if !before {

@@ -30,6 +30,16 @@
 //	level 1   head -----2----> B -----2----> X -1-> D    cut in two at X
 //	level 0   head -1-> A -1-> B -1-> C -1-> X -1-> D
 //
+// # Reading the code
+//
+// Read node.go, then searchDownTo in search.go, then link and unlink here.
+// prefetch.go and memory.go change no result.
+//
+// Memory comes from an arena, which needs no study. An arena.Ref is a pointer,
+// and arena.Nil the null one. Make is malloc, and Free is free. At, View and
+// Slice cast bytes to a type. Of a dict.Entry it is enough to know that it is one
+// allocation, which holds a key and a value.
+//
 // # Where we depart from Redis
 //
 //   - A node is laid out as a dict entry, whose key is the member. A sorted set
@@ -68,6 +78,7 @@ type List struct {
 	*header
 }
 
+// A header is the list itself: Redis's zskiplist.
 type header struct {
 	head   arena.Ref // a node of full height that holds no member
 	tail   arena.Ref // the last node, or the head
@@ -103,21 +114,26 @@ func (l List) Insert(score float64, member []byte) Node {
 	return n
 }
 
+// link puts a node in its place. It is Redis's zslInsert.
 func (l List) link(n Node) {
 	var p path
 	l.search(new(n.place()), &p)
 	levels := n.levels()
+	// If n is the highest node yet, the head gets new levels, whose links span the whole list.
 	for ; int(l.height) < len(levels); l.height++ {
 		top := &l.tower(l.head).levels[l.height]
 		*top = level{span: l.length}
 		p.links[l.height], p.positions[l.height] = top, 0
 	}
 
+	// Cut each link that n reaches. Between the start of that link and n lie the nodes that
+	// the search skipped on the levels below. In the picture, at level 1, that is C alone.
 	for i := range levels {
 		cut, skipped := p.links[i], p.positions[0]-p.positions[i]
 		levels[i] = level{forward: cut.forward, span: cut.span - skipped}
 		*cut = level{forward: n.Ref(), span: skipped + 1}
 	}
+	// The higher links pass over one more node.
 	for _, over := range p.links[len(levels):l.height] {
 		over.span++
 	}
@@ -156,6 +172,7 @@ func (l List) UnlinkRange(rank, count int, unlinked func(Node)) {
 // unlink takes out n, which p leads to. Afterwards p leads to the next node.
 func (l List) unlink(n Node, p *path) {
 	levels := n.levels()
+	// Join each link into n with the link out of it.
 	for i, out := range levels {
 		*p.links[i] = level{forward: out.forward, span: p.links[i].span + out.span - 1}
 	}
@@ -163,6 +180,7 @@ func (l List) unlink(n Node, p *path) {
 		over.span--
 	}
 	*l.backwardOf(levels[0].forward) = l.tower(n.Ref()).backward
+	// Drop any levels that only n was on.
 	for top := &l.tower(l.head).levels; l.height > 1 && top[l.height-1].forward == arena.Nil; {
 		l.height--
 	}
@@ -173,7 +191,7 @@ func (l List) unlink(n Node, p *path) {
 func (l List) SetScore(n Node, score float64) {
 	prev, next := l.tower(n.Ref()).backward, n.levels()[0].forward
 	if (prev == l.head || l.tower(prev).score < score) && (next == arena.Nil || score < l.tower(next).score) {
-		l.tower(n.Ref()).score = score
+		l.tower(n.Ref()).score = score // it is still between its neighbours
 		return
 	}
 	l.Unlink(n)

@@ -56,6 +56,7 @@ func (s Stored) Splice(p Pos, remove int, values ...scalar.Value) {
 		sizeBefore = int(p - z.Prev(p))
 	}
 
+	// Measure the new entries. lastSize ends as that of whichever entry will be before the follower.
 	var room [2]body
 	bodies, added, lastSize := room[:len(values)], 0, sizeBefore
 	for i, v := range values {
@@ -64,6 +65,7 @@ func (s Stored) Splice(p Pos, remove int, values ...scalar.Value) {
 		added += lastSize
 	}
 
+	// The follower's prevlen must hold lastSize, and may need another width. Both are 0 if there is no follower.
 	oldWidth, newWidth := 0, 0
 	if follower != z.End() {
 		oldWidth, newWidth = z.prevlenWidthAt(follower), prevlenWidth(lastSize)
@@ -72,18 +74,21 @@ func (s Stored) Splice(p Pos, remove int, values ...scalar.Value) {
 		}
 	}
 
+	// Move the rest of the ziplist once, and write the entries into the gap. Then p is at the follower.
 	oldLast, oldSize := z.Last(), len(z)
 	z = s.resizeGap(z, p, int(follower-p)+oldWidth, added+newWidth)
 	for i := range bodies {
 		next := z.putEntry(p, sizeBefore, &bodies[i])
 		p, sizeBefore = next, int(next-p)
 	}
+
+	// Mend zltail, the follower's prevlen, any after that, and zllen.
 	switch {
 	case newWidth == 0: // no follower
 		z.setLast(p - Pos(lastSize))
 	case follower == oldLast:
 		z.setLast(p)
-	default:
+	default: // the last entry has moved with the rest
 		z.setLast(oldLast + Pos(len(z)-oldSize))
 	}
 	if newWidth != 0 {
@@ -92,7 +97,6 @@ func (s Stored) Splice(p Pos, remove int, values ...scalar.Value) {
 	if newWidth != oldWidth {
 		z = s.cascade(z, p)
 	}
-
 	if n := z.zllen(); n != unknownLen {
 		z.setLen(n + len(values) - remove)
 	} else if remove > len(values) {
@@ -100,7 +104,8 @@ func (s Stored) Splice(p Pos, remove int, values ...scalar.Value) {
 	}
 }
 
-// resizeGap turns the oldLen bytes at p into newLen bytes of any content.
+// resizeGap turns the oldLen bytes at p into newLen bytes of any content. It moves the
+// ziplist to another allocation if it must.
 func (s Stored) resizeGap(z Ziplist, p Pos, oldLen, newLen int) Ziplist {
 	if newLen == oldLen {
 		return z
@@ -138,7 +143,7 @@ func (s Stored) cascade(z Ziplist, changed Pos) Ziplist {
 	p := z.Next(changed)
 	prevSize := int(p - changed)
 
-	widen := 0
+	widen := 0 // how many entries must
 	for q, size := p, prevSize; q != z.End() && z.prevlenWidthAt(q) < prevlenWidth(size); widen++ {
 		next := z.Next(q)
 		q, size = next, int(next-q)+growth

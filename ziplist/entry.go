@@ -39,6 +39,7 @@ func prevlenWidth(size int) int {
 	return wideWidth
 }
 
+// prevlenWidthAt goes by the first byte, which is either a size below 254 or wideMarker.
 func (z Ziplist) prevlenWidthAt(p Pos) int { return prevlenWidth(int(z[p])) }
 
 func (z Ziplist) prevlen(p Pos) int {
@@ -64,13 +65,13 @@ func (z Ziplist) locate(p Pos) (encoding byte, content, next Pos) {
 	p += Pos(z.prevlenWidthAt(p))
 	encoding = z[p]
 	switch {
-	case encoding < string14:
+	case encoding < string14: // string6, whose encoding is its length
 		return encoding, p + 1, p + 1 + Pos(encoding)
 	case encoding >= firstIntEncoding:
 		return encoding, p + 1, p + 1 + Pos(intWidth(encoding))
-	case encoding < string32:
+	case encoding < string32: // string14
 		return encoding, p + 2, p + 2 + Pos(binary.BigEndian.Uint16(z[p:])&(1<<14-1))
-	default:
+	default: // string32
 		return encoding, p + 5, p + 5 + Pos(binary.BigEndian.Uint32(z[p+1:]))
 	}
 }

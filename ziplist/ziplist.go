@@ -34,6 +34,15 @@
 // Finding an entry means walking to it, and a change moves all the bytes after
 // it. For a few hundred entries in a few cache lines that is no slower than a
 // hash table, and much smaller. A change can also *cascade*: see edit.go.
+//
+// # Reading the code
+//
+// Read locate and Read in entry.go, then Prev here, then edit.go. A scalar.Value
+// is a string, held as its bytes or as the integer that they spell.
+//
+// Only edit.go allocates, from an arena, which needs no study. An arena.Ref is a
+// pointer, and Bytes follows it. Alloc is malloc, and Free is free. An allocation
+// may be larger than was asked for, and Fits says whether it suits a new size.
 package ziplist
 
 import (
@@ -128,6 +137,7 @@ func (z Ziplist) FindKey(key []byte) (Pos, bool) {
 		return z.findInt(n)
 	}
 	for p := First; p != z.End(); {
+		// This is locate and then Next, with their commonest case written in line.
 		size, short := z.short(p)
 		encoding, content, next := byte(string6), p+shortHead, p+size
 		if !short {
@@ -138,7 +148,7 @@ func (z Ziplist) FindKey(key []byte) (Pos, bool) {
 			(len(key) == 0 || z[next-1] == key[len(key)-1]) && bytes.Equal(z[content:next], key) {
 			return p, true
 		}
-		size, short = z.short(next)
+		size, short = z.short(next) // the pair's value, which is skipped
 		if short {
 			p = next + size
 		} else {
@@ -148,6 +158,7 @@ func (z Ziplist) FindKey(key []byte) (Pos, bool) {
 	return 0, false
 }
 
+// findInt is FindKey for a key that spells an integer, and so is stored as one.
 func (z Ziplist) findInt(key int64) (Pos, bool) {
 	for p := First; p != z.End(); {
 		encoding, content, next := z.locate(p)
