@@ -35,6 +35,7 @@ func linkRule() rule {
 		"[a](../limits.md#none)",
 		"# One\n[a](#two)",
 		"[dict/scan.go](../../dict/dict.go)",
+		"[persist/rdb](../../persist/aof)",
 		"[`Dict.Scan`](../../dict/dict.go)",
 		"`Dict.Scan` in [dict.go](../../dict/dict.go)",
 	}}
@@ -48,7 +49,8 @@ func (r *review) checkLinks() {
 	}
 	for _, match := range linkText.FindAllStringSubmatch(r.Prose, -1) {
 		text := strings.Trim(match[1], "`")
-		if isFile := pathLike.MatchString(text) && path.Ext(text) != ""; isFile && !strings.HasSuffix("/"+r.resolve(match[2]), "/"+text) {
+		isPath := pathLike.MatchString(text) && (path.Ext(text) != "" || exists(text)) // and not such as pub/sub
+		if isPath && !strings.HasSuffix("/"+r.resolve(match[2]), "/"+path.Clean(text)) {
 			r.fault("the link that says %s leads to %s", text, match[2])
 		}
 	}
