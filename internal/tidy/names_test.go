@@ -12,7 +12,7 @@ import (
 // isForeign picks out the names that the docs borrow from other programs, and that no test can look up.
 func isForeign(name string) bool {
 	return slices.Contains(strings.Fields(`
-		epoll_create sendfile recursive_triggers SECLEVEL prometheus-redis-exporter redis_exporter
+		epoll_create sendfile gtid_mode sql_log_bin recursive_triggers SECLEVEL prometheus-redis-exporter redis_exporter
 		TLS_AES_128_GCM_SHA256 TLS_AES_256_GCM_SHA384 TLS_CHACHA20_POLY1305_SHA256
 		listpackex querybuf violations send_slaveof_noone update_config
 		rebalance --bigkeys --cluster-use-empty-masters -race -tags
