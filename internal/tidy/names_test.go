@@ -22,6 +22,8 @@ func isForeign(name string) bool {
 var (
 	capitals = regexp.MustCompile(`^[A-Z][A-Z_.-]+$`)
 	member   = regexp.MustCompile(`\b([A-Za-z]\w+)\.([A-Za-z]\w*)\b`)
+	// A quoted value, or a key with a hash tag, names nothing.
+	data = regexp.MustCompile(`^"|^[\w:]*\{[\w:]+\}\S*$`)
 	// What is no plain word has a capital inside it, or a joint.
 	compound    = regexp.MustCompile(`\w[A-Z]|\w[_-]\w`)
 	placeholder = regexp.MustCompile(`-[NX]+$`)
@@ -51,7 +53,7 @@ func nameRule() rule {
 func (r *review) checkNames() {
 	for _, span := range spans(goLink.ReplaceAllString(r.Prose, "")) {
 		switch words := strings.Fields(span); {
-		case len(words) == 0 || isForeign(span) || isCommandLine(span) || r.isOfRedis(span):
+		case len(words) == 0 || isForeign(span) || data.MatchString(span) || isCommandLine(span) || r.isOfRedis(span):
 		case pathLike.MatchString(span):
 			if !exists(span) && !exists(r.resolve(span)) {
 				r.fault("%s does not exist; if it is no path, drop its backticks", span)
