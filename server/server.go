@@ -48,6 +48,7 @@ type Options struct {
 	Log      *slog.Logger
 	LogLevel *slog.LevelVar   // follows the loglevel setting
 	Now      func() time.Time // the wall clock
+	Random   rand.Source      // for the heights of skip-list nodes, samples and random members
 	Dir      disk.Dir         // instead of the one that the setting "dir" names
 	Ready    func()           // is called once the data is loaded
 
@@ -114,8 +115,11 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
+	if opts.Random == nil {
+		opts.Random = rand.NewPCG(rand.Uint64(), rand.Uint64())
+	}
 	s := &Server{Options: opts, mem: arena.New(), clients: map[int]*client{}, runID: replication.NewID(), started: opts.Now()}
-	s.values = value.NewStore(s.mem, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), value.Limits{})
+	s.values = value.NewStore(s.mem, rand.New(opts.Random), value.Limits{})
 	if cfg.Cluster.Enabled {
 		cfg = new(*cfg)
 		cfg.Databases = 1

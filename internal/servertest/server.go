@@ -9,6 +9,7 @@ package servertest
 import (
 	"context"
 	"log/slog"
+	"math/rand/v2"
 	"net"
 	"slices"
 	"testing"
@@ -27,6 +28,7 @@ type Setup struct {
 	File     string       // of settings, which those below override
 	Settings []string     // as on the command line: "--timeout", "10"
 	Clock    *Clock       // instead of the real time
+	Random   rand.Source  // instead of real chance
 	Listener net.Listener // instead of a free port on 127.0.0.1
 	Page     net.Listener // for the inspector's page
 	Dir      disk.Dir     // instead of a new temporary directory
@@ -63,7 +65,7 @@ func (tr Transport) StartWith(t testing.TB, setup Setup) *Server {
 		listener, err = net.Listen("tcp", "127.0.0.1:0")
 		require.NoError(t, err)
 	}
-	options := server.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Dir: setup.Dir, PageListener: setup.Page}
+	options := server.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Random: setup.Random, Dir: setup.Dir, PageListener: setup.Page}
 	if setup.Clock != nil {
 		options.Now = setup.Clock.Now
 	}

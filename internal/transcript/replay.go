@@ -1,9 +1,11 @@
 package transcript
 
 import (
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/redglass/redglass/internal/peer"
@@ -14,13 +16,37 @@ import (
 // the transcript says so.
 func (tr Transcript) Replay(t testing.TB, transport servertest.Transport) {
 	t.Helper()
-	clock := new(servertest.Clock)
-	server := transport.StartWith(t, servertest.Setup{Clock: clock, Settings: tr.Settings})
+	clock, dice := new(servertest.Clock), new(loadedDice)
+	server := transport.StartWith(t, servertest.Setup{Clock: clock, Random: dice, Settings: tr.Settings})
 	send := terminals(t, server.Addr.String())
 	for _, step := range tr.Steps {
 		clock.Advance(step.After)
+		dice.load(step.Heights)
 		tr.check(t, step, send(step))
 	}
+}
+
+// loadedDice give the next nodes of a skip list their heights, and are fair after that.
+type loadedDice struct {
+	mu      sync.Mutex
+	heights []int
+}
+
+func (d *loadedDice) load(heights []int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.heights = heights
+}
+
+func (d *loadedDice) Uint64() uint64 {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.heights) == 0 {
+		return rand.Uint64()
+	}
+	height := d.heights[0]
+	d.heights = d.heights[1:]
+	return 1 << (32 + 2*(height-1)) // a node gains a level for each two low zeros of the upper half
 }
 
 // SuitsRedis reports whether a real Redis can replay the transcript. Its clock cannot be moved.

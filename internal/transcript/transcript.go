@@ -14,6 +14,7 @@
 // A comment in parentheses is a note on the next command:
 //
 //	# (1m30s later)    the clock moves first, by any Go duration
+//	# (heights 1 3)    the skip-list nodes that it makes are so high
 //	# (any order)      the lines of the reply may come in any order
 //	# (varies)         its strings and numbers may differ, but not its shape
 //	# (Redglass only)  real Redis gives another reply
@@ -54,6 +55,7 @@ type Step struct {
 	Reply string
 
 	After        time.Duration
+	Heights      []int
 	AnyOrder     bool
 	Varies       bool
 	RedglassOnly bool
@@ -63,6 +65,8 @@ type Step struct {
 var (
 	promptLine = regexp.MustCompile(`^(?:\S+:\d+(?:\[\d+\])?(?:\(TX\))?)?> (.*)$`)
 	noteLine   = regexp.MustCompile(`^# \((.*)\)$`)
+
+	heightsNote = regexp.MustCompile(`^heights(?: [1-9])+$`)
 )
 
 // Parse reads a transcript. The file's name is for messages.
@@ -105,6 +109,10 @@ func (s *Step) takeNote(note string) (err error) {
 	switch duration, isLater := strings.CutSuffix(note, " later"); {
 	case isLater:
 		s.After, err = time.ParseDuration(duration)
+	case heightsNote.MatchString(note):
+		for _, digit := range strings.Fields(note)[1:] {
+			s.Heights = append(s.Heights, int(digit[0]-'0'))
+		}
 	case note == "any order":
 		s.AnyOrder = true
 	case note == "varies":

@@ -82,6 +82,7 @@ func TestParseNamesTheMistake(t *testing.T) {
 	for text, want := range map[string]string{
 		"OK":                `f:1: "OK" comes before any command`,
 		"\n# (any ordre)":   `f:2: unknown note "any ordre"`,
+		"# (heights 2 0)":   `f:1: unknown note "heights 2 0"`,
 		"# (a while later)": `f:1: time: invalid duration "a while"`,
 		`> GET "k`:          `f:1: unbalanced quotes in GET "k`,
 	} {
