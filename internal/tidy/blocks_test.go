@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	transcriptLine    = regexp.MustCompile(`(?m)^\s*(\S+:\d+\S*> |> [A-Z]|\((error|integer|nil)\))`)
+	transcriptLine    = regexp.MustCompile(`(?m)^\s*(\S+:\d+\S*> |> [A-Z]|\((error|integer|nil)\)|\d+\) ")`)
 	sentinelDirective = regexp.MustCompile(`(?m)^sentinel (\S+)`)
 	plainWord         = regexp.MustCompile(`\b[A-Za-z][a-z_]{2,}\b`)
 	quotedOrPath      = regexp.MustCompile(`"[^"]*"|/\S+`)
@@ -25,6 +25,7 @@ func blockRule() rule {
 		"```sh quietly\necho\n```",
 		"```text\n127.0.0.1:6379> PING\nPONG\n```",
 		"```text\nGET a\n(error) MOVED\n```",
+		"```text\n 1) \"scores\": zset\n```",
 		"```text\nLoop.Walk\n```",
 		"```text printed-by lab/sentinel\nkills the mayor\n```",
 		"```text TestLeaderboard\nwhich checks no answer\n```",

@@ -17,6 +17,7 @@
 //	`zslInsert` in `t_zset.c`                          the function, in that file of Redis 6.2 or 7.4
 //	`CLIENT LIST`, `appendfsync always`                the command; the setting, and its value
 //	`go test ./dict -run Example_rehash`               the package, the test and each flag
+//	http://localhost:8080/#dict                        the view of the inspector's page
 //	any other name in backticks                        a declaration, or a word that the code prints or reads
 //
 // The words after a block's opening fence say how it is checked:
@@ -30,7 +31,8 @@
 //	text TestName          that test prints just this; see docpage.CheckAnswer
 //
 // Each chapter of the guide ends with exercises, whose answers are blocks of the
-// first kind or the last, and then with a link to the next chapter.
+// first kind or the last, and then with a link to the next chapter. It links to
+// each view that names it as its chapter.
 //
 // The list of commands is made from the server's table. To rewrite it:
 //

@@ -30,7 +30,7 @@ type rule struct {
 
 func TestDocs(t *testing.T) {
 	known, pages := newIndex(t), docpage.All(t)
-	for _, rule := range []rule{linkRule(), nameRule(), redisRule(), shellRule(), blockRule(), exerciseRule(), orderRule()} {
+	for _, rule := range []rule{linkRule(), nameRule(), redisRule(), shellRule(), blockRule(), exerciseRule(), orderRule(), viewRule(t)} {
 		t.Run(rule.name, func(t *testing.T) {
 			faultsOf := func(p docpage.Page) []string {
 				r := review{Page: p, index: known, t: t}

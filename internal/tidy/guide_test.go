@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/internal/docpage"
 	"github.com/redglass/redglass/internal/transcript"
@@ -15,7 +18,7 @@ const (
 	appendix   = "docs/guide/misconceptions.md"
 )
 
-var chapterRow = regexp.MustCompile(`(?m)^\| \d+ \| \[[^]]+\]\(([\w-]+\.md)\)`)
+var chapterRow = regexp.MustCompile(`(?m)^\| \d+ \| \**\[[^]]+\]\(([\w-]+\.md)\)`)
 
 func (r *review) isChapter() bool {
 	return path.Dir(r.File) == path.Dir(guideIndex) && r.File != guideIndex && r.File != appendix
@@ -89,4 +92,40 @@ func (r *review) checkOrder() {
 	} else if next := append(order, path.Base(appendix))[at+1]; !strings.HasSuffix(strings.TrimSpace(r.Prose), "]("+next+").") {
 		r.fault("it must end with a link to %s", next)
 	}
+}
+
+const viewsFolder = "server/inspect/web/page/views/"
+
+var (
+	viewMenu    = regexp.MustCompile(`export default \{([^}]*)\}`)
+	viewChapter = regexp.MustCompile(`\bchapter: "([^"]*)"`)
+	viewLink    = regexp.MustCompile(`http://localhost:\d+/?#([\w-]*)`)
+)
+
+// The page opens its first view for a name that it does not know, so a reader would not be told.
+func viewRule(t *testing.T) rule {
+	chapters := map[string]string{} // by view
+	menu := viewMenu.FindStringSubmatch(read(t, viewsFolder+"all.js"))
+	require.NotNil(t, menu)
+	for _, view := range word.FindAllString(menu[1], -1) {
+		chapter := viewChapter.FindStringSubmatch(read(t, viewsFolder+view+".js"))
+		require.True(t, chapter != nil && exists(chapter[1]), "the view %s names no chapter that exists", view)
+		chapters[view] = chapter[1]
+	}
+	return rule{"views", func(r *review) {
+		linked := set{}
+		for _, link := range viewLink.FindAllStringSubmatch(r.Prose, -1) {
+			if linked.add(link[1]); chapters[link[1]] == "" {
+				r.fault("the page has no view #%s", link[1])
+			}
+		}
+		for view, chapter := range chapters {
+			if chapter == r.File && r.isChapter() && !linked[view] {
+				r.fault("the view #%s names this chapter, which does not link to it", view)
+			}
+		}
+	}, []string{
+		"[a](http://localhost:8080/#dict) [b](http://localhost:8080/#keyspace) [c](http://localhost:8080/#dictionary)",
+		"[a](http://localhost:8080/#dict)",
+	}}
 }

@@ -25,7 +25,7 @@ async function play(run) {
 export default {
   title: "Quicklist",
   about: "A list is a doubly linked list of ziplists: few pointers, and few bytes to move.",
-  chapter: "docs/guide/encodings.md",
+  chapter: "docs/guide/ziplist-and-intset.md",
   source: "quicklist/quicklist.go",
   count: 12,
   inside: "Inside a node",
