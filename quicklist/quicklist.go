@@ -40,7 +40,8 @@ type Env struct {
 
 	mem        *arena.Arena
 	compressor lzf.Compressor
-	buffer     []byte // holds a node on its way into or out of compression
+	buffer     []byte   // holds a node on its way into or out of compression
+	bookmark   bookmark // see layout.go
 }
 
 // NewEnv returns an Env with Redis's default settings.
@@ -58,7 +59,7 @@ type Header struct {
 	head, tail arena.Ref
 	length     int64
 	signposts  arena.Ref // or Nil; see signposts.go
-	walked     uint32    // nodes, since there were last any signposts
+	walked     int32     // nodes, since there were last any signposts; if negative, the bookmark's ticket
 }
 
 // A node is a handle on one node.

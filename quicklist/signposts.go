@@ -35,24 +35,30 @@ const (
 
 // locateInner is locate for an element that is in neither end node.
 func (l List) locateInner(index int) (node, int) {
-	start, offset := l.node(l.head), index
-	if post, first := l.signpostFor(index); post != nil {
-		start, offset = l.node(post.node), index-first
-	}
-	distance := offset
-	if fromEnd := l.Len() - index; fromEnd < distance {
-		start, distance = l.node(l.tail), fromEnd
-		offset = int(start.count) - fromEnd
-	}
+	start, offset, distance := l.nearest(index)
 	n, offset, steps := l.walk(start, offset)
 	if steps > 2*nodesPerSignpost {
-		l.walked += uint32(steps)
+		l.dropBookmark()
+		l.walked += int32(steps)
 		// Judging by this walk, the list has about so many nodes.
 		if nodes := steps * l.Len() / distance; int(l.walked) > nodes {
 			l.putUpSignposts()
 		}
 	}
 	return n, offset
+}
+
+// nearest is where to walk from: an end, or a signpost. The distance is in elements.
+func (l List) nearest(index int) (start node, offset, distance int) {
+	start, offset = l.node(l.head), index
+	if post, first := l.signpostFor(index); post != nil {
+		start, offset = l.node(post.node), index-first
+	}
+	if fromEnd := l.Len() - index; fromEnd < offset {
+		start = l.node(l.tail)
+		return start, int(start.count) - fromEnd, fromEnd
+	}
+	return start, offset, offset
 }
 
 // signpostFor returns the last signpost that is not past an index, or nil, and the index

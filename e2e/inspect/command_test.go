@@ -199,16 +199,20 @@ func TestTheSearchFollowsRealLinksToTheRank(t *testing.T) {
 	assert.Contains(t, s.drawing("KEY zset FIND nobody"), "is not in the dict")
 }
 
-func TestWalksAreBounded(t *testing.T) {
-	s := start(t, "--list-max-ziplist-size", "1", "--appendonly", "no")
+func TestEveryPageOfAListOfManyNodes(t *testing.T) {
+	s := start(t, "--list-max-ziplist-size", "1", "--appendonly", "no", "--activedefrag", "no")
 	s.repeat(270, `local t = {} for j = 1, 1000 do t[j] = (i - 1) * 1000 + j - 1 end redis.call("RPUSH", "list", unpack(t))`)
-	assert.Equal(t, "269999", valueOf[inspect.Quicklist](s, "list FROM -1").Nodes[0].Head)
-	assert.Equal(t, "131000", valueOf[inspect.Quicklist](s, "list FROM 131000").Nodes[0].Head)
-	assert.Contains(t, s.Do("INSPECT", "KEY", "list", "FROM", "135000").Text, "more than 131072 nodes from either end")
-	s.do(strings.Repeat("LINDEX list 135000\n", 3))
-	assert.Equal(t, "135000", valueOf[inspect.Quicklist](s, "list FROM 135000").Nodes[0].Head)
+	size := s.do("MEMORY USAGE list").Text
+	for _, from := range []string{"135000", "135016", "134000", "269999", "135032"} {
+		assert.Equal(t, from, valueOf[inspect.Quicklist](s, "list FROM "+from).Nodes[0].Head)
+		assert.Equal(t, from, valueOf[inspect.Ziplist](s, "list INSIDE FROM "+from).Entries[0].Value)
+	}
+	assert.Equal(t, size, s.do("MEMORY USAGE list").Text, "no signposts")
+}
 
-	// With its tall nodes removed, a skip list is a linked list.
+// With its tall nodes removed, a skip list is a linked list.
+func TestASearchOfTooManyLinksIsRefused(t *testing.T) {
+	s := start(t)
 	s.repeat(2000, `redis.call("ZADD", "zset", i, i)`)
 	tall := []string{"ZREM", "zset"}
 	pages(s, "zset COUNT 256", func(list inspect.Skiplist) inspect.Page {

@@ -10,8 +10,8 @@
 //
 //   - A view changes nothing. It takes no step of a rehash, counts as no use of a key, and removes
 //     nothing that has expired. So it finds keys with DB.Peek, and never calls on a type's commands.
-//   - Its cost is bounded. It shows a page of at most maxCount things, and walks at most maxWalk
-//     links to get there.
+//   - It is quick. It shows a page of at most maxCount things, and walks no further to
+//     get there than a command would that read the first of them.
 //   - It shows a user no more than other commands would. The bytes of users pass through quote,
 //     and the names of other keys through request.name.
 package inspect
@@ -28,7 +28,6 @@ import (
 const (
 	defaultCount = 16
 	maxCount     = 256
-	maxWalk      = 1 << 17
 )
 
 // A Caller is the client who asks.

@@ -56,12 +56,9 @@ func (r *request) layoutOf(k keyspace.Key, o value.Object) (layout string, v vie
 	case e == value.Skiplist:
 		layout = "skiplist"
 		v, err = r.skiplist(r.Values.ZSet(o))
-	case e == value.Quicklist && r.inside:
-		layout = "ziplist"
-		v, err = r.quicklistNode(r.Values.List(o))
 	case e == value.Quicklist:
-		layout = "quicklist"
-		v, err = r.quicklist(r.Values.List(o))
+		layout = either(r.inside, "ziplist", "quicklist")
+		v, err = r.list(r.Values.List(o))
 	case e == value.Blocks:
 		layout = "stream"
 		v, err = r.stream(r.Values.Stream(o))

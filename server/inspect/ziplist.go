@@ -1,13 +1,9 @@
 package inspect
 
 import (
-	"bytes"
 	"fmt"
-	"math"
 
-	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/quicklist"
-	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/ziplist"
 )
 
@@ -38,35 +34,33 @@ type Entry struct {
 
 // pairs shows the ziplist of a hash or a sorted set.
 func (r *request) pairs(z ziplist.Ziplist) (view, error) {
-	_, _, length := z.Header()
-	at := -1
-	if r.find != nil || length == math.MaxUint16 { // which stands for any greater number too
-		length = 0
-		for v := range z.All() {
-			if r.find != nil && at < 0 && length%2 == 0 && bytes.Equal(v.Bytes(new(scalar.Digits)), r.find) {
-				at = length
-			}
-			if length++; length > maxWalk {
-				break
-			}
-		}
+	length, found := z.Len(), -1
+	if r.find != nil {
+		found = numberOf(z, r.find)
 	}
-	from, err := r.start(length, r.pageOf(at))
-	if err == nil && length > maxWalk && (from >= maxWalk || bytes.HasPrefix(r.from, []byte("-")) || r.find != nil && at < 0) {
-		err = command.Errorf("only the first %d entries of a ziplist can be shown", maxWalk)
-	}
+	from, err := r.start(length, r.pageOf(found))
 	if err != nil {
 		return nil, err
 	}
-	v, end := r.ziplist(z, z.Index(from), from, at)
-	if v.Page = page(from, end, math.MaxInt); v.Ends {
-		v.Next = ""
-	}
+	v := r.ziplist(z, z.Index(from), from, found)
+	v.Page = page(from, from+len(v.Entries), length)
 	return v, nil
 }
 
-// ziplist shows the entries from one on, whose number is given, and returns the number after the last.
-func (r *request) ziplist(z ziplist.Ziplist, p ziplist.Pos, index, found int) (_ *Ziplist, end int) {
+// numberOf is that of the entry which holds a pair's key, or -1.
+func numberOf(z ziplist.Ziplist, key []byte) (number int) {
+	at, found := z.FindKey(key)
+	if !found {
+		return -1
+	}
+	for p := ziplist.First; p != at; p = z.Next(p) {
+		number++
+	}
+	return number
+}
+
+// ziplist shows the entries from one on, whose number is given.
+func (r *request) ziplist(z ziplist.Ziplist, p ziplist.Pos, index, found int) *Ziplist {
 	v := &Ziplist{Header: hex(z[:ziplist.First])}
 	v.Bytes, v.Tail, v.Len = z.Header()
 	for ; p != z.End() && len(v.Entries) < r.count; p, index = z.Next(p), index+1 {
@@ -77,7 +71,7 @@ func (r *request) ziplist(z ziplist.Ziplist, p ziplist.Pos, index, found int) (_
 		})
 	}
 	v.Ends = p == z.End()
-	return v, index
+	return v
 }
 
 func (z *Ziplist) draw(d *drawing) {
@@ -110,23 +104,25 @@ type Node struct {
 	Tail       string `json:"tail,omitempty"`
 }
 
-func (r *request) nodeAtStart(list quicklist.List) (n quicklist.Node, from int, err error) {
-	if from, err = r.start(list.Len(), 0); err != nil {
-		return n, 0, err
-	}
-	n, found := list.NodeOf(from, maxWalk)
-	if !found {
-		err = command.Errorf("that element is more than %d nodes from either end; a few LINDEX of it put up signposts that lead there", maxWalk)
-	}
-	return n, from, err
-}
-
-func (r *request) quicklist(list quicklist.List) (view, error) {
-	n, _, err := r.nodeAtStart(list)
+// list shows some nodes or, with INSIDE, the ziplist of one.
+func (r *request) list(list quicklist.List) (view, error) {
+	from, err := r.start(list.Len(), 0)
 	if err != nil {
 		return nil, err
 	}
-	v, end := &Quicklist{Len: list.Len()}, 0
+	n := list.NodeOf(from)
+	if !r.inside {
+		return r.nodes(n, list.Len()), nil
+	}
+	z := n.Ziplist()
+	v := r.ziplist(z, z.Index(from-n.First), from, -1)
+	v.Page = page(from, from+len(v.Entries), list.Len())
+	return v, nil
+}
+
+// nodes shows those from one on, in a list of some length.
+func (r *request) nodes(n quicklist.Node, length int) *Quicklist {
+	v, from, end := &Quicklist{Len: length}, n.First, 0
 	for more := true; more && len(v.Nodes) < r.count; n, more = n.Next() {
 		shown := Node{First: n.First, Len: n.Len()}
 		if shown.Size, shown.Compressed = n.Sizes(); shown.Compressed == 0 {
@@ -135,20 +131,8 @@ func (r *request) quicklist(list quicklist.List) (view, error) {
 		}
 		v.Nodes, end = append(v.Nodes, shown), n.First+n.Len()
 	}
-	v.Page = page(v.Nodes[0].First, end, list.Len())
-	return v, nil
-}
-
-// quicklistNode shows the ziplist of one node.
-func (r *request) quicklistNode(list quicklist.List) (view, error) {
-	n, from, err := r.nodeAtStart(list)
-	if err != nil {
-		return nil, err
-	}
-	z := n.Ziplist()
-	v, end := r.ziplist(z, z.Index(from-n.First), from, -1)
-	v.Page = page(from, end, list.Len())
-	return v, nil
+	v.Page = page(from, end, length)
+	return v
 }
 
 func (q *Quicklist) draw(d *drawing) {

@@ -29,12 +29,8 @@ func TestAZiplistTooLongForItsHeader(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []any{"69999", 65535, Page{From: "69998"}}, []any{z.Entries[1].Value, z.Len, z.Page})
 
-	z, err = show(140_000, nil, []byte("100000"))
+	z, err = show(140_000, nil, []byte("135000"))
 	require.NoError(t, err)
 	assert.True(t, z.Entries[0].Found)
-	assert.Equal(t, Page{"100000", "100002"}, z.Page)
-	for _, from := range []string{"131072", "-1"} {
-		_, err = show(140_000, []byte(from), nil)
-		assert.EqualError(t, err, "ERR only the first 131072 entries of a ziplist can be shown")
-	}
+	assert.Equal(t, Page{"135000", "135002"}, z.Page)
 }
