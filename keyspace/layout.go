@@ -17,6 +17,14 @@ func (db *DB) NextInUse(from int) (_ slot.Slot, found bool) {
 	return slot.Slot(s), s < len(db.keys.refs)
 }
 
+// FirstVolatile returns up to so many keys from the index of those with deadlines.
+func (db *DB) FirstVolatile(most int) (keys []Key) {
+	for place := range min(most, db.volatile.len) {
+		keys = append(keys, db.volatile.key(place))
+	}
+	return keys
+}
+
 // KeyIn is the key that an entry of such a dict holds.
 func KeyIn(e dict.Entry) Key { return Key{e} }
 

@@ -3,6 +3,7 @@ package inspect
 import (
 	"fmt"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,11 +104,6 @@ func TestPagesCoverEachValueOnce(t *testing.T) {
 		return z.Page
 	}
 	buckets := func(d inspect.Dict) inspect.Page {
-		for _, table := range d.Tables {
-			for _, b := range table.Buckets {
-				got = append(got, make([]string, b.More)...)
-			}
-		}
 		got = append(got, keysOf(d)...)
 		return d.Page
 	}
@@ -117,9 +113,7 @@ func TestPagesCoverEachValueOnce(t *testing.T) {
 	check("LRANGE list 0 -1")
 	for key, request := range map[string]string{"set": "SMEMBERS set", "zset INSIDE": "ZRANGE zset 0 -1", "timed": "HKEYS timed"} {
 		pages(s, key, buckets)
-		all := s.do(request).Texts()
-		assert.Len(t, got, len(all))
-		assert.Subset(t, append(all, ""), got) // the end of a long chain is only counted
+		assert.ElementsMatch(t, s.do(request).Texts(), got)
 		got = nil
 	}
 	pages(s, "ints COUNT 7", func(set inspect.Intset) inspect.Page {
@@ -147,6 +141,24 @@ func TestPagesCoverEachValueOnce(t *testing.T) {
 		return v.Page
 	})
 	assert.Equal(t, s.do("GET raw").Text, text)
+}
+
+func TestTheDrawingOfADictLeavesOutNoKey(t *testing.T) {
+	s := start(t, "--activerehashing", "no")
+	const keys, prefix = 1100, "user:session:3f2b8c1e-aaaa-bbbb-cccc-" // 76 steps into a rehash; two such names fill a line
+	s.repeat(keys, `redis.call("SADD", "set", "`+prefix+`" .. i) redis.call("SELECT", 1) redis.call("SET", "`+prefix+`" .. i, 1) redis.call("SELECT", 0)`)
+	for db, request := range []string{"KEY set", "DICT"} {
+		s.do(fmt.Sprint("SELECT ", db))
+		assert.Contains(t, s.drawing(request), "the first is FROM 0")
+		var got []string
+		for from, more := "0", true; more; {
+			var text string
+			text, from, more = strings.Cut(s.drawing(request+" FROM "+from), "more: FROM ")
+			got = append(got, regexp.MustCompile(prefix+`\d+`).FindAllString(text, -1)...)
+		}
+		assert.Len(t, got, keys)
+		assert.Len(t, slices.Compact(slices.Sorted(slices.Values(got))), keys)
+	}
 }
 
 func TestPagesOfNodesAndBlocks(t *testing.T) {
@@ -301,6 +313,8 @@ func TestThePoolHoldsTheNextToGo(t *testing.T) {
 	confined := s.another()
 	confined.do("AUTH confined x\nSELECT 1")
 	assert.Equal(t, "(hidden)", view[inspect.Pool](confined, "POOL").Candidates[0].Name)
+	s.do("GET missing\nGET missing")
+	assert.Equal(t, "(hidden)", view[inspect.HotKeys](confined, "HOTKEYS").Keys[0].Name)
 
 	s.do("GET " + unquoted(pool.Candidates[0].Name) + "\nDEL " + unquoted(pool.Candidates[1].Name))
 	pool = view[inspect.Pool](s, "POOL")
@@ -325,6 +339,15 @@ func TestARehearsalRanksAsThePolicyDoes(t *testing.T) {
 			assert.Equal(t, s.do(figureOf+" "+unquoted(c.Name)).Text, strconv.FormatInt(c.Figure, 10), policy)
 		}
 	}
+}
+
+func TestARehearsalFindsTheFewKeysWithDeadlines(t *testing.T) {
+	s := start(t, "--maxmemory-policy", "volatile-ttl", "--appendonly", "no")
+	s.do("DEBUG POPULATE 50000")
+	s.repeat(5, `redis.call("EXPIRE", "key:" .. i, 1000 * i)`)
+	pool := view[inspect.Pool](s, "POOL TRY 1")
+	require.Len(t, pool.Sample, 5)
+	assert.Equal(t, `"key:1"`, pool.Victim.Name)
 }
 
 func TestHotKeysCountEachUseOnce(t *testing.T) {

@@ -2,7 +2,7 @@ package inspect
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/command"
@@ -14,6 +14,8 @@ type Dict struct {
 	Page
 	RehashIdx int     `json:"rehashidx"`
 	Tables    []Table `json:"tables"`
+
+	follows bool // nobody asked for this page, but the rehash is there
 }
 
 // A Table is ht[0] or ht[1].
@@ -26,15 +28,13 @@ type Table struct {
 // A Bucket is one of a Table.
 type Bucket struct {
 	Index  int      `json:"index"`
-	Chain  []string `json:"chain"`            // the first few keys
-	More   int      `json:"more,omitempty"`   // how many follow those, as far as maxChain
+	Chain  []string `json:"chain"`            // its keys, up to maxNamed
+	More   int      `json:"more,omitempty"`   // how many follow those
 	Sought bool     `json:"sought,omitempty"` // FIND's key is in it, or would go there
 }
 
-const (
-	shownOfChain = 6
-	maxChain     = 100
-)
+// maxNamed is far more keys than chance puts in a chain, even at the load factor that a child allows.
+const maxNamed = 64
 
 func (r *request) dict(d dict.Dict, name func([]byte) string) (*Dict, error) {
 	shape := d.Shape()
@@ -45,7 +45,7 @@ func (r *request) dict(d dict.Dict, name func([]byte) string) (*Dict, error) {
 	}
 	all := max(shape.Buckets[0], shape.Buckets[1])
 	from, err := r.start(all, usual)
-	v := &Dict{Page: page(from, from+r.count, all), RehashIdx: shape.RehashIdx}
+	v := &Dict{Page: page(from, from+r.count, all), RehashIdx: shape.RehashIdx, follows: from > 0 && r.from == nil && r.find == nil}
 	for n, size := range shape.Buckets {
 		if size == 0 {
 			break
@@ -54,10 +54,10 @@ func (r *request) dict(d dict.Dict, name func([]byte) string) (*Dict, error) {
 		for i := from; i < min(from+r.count, size); i++ {
 			b := Bucket{Index: i, Chain: []string{}, Sought: n == soughtTable && i == sought}
 			for e := range d.Chain(n, i) {
-				if len(b.Chain) < shownOfChain {
+				if len(b.Chain) < maxNamed {
 					b.Chain = append(b.Chain, name(e.Key()))
-				} else if b.More++; shownOfChain+b.More == maxChain {
-					break
+				} else {
+					b.More++
 				}
 			}
 			t.Buckets = append(t.Buckets, b)
@@ -68,34 +68,39 @@ func (r *request) dict(d dict.Dict, name func([]byte) string) (*Dict, error) {
 }
 
 func (v *Dict) draw(d *drawing) {
-	d.line("rehashidx %d%s", v.RehashIdx, either(v.RehashIdx < 0, ": no rehash is under way", ""))
+	d.line("rehashidx %d%s%s", v.RehashIdx, either(v.RehashIdx < 0, ": no rehash is under way", ""),
+		either(v.follows, ": this page is where it has got to, and the first is FROM 0", ""))
+	digits := len(fmt.Sprint(max(v.Tables[0].Size, v.Tables[len(v.Tables)-1].Size) - 1))
 	for n, t := range v.Tables {
 		d.line("ht[%d]: size %d, used %d", n, t.Size, t.Used)
-		digits := len(fmt.Sprint(max(v.Tables[0].Size, v.Tables[len(v.Tables)-1].Size) - 1))
 		for _, b := range t.Buckets {
 			marks := either(n == 0 && b.Index == v.RehashIdx, "  <- rehashidx", "") + either(b.Sought, "  <- its bucket", "")
-			d.line("  [%*d]%s%s", digits, b.Index, b.chain(), marks)
+			lines := b.lines()
+			d.line("  [%*d]%s%s", digits, b.Index, lines[0], marks)
+			for _, line := range lines[1:] {
+				d.line("   %*s %s", digits, "", line)
+			}
 		}
 	}
 	v.Page.draw(d)
 }
 
-// chain draws as much as fits on a line.
-func (b Bucket) chain() string {
-	const room = 64
-	var text strings.Builder
-	left := len(b.Chain) + b.More
-	for _, key := range b.Chain {
-		if columns(text.String())+columns(key) > room {
-			break
+// lines draws the chain, on as many as it needs.
+func (b Bucket) lines() []string {
+	const room = 72 // columns
+	keys := b.Chain
+	if b.More > 0 {
+		keys = append(slices.Clone(keys), fmt.Sprint(b.More, " more"))
+	}
+	lines, used := []string{""}, 0
+	for _, key := range keys {
+		link := " -> " + key
+		if used += columns(link); used > room {
+			lines, used = append(lines, ""), columns(link)
 		}
-		text.WriteString(" -> " + key)
-		left--
+		lines[len(lines)-1] += link
 	}
-	if left > 0 {
-		fmt.Fprintf(&text, " -> %d more%s", left, either(len(b.Chain)+b.More == maxChain, " at least", ""))
-	}
-	return text.String()
+	return lines
 }
 
 // A Keyspace is the view of a database's dict.
@@ -127,7 +132,7 @@ func showKeyspace(r *request) (_ view, err error) {
 	if r.InCluster {
 		v.Slot = new(int(s))
 	}
-	v.Dict, err = r.dict(r.DB.DictIn(s), r.name)
+	v.Dict, err = r.dict(r.DB.DictIn(s), func(key []byte) string { return r.name(v.DB, key, len(key)) })
 	return v, err
 }
 

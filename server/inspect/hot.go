@@ -24,11 +24,7 @@ func (in Inspector) showHotKeys(r *request) (view, error) {
 	rate := func(uses int) float64 { return float64(uses) / report.Seconds }
 	v := &HotKeys{Seconds: report.Seconds, Rate: rate(report.Uses), Keys: []HotKey{}}
 	for _, k := range report.Keys[:min(len(report.Keys), r.count)] {
-		name := hidden
-		if r.caller.MayRead(k.Name, len(k.Name) < k.NameLen) {
-			name = quoteStart(k.Name, k.NameLen, long)
-		}
-		v.Keys = append(v.Keys, HotKey{k.DB, name, k.Uses, rate(k.Uses), rate(k.Error), k.BySecond})
+		v.Keys = append(v.Keys, HotKey{k.DB, r.name(k.DB, k.Name, k.NameLen), k.Uses, rate(k.Uses), rate(k.Error), k.BySecond})
 	}
 	return v, nil
 }

@@ -52,7 +52,7 @@ func (r *request) layoutOf(k keyspace.Key, o value.Object) (layout string, v vie
 		v, err = r.intset(intset.Intset(r.Values.Collection(o).Packed()))
 	case e == value.Hashtable || e == value.Skiplist && r.inside:
 		layout = "dict"
-		v, err = r.dict(r.Values.Collection(o).Dict(), func(member []byte) string { return quote(member, short) })
+		v, err = r.dict(r.Values.Collection(o).Dict(), func(member []byte) string { return quote(member, long) })
 	case e == value.Skiplist:
 		layout = "skiplist"
 		v, err = r.skiplist(r.Values.ZSet(o))

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/keyspace"
@@ -68,10 +67,7 @@ func figureOf(e *evict.Evictor) string {
 }
 
 func (r *request) candidate(e *evict.Evictor, c evict.Candidate, k keyspace.Key) Candidate {
-	v := Candidate{DB: int(c.ID.DB), Name: hidden}
-	if v.DB == r.DB.ID() || r.caller.MayRun("select", strconv.Itoa(v.DB)) {
-		v.Name = r.name(k.Name())
-	}
+	v := Candidate{DB: int(c.ID.DB), Name: r.name(int(c.ID.DB), k.Name(), len(k.Name()))}
 	switch figure, expired := e.Explain(c.Rank); {
 	case expired:
 		v.Note = "expired"
@@ -83,7 +79,7 @@ func (r *request) candidate(e *evict.Evictor, c evict.Candidate, k keyspace.Key)
 	return v
 }
 
-// rehearse samples the database's keys in the order of their buckets, as eviction does.
+// rehearse takes its samples from where eviction does: the buckets in their order, or the index of keys with deadlines.
 func (r *request) rehearse(v *Pool) {
 	trial := r.Keyspace.Evictor.Rehearse()
 	keys := r.firstKeys(r.try * trial.SampleSize())
@@ -114,18 +110,18 @@ func (r *request) rehearse(v *Pool) {
 
 // firstKeys returns up to so many of the keys that the policy lets go.
 func (r *request) firstKeys(wanted int) (keys []keyspace.Key) {
-	volatile, steps := r.Keyspace.Evictor.Policy().Volatile, 0
+	if r.Keyspace.Evictor.Policy().Volatile {
+		return r.DB.FirstVolatile(wanted)
+	}
+	tried := 0
 	for s, found := r.DB.NextInUse(0); found; s, found = r.DB.NextInUse(int(s) + 1) {
 		d := r.DB.DictIn(s)
 		for table, size := range d.Shape().Buckets {
 			for bucket := max(d.Shape().RehashIdx, 0) * (1 - table); bucket < size; bucket++ {
 				for e := range d.Chain(table, bucket) {
-					if k := keyspace.KeyIn(e); !volatile || k.Deadline() != keyspace.NoDeadline {
-						keys = append(keys, k)
-					}
-					steps++
+					keys = append(keys, keyspace.KeyIn(e))
 				}
-				if steps++; len(keys) >= wanted || steps >= maxBucketsTried {
+				if tried++; len(keys) >= wanted || tried >= maxBucketsTried {
 					return keys[:min(len(keys), wanted)]
 				}
 			}

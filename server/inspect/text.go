@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -118,13 +119,13 @@ const (
 	foundMark = "<- found"
 )
 
-// name shows the name of a key that the caller has not asked for.
-func (r *request) name(key []byte) string {
+// name shows the name of a key that the caller has not asked for, given its start and its length.
+func (r *request) name(db int, start []byte, length int) string {
 	const maxMatched = 4 << 10 // bytes; a longer name would take too long to match with patterns
-	if !r.caller.MayRead(key, len(key) > maxMatched) {
+	if db != r.DB.ID() && !r.caller.MayRun("select", strconv.Itoa(db)) || !r.caller.MayRead(start, length > min(len(start), maxMatched)) {
 		return hidden
 	}
-	return quote(key, long)
+	return quoteStart(start, length, long)
 }
 
 func hex(b []byte) string { return fmt.Sprintf("% X", b) }
