@@ -9,6 +9,7 @@ func (c *Config) active() []setting {
 		{"unixsocket", text(&c.UnixSocket), "", fixed, "The path of a Unix socket to listen on as well"},
 		{"unixsocketperm", permissions(&c.UnixSocketPerm), "0", fixed, "That socket's permissions. 0 leaves them to the umask"},
 		{"io-threads", integer(&c.IOThreads, 1, 128), "1", fixed, "Above 1, goroutines read and write the sockets and the loop only runs commands"},
+		// Hidden, since a tool that sets all that CONFIG GET * gives knows only Redis's fixed settings.
 		{"inspect-port", integer(&c.InspectPort, 0, 65535), "0", fixed | hidden, "The port of the [inspector's page](inspect.md#the-page), on 127.0.0.1. 0 turns it off"},
 
 		{"protected-mode", yesNo(&c.ProtectedMode), "yes", mutable, "While the default user needs no password, turn away clients from other machines"},

@@ -7,8 +7,8 @@ import (
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/dict"
 	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/server/inspect"
 	"github.com/redglass/redglass/value"
-	"github.com/redglass/redglass/ziplist"
 )
 
 // The subcommands of DEBUG that show how data is stored. None counts as a use of a key, moves a rehash
@@ -112,15 +112,7 @@ func describeTables(shape dict.Shape, chains [2][]int) string {
 	return text.String()
 }
 
-// replyLines is for text that redis-cli would quote if it were one string.
-func replyLines(call *command.Call, text string) {
-	call.Reply.Array(strings.Count(text, "\n"))
-	for line := range strings.Lines(text) {
-		call.Reply.Status(strings.TrimSuffix(line, "\n"))
-	}
-}
-
-// debugZiplist and debugQuicklist reply with their text. Redis prints it on the server's output.
+// debugZiplist and debugQuicklist reply with INSPECT's drawings. Redis prints its own on the server's output.
 func debugZiplist(call *command.Call) error {
 	k, err := inspected(call)
 	if err != nil {
@@ -130,8 +122,7 @@ func debugZiplist(call *command.Call) error {
 	if o.Encoding() != value.Ziplist {
 		return command.Error("ERR Not a ziplist encoded object.")
 	}
-	replyLines(call, ziplist.Ziplist(call.Values.Collection(o).Packed()).Layout())
-	return nil
+	return inspect.WholeZiplist(call, call.Values.Collection(o).Packed())
 }
 
 func debugQuicklist(call *command.Call) error {
@@ -142,16 +133,5 @@ func debugQuicklist(call *command.Call) error {
 	if k.Object().Encoding() != value.Quicklist {
 		return command.Error("ERR Not a quicklist encoded object.")
 	}
-	var text strings.Builder
-	full, i := len(call.Args) > 3 && string(call.Args[3]) != "0", 0
-	for held, plainSize := range call.Values.List(k.Object()).Nodes {
-		if len(held) < plainSize {
-			fmt.Fprintf(&text, "node %d: %d bytes, compressed to %d\n", i, plainSize, len(held))
-		} else if fmt.Fprintf(&text, "node %d: %d bytes, %d elements\n", i, plainSize, ziplist.Ziplist(held).Len()); full {
-			text.WriteString(ziplist.Ziplist(held).Layout())
-		}
-		i++
-	}
-	replyLines(call, text.String())
-	return nil
+	return inspect.WholeList(call, call.Values.List(k.Object()), len(call.Args) > 3 && string(call.Args[3]) != "0")
 }

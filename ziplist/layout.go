@@ -2,7 +2,6 @@ package ziplist
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/redglass/redglass/scalar"
 )
@@ -40,21 +39,3 @@ func kindOf(encoding byte) string {
 
 // Header returns the three fields that a ziplist starts with. Unlike Len, it never counts.
 func (z Ziplist) Header() (zlbytes, zltail, zllen int) { return len(z), int(z.Last()), z.zllen() }
-
-// Layout shows a person the ziplist's bytes: its header, and a line for each entry.
-func (z Ziplist) Layout() string {
-	const maxShown = 40 // characters of a string
-	var text strings.Builder
-	fmt.Fprintf(&text, "zlbytes %d, zltail %d, zllen %d\n", len(z), z.Last(), z.zllen())
-	const row = "%6v  %-14v  %-14v  %v\n"
-	fmt.Fprintf(&text, row, "offset", "prevlen", "encoding", "value")
-	for p := First; p != z.End(); p = z.Next(p) {
-		parts := z.Parts(p)
-		shown := fmt.Sprintf("%.*q", maxShown, parts.Value.Text())
-		if parts.Value.IsInt() {
-			shown = parts.Value.String()
-		}
-		fmt.Fprintf(&text, row, p, fmt.Sprintf("% X", parts.Prevlen), fmt.Sprintf("% X", parts.Encoding), shown)
-	}
-	return text.String()
-}

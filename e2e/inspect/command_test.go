@@ -54,7 +54,7 @@ func TestNothingChanges(t *testing.T) {
 			require.Zero(t, valueOf[inspect.Dict](s, "set").RehashIdx)
 			clock.Advance(5 * time.Second)
 
-			// DEBUG and MEMORY change nothing either, and have code of their own.
+			// DEBUG and MEMORY change nothing either.
 			state := func() (all []string) {
 				for _, key := range keys {
 					all = append(all, s.do("DEBUG OBJECT "+key).Text, s.do("MEMORY USAGE "+key+" SAMPLES 0").Text, s.Do("DEBUG", "HTSTATS-KEY", key, "full").Text)
@@ -164,18 +164,16 @@ func TestTheDrawingOfADictLeavesOutNoKey(t *testing.T) {
 func TestPagesOfNodesAndBlocks(t *testing.T) {
 	s := start(t)
 	s.fill()
-	var nodes []string
+	nodes, elements, bytes, compressed := 0, 0, 0, 0
 	pages(s, "list COUNT 3", func(list inspect.Quicklist) inspect.Page {
 		for _, n := range list.Nodes {
-			holds := fmt.Sprintf("compressed to %d", n.Compressed)
-			if n.Compressed == 0 {
-				holds = fmt.Sprintf("%d elements", n.Len)
-			}
-			nodes = append(nodes, fmt.Sprintf("node %d: %d bytes, %s", len(nodes), n.Size, holds))
+			require.Equal(t, elements, n.First)
+			nodes, elements, bytes, compressed = nodes+1, elements+n.Len, bytes+n.Size, compressed+min(n.Compressed, 1)
 		}
 		return list.Page
 	})
-	assert.Equal(t, s.do("DEBUG QUICKLIST list").Texts(), nodes)
+	assert.Equal(t, []int{513, nodes - 2}, []int{elements, compressed})
+	assert.Regexp(t, fmt.Sprintf("ql_nodes:%d .* ql_uncompressed_size:%d$", nodes, bytes), s.do("DEBUG OBJECT list").Text)
 
 	blocks, entries := 0, 0
 	pages(s, "stream COUNT 3", func(v inspect.Stream) inspect.Page { blocks += len(v.Blocks); return v.Page })

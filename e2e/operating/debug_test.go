@@ -103,7 +103,7 @@ func TestEveryEncodingCanBeLookedAt(t *testing.T) {
 			assert.Equal(t, slices.Contains(strings.Fields(encodings), encoding), c.Do("DEBUG", sub, key).Kind != servertest.Error, "%s %s", sub, key)
 		}
 	}
-	assert.Regexp(t, `node 0: \d+ bytes, 100 elements .*"a" .*node 6: \d+ bytes, 4 elements`, c.Do("DEBUG", "QUICKLIST", "list", "1").String())
+	assert.Regexp(t, `(?s)^604 elements.*\n +600 +4 .*(zllen 100\n.*){6}zllen 4\n`, strings.Join(c.Do("DEBUG", "QUICKLIST", "list", "1").Texts(), "\n"))
 	filter := send(c, "DEBUG DIGEST-VALUE bloom")
 	assert.Equal(t, filter, send(c, "DEBUG RELOAD;DEBUG DIGEST-VALUE bloom"))
 	assert.NotEqual(t, filter, send(c, "BF.ADD bloom y;DEBUG DIGEST-VALUE bloom"))
