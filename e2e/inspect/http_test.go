@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -133,12 +134,46 @@ func TestTheSettingOpensLoopbackOnly(t *testing.T) {
 	start(t).Check(`*["inspect-port" "0"]`, "CONFIG", "GET", "inspect-port")
 }
 
-func TestThePageIsNoWayRoundAUnixSocket(t *testing.T) {
-	dir := t.TempDir()
-	cfg, err := config.Load([]string{"--dir", dir, "--port", "0", "--unixsocket", dir + "/s", "--inspect-port", freePort(t)}, nil)
+func TestTheSettingIsRewrittenButNoPatternFindsIt(t *testing.T) {
+	file, port := filepath.Join(t.TempDir(), "redis.conf"), freePort(t)
+	require.NoError(t, os.WriteFile(file, nil, 0o600))
+	c := servertest.Epoll.StartWith(t, servertest.Setup{File: file, Settings: []string{"--inspect-port", port}}).Dial(t)
+	c.Check("*[]", "CONFIG", "GET", "inspect*")
+	c.Check("+OK", "CONFIG", "REWRITE")
+	text, err := os.ReadFile(file)
+	require.NoError(t, err)
+	assert.Contains(t, string(text), "inspect-port "+port)
+}
+
+func TestAClientGoesWithItsBrowser(t *testing.T) {
+	s := start(t)
+	c := s.asPage()
+	c.Write("BLPOP queue 0\r\n")
+	servertest.Await(t, "it waits", func() bool { return s.InfoInt("blocked_clients") == 1 })
+	c.Conn.Close()
+	servertest.Await(t, "it has gone", func() bool { return s.InfoInt("connected_clients") == 1 })
+	s.Check(":1", "RPUSH", "queue", "kept")
+	s.Check(":1", "LLEN", "queue")
+}
+
+// refusal is why a server with some settings does not start.
+func refusal(t *testing.T, settings ...string) error {
+	cfg, err := config.Load(append([]string{"--dir", t.TempDir()}, settings...), nil)
 	require.NoError(t, err)
 	listeners, err := redglass.Listen(cfg)
 	require.NoError(t, err)
 	_, err = redglass.New(cfg, listeners, redglass.Options{})
-	assert.ErrorContains(t, err, "inspect-port: the page would be a way round")
+	return err
+}
+
+func TestThePageIsNoWayRoundAUnixSocket(t *testing.T) {
+	assert.ErrorContains(t, refusal(t, "--port", "0", "--unixsocket", t.TempDir()+"/s", "--inspect-port", freePort(t)),
+		"inspect-port: the page would be a way round")
+}
+
+func TestATakenPortStopsTheStart(t *testing.T) {
+	taken := listen(t)
+	defer taken.Close()
+	assert.ErrorContains(t, refusal(t, "--bind", "127.0.0.1", "--port", freePort(t), "--inspect-port", portOf(taken.Addr())),
+		"inspect-port: listen tcp4 "+taken.Addr().String())
 }
