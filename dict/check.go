@@ -30,7 +30,7 @@ func (d Dict) Check() error {
 			return fmt.Errorf("ht[%d] has %d buckets, not a power of two", i, t.size())
 		}
 		used := 0
-		for b, head := range d.buckets(&t)[:t.size()] {
+		for b, head := range d.buckets(&t) {
 			for e := range d.chain(head) {
 				used++
 				if i == 0 && b < int(d.rehashidx) {

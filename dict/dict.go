@@ -4,8 +4,15 @@
 // # Vocabulary
 //
 // A *table* is an array of *buckets*, a power of two of them. A key belongs in
-// bucket hash & sizemask. Each bucket is the head of a *chain* of *entries*.
+// bucket hash & sizemask, where sizemask is their number less one: with 8 buckets,
+// the hash's low three bits. Each bucket is the head of a *chain* of *entries*.
 // The *load factor* is entries per bucket.
+//
+// A *link* is a place that points to an entry: a bucket, or an entry's next field.
+// One write to a link puts an entry in or takes it out, anywhere in the chain:
+//
+//	bucket     entry D       entry E
+//	[ o-]----> [ o-| D ]---> [Nil| E ]      three links
 //
 // # Incremental rehash
 //
@@ -25,8 +32,8 @@
 //
 // # Reading the code
 //
-// Read this file as far as Delete, then rehash.go and scan.go. The rest can wait,
-// and a call with prefetch in its name changes nothing but speed.
+// Read this file, then rehash.go and scan.go. The rest can wait. To *prefetch* is
+// to ask the CPU for memory that will soon be read, and changes nothing but speed.
 //
 // Memory comes from an arena, which needs no study. An arena.Ref is a pointer,
 // and arena.Nil the null one. Alloc and Make are malloc, and Free is free. Bytes
@@ -46,38 +53,10 @@ package dict
 
 import (
 	"bytes"
-	"hash/maphash"
 	"iter"
-	"math/bits"
-	"math/rand/v2"
 
 	"github.com/redglass/redglass/arena"
 )
-
-// An Env is what all the dicts of one owner share.
-type Env struct {
-	// ChildRunning is set while a forked child shares our memory. Each page
-	// that a rehash wrote would have to be copied, so tables resize reluctantly.
-	ChildRunning bool
-
-	mem    *arena.Arena
-	random *rand.Rand
-	seed   maphash.Seed
-
-	// The dicts that All is walking, whose entries a rehash must leave where they
-	// are. Redis counts that in the dict, but a child that wrote to every dict it
-	// read would have their pages copied.
-	walking []*header
-
-	links []link // a stack, for the sweeps that are under way one inside another
-}
-
-// NewEnv returns an Env with a fresh hash seed.
-func NewEnv(mem *arena.Arena, random *rand.Rand) *Env {
-	return &Env{mem: mem, random: random, seed: maphash.MakeSeed(), walking: make([]*header, 0, 8)}
-}
-
-func (env *Env) hash(key []byte) uint32 { return uint32(maphash.Bytes(env.seed, key)) }
 
 // A Dict maps keys to values, both of them bytes. It is a handle: copies of it
 // are the same dict.
@@ -90,7 +69,7 @@ type Dict struct {
 type header struct {
 	ht        [2]table // ht[1] has no buckets unless a rehash is under way
 	rehashidx int32    // buckets of ht[0] below this have been moved; or notRehashing
-	deepest   int32    // a chain that Random found too long for its grid, since the last rehash
+	minRows   int32    // only for Random: the longest chain that has not fitted its grid
 }
 
 // A table is Redis's dictht.
@@ -107,60 +86,14 @@ const (
 	refSize      = 4 // bytes
 )
 
-// New allocates an empty dict.
-func (env *Env) New() arena.Ref { return env.NewFor(0) }
-
-// NewFor allocates an empty dict that can take so many entries without a rehash.
-func (env *Env) NewFor(entries int) arena.Ref {
-	ref, h := arena.Make[header](env.mem)
-	*h = header{ht: [2]table{env.newTable(entries)}, rehashidx: notRehashing}
-	return ref
-}
-
-// At returns the dict that New allocated at ref.
-func (env *Env) At(ref arena.Ref) Dict { return Dict{env, arena.At[header](env.mem, ref)} }
-
-// newTable returns an empty table, with the given number of buckets rounded up to a power of two.
-func (env *Env) newTable(buckets int) table {
-	size := 1 << bits.Len(uint(min(max(buckets, minBuckets), maxBuckets)-1))
-	return table{buckets: env.mem.AllocZero(size * refSize), sizemask: uint32(size - 1)}
-}
-
 func (t *table) size() int { return int(t.sizemask) + 1 }
 
 // Len is the number of entries.
 func (d Dict) Len() int { return int(d.ht[0].used) + int(d.ht[1].used) }
 
-// tables returns the tables in use: one, or two during a rehash.
-func (d Dict) tables() []table {
-	if d.Rehashing() {
-		return d.ht[:]
-	}
-	return d.ht[:1]
-}
-
-// buckets returns a table's array. It may be longer than the table's size.
-func (d Dict) buckets(t *table) []arena.Ref {
-	return arena.Slice[arena.Ref](d.env.mem.Bytes(t.buckets))
-}
-
-// bucket is &buckets[hash&sizemask].
+// bucket is &d.buckets(t)[hash&t.sizemask]: the link that starts the chain for a hash.
 func (d Dict) bucket(t *table, hash uint32) *arena.Ref {
 	return arena.Inside[arena.Ref](d.env.mem, t.buckets, uintptr(hash&t.sizemask)*refSize)
-}
-
-// chain yields the entries that hang from a bucket. The caller may free or
-// relink the one that it is given.
-func (d Dict) chain(head arena.Ref) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		for head != arena.Nil {
-			e := EntryAt(d.env.mem, head)
-			head = *e.next()
-			if !yield(e) {
-				return
-			}
-		}
-	}
 }
 
 // Find returns key's entry. Like each operation, it first does its share of any rehash.
@@ -169,7 +102,7 @@ func (d Dict) Find(key []byte) (Entry, bool) {
 	return d.Peek(key)
 }
 
-// Peek is Find, but changes nothing.
+// Peek is Find without the step of a rehash, so it changes nothing.
 func (d Dict) Peek(key []byte) (Entry, bool) {
 	link, _ := d.seek(d.env.hash(key), key)
 	if *link == arena.Nil {
@@ -180,9 +113,6 @@ func (d Dict) Peek(key []byte) (Entry, bool) {
 
 // seek finds the link that points to key's entry, and the table that it is in.
 // If there is no such key, the link is the Nil at the end of a chain.
-//
-// A *link* is the place where a Ref is kept: a bucket, or the next field of the
-// entry before. To write to it is to take the entry out, wherever in the chain it is.
 func (d Dict) seek(hash uint32, key []byte) (*arena.Ref, *table) {
 	link := d.env.seekInChain(d.bucket(&d.ht[0], hash), key)
 	if *link != arena.Nil || !d.Rehashing() {
@@ -230,7 +160,8 @@ func (d Dict) insert(hash uint32, e Entry) {
 // push puts e at the head of its chain in t.
 func (d Dict) push(t *table, hash uint32, e Entry) {
 	bucket := d.bucket(t, hash)
-	*e.next(), *bucket = *bucket, e.ref
+	*e.next() = *bucket
+	*bucket = e.ref
 	t.used++
 }
 
@@ -267,58 +198,35 @@ func (d Dict) Resize(e Entry, valueLen int) Entry {
 	resized := NewEntry(d.env.mem, e.Key(), valueLen)
 	copy(resized.Value(), e.Value())
 	link, _ := d.seek(d.env.hash(e.Key()), e.Key())
-	*resized.next(), *link = *e.next(), resized.ref
+	*resized.next() = *e.next()
+	*link = resized.ref
 	d.env.mem.Free(e.ref)
 	return resized
 }
 
-// All yields every entry once. The caller may look up any key, and may delete
-// the entry that it is given, but no other.
-func (d Dict) All() iter.Seq[Entry] {
+// tables returns the tables in use: one, or two during a rehash.
+func (d Dict) tables() []table {
+	if d.Rehashing() {
+		return d.ht[:]
+	}
+	return d.ht[:1]
+}
+
+// buckets returns a table's array.
+func (d Dict) buckets(t *table) []arena.Ref {
+	return arena.Slice[arena.Ref](d.env.mem.Bytes(t.buckets))[:t.size()]
+}
+
+// chain yields the entries that hang from a bucket. The caller may free or
+// relink the one that it is given.
+func (d Dict) chain(head arena.Ref) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		d.env.walking = append(d.env.walking, d.header)
-		if finished := d.walk(&d.ht[0], yield); finished && d.Rehashing() {
-			d.walk(&d.ht[1], yield)
+		for head != arena.Nil {
+			e := EntryAt(d.env.mem, head)
+			head = *e.next()
+			if !yield(e) {
+				return
+			}
 		}
-		d.env.walking = d.env.walking[:len(d.env.walking)-1]
-	}
-}
-
-// Free frees the dict at ref and its entries. Each is shown to release first,
-// unless that is nil.
-func (env *Env) Free(ref arena.Ref, release func(Entry)) {
-	d := env.At(ref)
-	if d.Len() > 0 { // or DeleteSome has been through all the buckets already
-		for e := range d.All() {
-			env.freeEntry(e, release)
-		}
-	}
-	for _, t := range d.tables() {
-		env.mem.Free(t.buckets)
-	}
-	env.mem.Free(ref)
-}
-
-func (env *Env) freeEntry(e Entry, release func(Entry)) {
-	if release != nil {
-		release(e)
-	}
-	env.mem.Free(e.ref)
-}
-
-// Overhead is the bytes that the dict takes apart from its entries.
-func (d Dict) Overhead() int {
-	bytes := arena.SizeOf[header]()
-	for _, t := range d.tables() {
-		bytes += len(d.env.mem.Bytes(t.buckets))
-	}
-	return bytes
-}
-
-// Reserve gives a dict that is empty a table that can take so many entries.
-func (d Dict) Reserve(entries int) {
-	if d.Len() == 0 && !d.Rehashing() {
-		d.env.mem.Free(d.ht[0].buckets)
-		d.ht[0] = d.env.newTable(entries)
 	}
 }

@@ -26,17 +26,20 @@ import (
 // and a cache miss on each.
 type Entry struct {
 	ref   arena.Ref
-	bytes []byte
+	bytes []byte // that ref points to
 }
 
 // MaxValueLen is the length of the longest value that an entry can hold.
 const MaxValueLen = 255
 
 const (
+	// Offsets in the picture above.
 	valueLenAt = 4
 	keyLenAt   = 5
 	valueAt    = 6
-	longKey    = 255
+
+	longKey     = 255 // as a key's length: the true one is in longLenSize bytes before the key
+	longLenSize = 4
 )
 
 // NewEntry allocates an entry that is in no dict yet. The caller fills in its
@@ -47,12 +50,12 @@ func NewEntry(mem *arena.Arena, key []byte, valueLen int) Entry {
 	}
 	keyAt := valueAt + valueLen
 	if len(key) >= longKey {
-		keyAt += 4
+		keyAt += longLenSize
 	}
 	e := EntryAt(mem, mem.Alloc(keyAt+len(key)))
 	e.bytes[valueLenAt], e.bytes[keyLenAt] = byte(valueLen), byte(min(len(key), longKey))
 	if len(key) >= longKey {
-		binary.LittleEndian.PutUint32(e.bytes[keyAt-4:], uint32(len(key)))
+		binary.LittleEndian.PutUint32(e.bytes[keyAt-longLenSize:], uint32(len(key)))
 	}
 	copy(e.bytes[keyAt:], key)
 	return e
@@ -75,7 +78,7 @@ func (e Entry) Size() int { return len(e.bytes) }
 func (e Entry) Key() []byte {
 	start, length := valueAt+int(e.bytes[valueLenAt]), int(e.bytes[keyLenAt])
 	if length == longKey {
-		start, length = start+4, int(binary.LittleEndian.Uint32(e.bytes[start:]))
+		start, length = start+longLenSize, int(binary.LittleEndian.Uint32(e.bytes[start:]))
 	}
 	return e.bytes[start : start+length]
 }
@@ -83,4 +86,5 @@ func (e Entry) Key() []byte {
 // Value returns the value, which the caller may change in place.
 func (e Entry) Value() []byte { return e.bytes[valueAt : valueAt+int(e.bytes[valueLenAt])] }
 
+// next is the link to the next entry in the chain: the first four bytes.
 func (e Entry) next() *arena.Ref { return arena.View[arena.Ref](e.bytes) }

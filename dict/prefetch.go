@@ -3,7 +3,6 @@ package dict
 import (
 	"bytes"
 	"cmp"
-	"math"
 
 	"github.com/redglass/redglass/arena"
 )
@@ -18,21 +17,22 @@ import (
 //	one by one   bucket A, entry A, bucket B, entry B, bucket C, entry C
 //	together     buckets A B C, entries A B C
 //
-// It changes no dict. The zero value is ready to use.
+// Call Add for each key, then Run, then Found. None changes a dict. The zero value is ready to use.
 type Prefetcher struct {
 	lookups []lookup
 	started int     // how many have gone on from their bucket
 	waiting []int32 // those that have asked for an entry
 }
 
+// A lookup is Dict.seek, stopped where it would wait for memory.
 type lookup struct {
-	d         Dict
-	key       []byte
-	bucket    *arena.Ref
-	hash      uint32
-	next      arena.Ref // the entry that has been asked for, and in the end the one found
-	toTable   uint8     // the table to try when this chain ends, or 0 if there is none
-	rehashing bool
+	d           Dict
+	key         []byte
+	bucket      *arena.Ref
+	hash        uint32
+	next        arena.Ref // the entry that has been asked for, and in the end the one found
+	tryNewTable bool      // when this chain ends
+	rehashing   bool      // when it was added
 }
 
 // Reset forgets all lookups.
@@ -63,10 +63,10 @@ func (p *Prefetcher) Add(d Dict, key []byte) int {
 	l.d, l.key, l.hash = d, key, hash
 	l.bucket = d.bucket(&d.ht[0], l.hash)
 	if d.Rehashing() {
-		l.toTable, l.rehashing = 1, true
+		l.tryNewTable, l.rehashing = true, true
 		arena.PrefetchAt(d.bucket(&d.ht[1], l.hash))
 	}
-	if d.rehashingSmallTable() {
+	if d.rehashingSmallTable() { // the bucket that the lookup's rehash step will move, and the two that it splits into
 		arena.PrefetchAt(d.bucket(&d.ht[0], uint32(d.rehashidx)))
 		arena.PrefetchAt(d.bucket(&d.ht[1], uint32(d.rehashidx)))
 		arena.PrefetchAt(d.bucket(&d.ht[1], uint32(int(d.rehashidx)+d.ht[0].size())))
@@ -78,6 +78,7 @@ func (p *Prefetcher) Add(d Dict, key []byte) int {
 	return last + 1
 }
 
+// startNext takes the oldest lookup on from its bucket, which has arrived by now, to its first entry.
 func (p *Prefetcher) startNext() {
 	l := &p.lookups[p.started]
 	if l.follow(*l.bucket) {
@@ -110,8 +111,8 @@ func (p *Prefetcher) Run() {
 
 // follow asks for the next entry to compare, and reports whether there is one.
 func (l *lookup) follow(next arena.Ref) bool {
-	if next == arena.Nil && l.toTable != 0 {
-		next, l.toTable = *l.d.bucket(&l.d.ht[l.toTable], l.hash), 0
+	if next == arena.Nil && l.tryNewTable {
+		next, l.tryNewTable = *l.d.bucket(&l.d.ht[1], l.hash), false
 	}
 	l.next = next
 	l.d.env.mem.Prefetch(next)
@@ -143,22 +144,6 @@ func (p *Prefetcher) Missing(visit func(key []byte)) {
 		}
 	}
 }
-
-// A wave is entries that are asked for together.
-type wave struct {
-	refs [waveSize]arena.Ref
-	len  int
-}
-
-const waveSize = 32
-
-// add adds a Ref, unless it is Nil. It has no branch, as the CPU could not guess which way.
-func (w *wave) add(ref arena.Ref) {
-	w.refs[w.len] = ref
-	w.len += int((uint64(ref) + math.MaxUint32) >> 32)
-}
-
-func (w *wave) all() []arena.Ref { return w.refs[:w.len] }
 
 // lookAhead is how many buckets before its turn an entry is asked for.
 const lookAhead = 16
@@ -207,33 +192,4 @@ func (d Dict) PrefetchChains() {
 	for _, head := range d.buckets(&d.ht[0])[:min(lookAhead, d.ht[0].size())] {
 		d.env.mem.Prefetch(head)
 	}
-}
-
-// walk yields the entries of a table, for All. It goes down many chains side by side,
-// so that they can wait for memory together. Each round yields the entries that the
-// round before asked for, and asks for those that follow them, and for the heads of
-// as many more chains as there is room for.
-func (d Dict) walk(t *table, yield func(Entry) bool) (finished bool) {
-	var rounds [2]wave
-	ready, coming := &rounds[0], &rounds[1]
-	for buckets := d.buckets(t)[:t.size()]; len(buckets) > 0 || ready.len > 0; ready, coming = coming, ready {
-		coming.len = 0
-		more := min(len(buckets), waveSize-ready.len)
-		for _, head := range buckets[:more] {
-			coming.add(head)
-		}
-		buckets = buckets[more:]
-		for _, ref := range ready.all() {
-			coming.add(*EntryAt(d.env.mem, ref).next())
-		}
-		for _, ref := range coming.all() {
-			d.env.mem.Prefetch(ref)
-		}
-		for _, ref := range ready.all() {
-			if !yield(EntryAt(d.env.mem, ref)) {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -13,23 +13,37 @@ import "github.com/redglass/redglass/arena"
 //	depth 1   B . . E . .
 //	depth 2   . . . F . .
 //
-// The grid is deep enough for all but the rarest chains. In a small dict, where each
-// entry's share is large enough to be noticed, a dart that meets such a chain deepens
-// the grid. A large dict always has a few, and its darts are dear. There a dart hits
-// one of the chain's entries: seven in a grid of six rows each have 6/7 of their due.
+// Nobody knows the longest chain, so the number of rows is a guess. See throwDart for
+// the rare chain that does not fit.
 func (d Dict) Random() Entry {
-	var room [8]*arena.Ref
-	columns := room[:1]
 	rows := d.gridRows()
+	if d.Len() >= largeDict {
+		return d.randomByHandfuls(rows)
+	}
 	for {
 		d.Rehash(1) // so that a table too sparse to hit does not stay so
-		if d.Len() < cachedEntries {
-			columns[0] = d.randomBucket()
-		} else {
-			columns = room[:]
-			d.chooseAndPrefetch(columns)
+		if e, hit := d.throwDart(*d.randomBucket(), rows); hit {
+			return e
 		}
-		for _, head := range columns {
+	}
+}
+
+const largeDict = 1024 // entries: too many to stay in the CPU's cache
+
+// randomByHandfuls is the same loop for a large dict. Most darts miss, and there each would
+// wait for memory too, so a handful wait together.
+func (d Dict) randomByHandfuls(rows int) Entry {
+	var columns [8]*arena.Ref
+	for {
+		d.Rehash(1)
+		for i := range columns {
+			columns[i] = d.randomBucket()
+			arena.PrefetchAt(columns[i])
+		}
+		for _, head := range &columns {
+			d.env.mem.Prefetch(*head)
+		}
+		for _, head := range &columns {
 			if e, hit := d.throwDart(*head, rows); hit {
 				return e
 			}
@@ -37,27 +51,13 @@ func (d Dict) Random() Entry {
 	}
 }
 
-// Most darts miss. In a dict of this many entries each would wait for memory too,
-// so they are thrown a handful at a time.
-const cachedEntries = 1024
-
-func (d Dict) chooseAndPrefetch(columns []*arena.Ref) {
-	for i := range columns {
-		columns[i] = d.randomBucket()
-		arena.PrefetchAt(columns[i])
-	}
-	for _, head := range columns {
-		d.env.mem.Prefetch(*head)
-	}
-}
-
-// randomBucket chooses among the buckets of both tables that may be in use.
+// randomBucket chooses as if the two tables lay end to end, less what a rehash has drained.
 func (d Dict) randomBucket() *arena.Ref {
-	first, oldSize, newSize := max(int(d.rehashidx), 0), d.ht[0].size(), 0
+	drained, oldSize, newSize := 0, d.ht[0].size(), 0
 	if d.Rehashing() {
-		newSize = d.ht[1].size()
+		drained, newSize = int(d.rehashidx), d.ht[1].size()
 	}
-	i := first + d.env.random.IntN(oldSize-first+newSize)
+	i := drained + d.env.random.IntN(oldSize-drained+newSize)
 	if i < oldSize {
 		return d.bucket(&d.ht[0], uint32(i))
 	}
@@ -73,24 +73,29 @@ func (d Dict) gridRows() int {
 	if d.Rehashing() {
 		size = min(size, d.ht[1].size())
 	}
-	return max(whenSparse+2*d.Len()/size, int(d.deepest))
+	return max(whenSparse+2*d.Len()/size, int(d.minRows))
 }
 
 // throwDart aims at a random row of the column whose chain starts at head.
+//
+// A chain that is longer than the grid is always hit, and its entries share the hits evenly: seven
+// in a grid of six rows each get 6/7 of their due. In a small dict that could be noticed, so the
+// grid is made deeper for the next time. A large dict always has a few such chains, and more rows
+// would only mean more misses.
 func (d Dict) throwDart(head arena.Ref, rows int) (chosen Entry, hit bool) {
 	if head == arena.Nil {
 		return Entry{}, false
 	}
 	row, depth := d.env.random.IntN(rows), 0
 	for e := range d.chain(head) {
-		// An entry below the grid takes the hit with its share of the chain so far.
+		// An entry below the grid takes the hit over one time in depth+1: reservoir sampling.
 		if depth == row || depth >= rows && d.env.random.IntN(depth+1) == 0 {
 			chosen = e
 		}
 		depth++
 	}
-	if depth > rows && d.Len() < cachedEntries {
-		d.deepest = int32(depth)
+	if depth > rows && d.Len() < largeDict {
+		d.minRows = int32(depth)
 	}
 	return chosen, row < depth
 }

@@ -7,12 +7,14 @@ import (
 )
 
 const (
-	growAt          = 1     // load factor
-	growAtWithChild = 5     // load factor, while a child runs
-	growAtMaxMemory = 1.618 // load factor, if keys would be evicted to make room for the new table
-	shrinkBelow     = 10    // a load factor of one in this many
+	// The load factors at which a table grows.
+	growAt          = 1
+	growAtWithChild = 5     // while a forked child is saving
+	growAtMaxMemory = 1.618 // if keys would be evicted to make room for the new table
 
-	costlyTable = 1024 // buckets; a smaller table grows whatever it evicts
+	costlyTable = 1024 // buckets; a smaller table is too cheap to wait for growAtMaxMemory
+
+	shrinkBelow = 10 // a table shrinks with less than one entry to this many buckets
 
 	// One rehash shrinks a table to an eighth, however empty it is: while its
 	// buckets drain, the new table takes every insert and cannot grow.
@@ -28,7 +30,8 @@ func (d Dict) Rehashing() bool { return d.rehashidx != notRehashing }
 
 // growIfCrowded runs before each insert. It is Redis's _dictExpandIfNeeded.
 func (d Dict) growIfCrowded() {
-	switch size, env := d.ht[0].size(), d.env; {
+	size, env := d.ht[0].size(), d.env
+	switch {
 	case d.Len() < size*growAt || size == maxBuckets:
 		// There is room, or there is no larger table.
 	case d.Len() < size*growAtWithChild && env.ChildRunning:
@@ -47,7 +50,7 @@ func (d Dict) shrinkIfSparse() {
 	}
 }
 
-// startRehash only allocates the new table. Nothing moves yet.
+// startRehash only allocates the new table, unless there is one already. Nothing moves yet.
 func (d Dict) startRehash(buckets int) {
 	if !d.Rehashing() {
 		d.ht[1], d.rehashidx = d.env.newTable(buckets), 0
@@ -78,7 +81,7 @@ func (d Dict) moveBucket() {
 		return // or All would meet the moved entries twice
 	}
 	from, to := &d.ht[0], &d.ht[1]
-	buckets := d.buckets(from)[:from.size()]
+	buckets := d.buckets(from)
 	for visits := 0; from.used > 0 && visits < maxEmptyVisits; visits++ {
 		i := int(d.rehashidx)
 		d.rehashidx++
@@ -87,15 +90,21 @@ func (d Dict) moveBucket() {
 			continue
 		}
 		for e := range d.chain(buckets[i]) {
-			d.push(to, d.env.hash(e.Key()), e)
+			d.push(to, d.env.hash(e.Key()), e) // to bucket i or i+from.size(), if the table is doubling
 			from.used--
 		}
 		buckets[i] = arena.Nil
 		break
 	}
 	if from.used == 0 {
-		d.env.mem.Free(from.buckets)
-		*d.header = header{ht: [2]table{*to}, rehashidx: notRehashing} // ht[1] becomes ht[0]
-		d.shrinkIfSparse()                                             // deletes may have outrun the rehash
+		d.finishRehash()
 	}
+}
+
+// finishRehash makes ht[1] the only table.
+func (d Dict) finishRehash() {
+	d.env.mem.Free(d.ht[0].buckets)
+	d.ht[0], d.ht[1] = d.ht[1], table{}
+	d.rehashidx, d.minRows = notRehashing, 0
+	d.shrinkIfSparse() // deletes may have outrun the rehash
 }

@@ -27,31 +27,37 @@ import (
 // During a rehash an entry may be in either table, so one call covers a bucket
 // of the smaller table and all the buckets that it splits into in the larger.
 func (d Dict) Scan(cursor uint32, visit func(Entry)) uint32 {
-	small, large := &d.ht[0], &d.ht[0]
-	if d.Rehashing() {
-		large = &d.ht[1]
-		if small.size() > large.size() {
-			small, large = large, small
-		}
-		for e := range d.chain(*d.bucket(small, cursor)) {
+	if !d.Rehashing() {
+		for e := range d.chain(*d.bucket(&d.ht[0], cursor)) {
 			visit(e)
 		}
+		return nextCursor(cursor, d.ht[0].sizemask)
 	}
+
+	small, large := &d.ht[0], &d.ht[1]
+	if small.size() > large.size() {
+		small, large = large, small
+	}
+	for e := range d.chain(*d.bucket(small, cursor)) {
+		visit(e)
+	}
+	extraBits := large.sizemask &^ small.sizemask // tell apart the buckets that one splits into
 	for {
 		for e := range d.chain(*d.bucket(large, cursor)) {
 			visit(e)
 		}
-		cursor = nextCursor(cursor, large.sizemask)
-		// The bits that only the larger table uses are 0 again once all their values have had a turn.
-		// With one table there are no such bits, and this loop runs once.
-		if cursor&(large.sizemask^small.sizemask) == 0 {
+		if cursor = nextCursor(cursor, large.sizemask); cursor&extraBits == 0 {
 			return cursor
 		}
 	}
 }
 
-// nextCursor adds one at the highest bit of the mask, and carries downwards.
-// The bits above the mask are set first, so that the carry runs through them to it.
+// nextCursor adds one to the cursor as read from right to left. With 8 buckets, after 110:
+//
+//	set the bits above the mask   1…1 110
+//	reverse                       011 1…1
+//	add one                       100 0…0    the carry runs through the bits that were set
+//	reverse                       0…0 001
 func nextCursor(cursor, sizemask uint32) uint32 {
 	return bits.Reverse32(bits.Reverse32(cursor|^sizemask) + 1)
 }

@@ -1,7 +1,6 @@
 package dict
 
 import (
-	"math"
 	"slices"
 
 	"github.com/redglass/redglass/arena"
@@ -12,55 +11,59 @@ import (
 // some entries are missed. In return it is several times as fast. That suits work which may
 // miss an entry, or has the dict to itself.
 
-// A link is where an entry hangs from: a bucket, or the entry before it.
-type link struct {
-	to     *arena.Ref
+// A sighting is an entry that a sweep has come to, and where.
+type sighting struct {
+	link   *arena.Ref // that points to it
 	bucket uint32
 	table  uint8
 }
 
-// sweep shows visit the links to all the entries of so many buckets, in both tables. Each comes
-// before the links of its chain that lead to it, so visit may move or free the entry.
-func (d Dict) sweep(cursor, buckets int, visit func(link)) (next int) {
-	env, start, end := d.env, len(d.env.links), 0
+// sweep shows visit all the entries of so many buckets, in both tables. It first lists them, and
+// then visits them backwards. So an entry comes before the one that holds its link, and visit
+// may move or free it.
+func (d Dict) sweep(cursor, buckets int, visit func(sighting)) (next int) {
+	env, start, largestSize := d.env, len(d.env.sightings), 0
 	for n, t := range d.tables() {
 		for i, all := cursor, d.buckets(&t); i < min(cursor+buckets, t.size()); i++ {
-			env.addLink(link{&all[i], uint32(i), uint8(n)})
+			env.sight(sighting{&all[i], uint32(i), uint8(n)})
 		}
-		end = max(end, t.size())
+		largestSize = max(largestSize, t.size())
 	}
-	// Go down all the chains side by side, so that they wait for memory together.
-	for done := start; done < len(env.links); {
-		round := env.links[done:]
-		done = len(env.links)
-		for _, l := range round {
-			env.mem.PrefetchStart(*l.to)
+	// Those are the heads. Go down all the chains side by side, so that they wait for memory together.
+	for done := start; done < len(env.sightings); {
+		row := env.sightings[done:]
+		done = len(env.sightings)
+		for _, s := range row {
+			env.mem.PrefetchStart(*s.link)
 		}
-		for _, l := range round {
-			env.addLink(link{arena.At[arena.Ref](env.mem, *l.to), l.bucket, l.table})
+		for _, s := range row {
+			nextLink := arena.At[arena.Ref](env.mem, *s.link) // as Entry.next
+			env.sight(sighting{nextLink, s.bucket, s.table})
 		}
 	}
-	for _, l := range slices.Backward(env.links[start:]) {
-		visit(l)
+	for _, s := range slices.Backward(env.sightings[start:]) {
+		visit(s)
 	}
-	env.links = env.links[:start]
+	env.sightings = env.sightings[:start]
 
 	if next = cursor + buckets; d.Rehashing() && next >= d.ht[1].size() {
 		next = max(next, int(d.rehashidx)) // over the drained part of a table that is shrinking
 	}
-	if next >= end {
+	if next >= largestSize {
 		return 0
 	}
 	return next
 }
 
-// addLink adds a link unless it leads nowhere. Like wave.add, it does so with no branch.
-func (env *Env) addLink(l link) {
-	length := len(env.links) + int((uint64(*l.to)+math.MaxUint32)>>32)
-	env.links = append(env.links, l)[:length]
+// sight adds a sighting to the list, unless its link is Nil.
+func (env *Env) sight(s sighting) {
+	length := len(env.sightings) + oneUnlessNil(*s.link)
+	env.sightings = append(env.sightings, s)[:length]
 }
 
-// A Spot is where an entry was seen. Unlike a Ref, it is safe to keep whatever happens to the dict.
+// A Spot is where an entry was seen: its bucket in the high 32 bits, and its Ref in the low. A Ref
+// alone would dangle once the entry was freed. A Spot is safe to keep, since Revisit follows the
+// Ref only if it is still in that bucket's chain.
 type Spot uint64
 
 // Sample is a step of a sweep that shows visit the entries of so many buckets.
@@ -69,7 +72,9 @@ type Spot uint64
 // dictGetSomeKeys takes neighbours too, but starts at a random bucket each time. Then some
 // entries come up twice and others not for a long while. In a sweep each has its turn.
 func (d Dict) Sample(cursor, buckets int, visit func(Entry, Spot)) (next int) {
-	return d.sweep(cursor, buckets, func(l link) { visit(EntryAt(d.env.mem, *l.to), Spot(l.bucket)<<32|Spot(*l.to)) })
+	return d.sweep(cursor, buckets, func(s sighting) {
+		visit(EntryAt(d.env.mem, *s.link), Spot(s.bucket)<<32|Spot(*s.link))
+	})
 }
 
 // Revisit returns the entry that is at a Spot now, if any is. It may be another than was seen there.
@@ -87,17 +92,19 @@ func (d Dict) Revisit(s Spot) (Entry, bool) {
 // bucketsPerStep is short, since the owner may have much to do for each entry.
 const bucketsPerStep = 32
 
-// DeleteSome is the start of Env.Free, as a sweep, for a dict that nobody else uses.
+// DeleteSome is a step of a sweep that frees the entries, so that a huge dict can go without a
+// pause. Nobody else may use the dict meanwhile. Env.Free comes last.
 func (d Dict) DeleteSome(cursor int, release func(Entry)) (next int) {
-	return d.sweep(cursor, bucketsPerStep, func(l link) {
-		d.env.freeEntry(EntryAt(d.env.mem, *l.to), release)
-		*l.to = arena.Nil
-		d.ht[l.table].used--
+	return d.sweep(cursor, bucketsPerStep, func(s sighting) {
+		d.env.freeEntry(EntryAt(d.env.mem, *s.link), release)
+		*s.link = arena.Nil
+		d.ht[s.table].used--
 	})
 }
 
-// Defrag is a sweep that shows a Mover the dict at *ref. Any Dict on that must then be made anew.
-// Each entry is shown to visit too. If it has moved, the old copy is still there meanwhile.
+// Defrag is a step of a sweep in which a Mover may move the dict at *ref and its entries, to
+// empty pages of memory. Afterwards call At again. Each entry is shown to visit, so that the
+// owner can mend its own Refs; the old copy of one that has moved is freed only after that.
 func (env *Env) Defrag(ref *arena.Ref, m *arena.Mover, cursor int, visit func(e Entry, moved bool)) (next int) {
 	if cursor == 0 {
 		m.Move(ref)
@@ -105,9 +112,10 @@ func (env *Env) Defrag(ref *arena.Ref, m *arena.Mover, cursor int, visit func(e 
 			m.Move(&env.At(*ref).ht[i].buckets)
 		}
 	}
-	return env.At(*ref).sweep(cursor, bucketsPerStep, func(l link) {
-		old := m.Copy(l.to)
-		if visit(EntryAt(env.mem, *l.to), old != arena.Nil); old != arena.Nil {
+	return env.At(*ref).sweep(cursor, bucketsPerStep, func(s sighting) {
+		old := m.Copy(s.link) // Nil if the entry stays
+		visit(EntryAt(env.mem, *s.link), old != arena.Nil)
+		if old != arena.Nil {
 			env.mem.Free(old)
 		}
 	})

@@ -135,7 +135,7 @@ func TestASweepMayRunInsideAnother(t *testing.T) {
 		seen[string(e.Key())]++
 	})
 	require.Equal(t, once(outer), seen)
-	require.Empty(t, outer.env.links)
+	require.Empty(t, outer.env.sightings)
 }
 
 func defrag(env *Env, ref *arena.Ref, m *arena.Mover, visit func(Entry, bool)) {

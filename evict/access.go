@@ -18,20 +18,21 @@ type Access uint32
 
 const lruClockMask = 1<<24 - 1
 
-// counted packs the two fields of LFU or TinyLFU.
-func counted(time uint32, count int) Access { return Access(uint16(time))<<8 | Access(count) }
+// packAccess joins the two fields of LFU or TinyLFU.
+func packAccess(time uint32, count int) Access { return Access(uint16(time))<<8 | Access(count) }
 
 func (a Access) time() uint32 { return uint32(a >> 8) }
 func (a Access) count() int   { return int(uint8(a)) }
 
-// age is how far a clock has gone on since a's time. In 16 bits, that is right across a wrap too.
+// age is how far a clock has gone on since a's time. The subtraction is in 16 bits, so it holds
+// when the clock has wrapped: from 65,535 to 2 is 3.
 func (a Access) age(now uint32) int { return int(uint16(now - a.time())) }
 
 // Created returns the access field of a new key.
 func (e *Evictor) Created(db int, name []byte) Access {
 	switch e.settings.Policy.By {
 	case LFU:
-		return counted(e.minutes, newCounter)
+		return packAccess(e.minutes, initialCounter)
 	case TinyLFU:
 		return e.tiny.created(db, name)
 	}
@@ -49,52 +50,13 @@ func (e *Evictor) Used(a Access) Access {
 // countUse lets the counter decay for the time that the key lay idle, and then raises it.
 func (e *Evictor) countUse(a Access) Access {
 	if e.settings.Policy.By == TinyLFU {
-		return e.tiny.with(e.tiny.count(a) + quarters)
+		return e.tiny.stamp(e.tiny.quarters(a) + quartersPerUse)
 	}
-	return counted(e.minutes, e.increment(e.counter(a)))
+	return packAccess(e.minutes, e.increment(e.counter(a)))
 }
 
 // LRUClock is what a key that is used now is stamped with.
 func (e *Evictor) LRUClock() int { return int(e.seconds) }
 
-// IdleSeconds is how long ago a key was last used, unless the policy Counts.
+// IdleSeconds is how long ago a key was last used. It means nothing under a policy that Counts.
 func (e *Evictor) IdleSeconds(a Access) int { return int((e.seconds - uint32(a)) & lruClockMask) }
-
-// A History is a key's use in terms that another server, with another clock, can take over.
-type History struct {
-	Idle      int // seconds, or Unknown
-	Frequency int // from 0 to 255, or Unknown
-}
-
-// Unknown is a part of a History that the policy does not go by.
-const Unknown = -1
-
-// NoHistory is the History of which nothing is known.
-func NoHistory() History { return History{Unknown, Unknown} }
-
-// History returns what the policy knows of a key.
-func (e *Evictor) History(a Access) History {
-	switch e.settings.Policy.By {
-	case LRU, LRM:
-		return History{e.IdleSeconds(a), Unknown}
-	case LFU:
-		return History{Unknown, e.counter(a)}
-	case TinyLFU:
-		return History{Unknown, e.tiny.frequency(a)}
-	}
-	return NoHistory()
-}
-
-// Restored returns what a key's access field becomes when the key is given a history. It stays
-// as it is if the policy has no use for that.
-func (e *Evictor) Restored(a Access, h History) Access {
-	switch policy := e.settings.Policy; {
-	case policy.By == LFU && h.Frequency != Unknown:
-		return counted(e.minutes, h.Frequency)
-	case policy.By == TinyLFU && h.Frequency != Unknown:
-		return e.tiny.with(h.Frequency * quarters)
-	case !policy.Counts() && h.Idle != Unknown:
-		return Access((e.seconds - uint32(min(h.Idle, lruClockMask))) & lruClockMask)
-	}
-	return a
-}

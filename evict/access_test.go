@@ -16,7 +16,7 @@ func TestAccessIsAsDrawn(t *testing.T) {
 
 	c = newCache(t, Policy{By: TinyLFU}, 5)
 	c.tiny.clock = 0x1_012C
-	assert.Equal(t, Access(0x012C00|2*quarters), c.Used(c.Created(0, nil)))
+	assert.Equal(t, Access(0x012C00|2*quartersPerUse), c.Used(c.Created(0, nil)))
 
 	for _, by := range []Order{Nothing, Random, TTL, LRU, LRM} {
 		c = newCache(t, Policy{By: by}, 5)
@@ -39,7 +39,7 @@ func TestTheClocksWrapRound(t *testing.T) {
 			c.set(key, never)
 			c.wait(int(clock.tick))
 		}
-		want := map[Order]History{LRU: {4, Unknown}, LFU: {Unknown, newCounter - 4}}[by]
+		want := map[Order]History{LRU: {4, Unknown}, LFU: {Unknown, initialCounter - 4}}[by]
 		assert.Equal(t, want, c.History(c.key(0).Access))
 		c.wait(int(clock.period))
 		assert.Equal(t, want, c.History(c.key(0).Access), "a whole turn leaves no trace")

@@ -43,10 +43,11 @@ import (
 	"github.com/redglass/redglass/arena"
 )
 
-// An ID is how its owner finds a key again. Redis keeps a copy of the name.
+// An ID is how the owner of the Keys finds one again; this package never looks inside. Redis keeps
+// a copy of the name.
 type ID struct {
-	DB, Slot int32
-	Spot     uint64
+	DB, Slot int32  // the database, and in a cluster the hash slot
+	Spot     uint64 // where the key was seen there
 }
 
 // A Key is what a policy knows of a key.
@@ -72,8 +73,8 @@ type Keys interface {
 // Settings are an Evictor's part of redis.conf.
 type Settings struct {
 	Policy       Policy
-	Samples      int // at least 1
-	LFULogFactor int
+	Samples      int // keys in a sample; at least 1
+	LFULogFactor int // see increment
 	LFUDecayTime int // minutes; 0 means never
 }
 
@@ -82,12 +83,12 @@ type Evictor struct {
 	settings Settings
 	random   *rand.Rand
 
-	now              int64 // Unix milliseconds
-	seconds, minutes uint32
+	now              int64  // Unix milliseconds
+	seconds, minutes uint32 // the same time, on the clocks of LRU and of LFU
 
 	pool      pool
-	sample    []Key
-	sampledAt int64
+	sample    []Key // the latest, kept only to reuse its memory
+	sampledAt int64 // Unix milliseconds
 	tiny      tinyLFU
 }
 
@@ -100,10 +101,11 @@ func New(mem *arena.Arena, random *rand.Rand) *Evictor {
 // change to or from LFU they mean nothing until the keys are next used.
 func (e *Evictor) Configure(s Settings) {
 	changed := s.Policy != e.settings.Policy
-	if e.settings = s; changed {
+	e.settings = s
+	if changed {
 		e.pool = pool{}
 		e.tiny.sketch.free()
-		e.Fit(0)
+		e.FitSketch(0)
 	}
 }
 
@@ -118,26 +120,25 @@ func (e *Evictor) SetNow(now int64) {
 // Evict removes one of the keys, and reports whether the policy let any go. Under a Volatile
 // policy the caller gives it only those with a deadline. It is one round of the loop in Redis's
 // performEvictions: sample, and then evict.
-//
-// But when evictions follow fast, each takes the sample for the next. Then the key that goes is
-// known a round ahead, and has time to reach the CPU's cache.
 func (e *Evictor) Evict(keys Keys) bool {
-	if e.settings.Policy.By == Nothing {
+	switch {
+	case e.settings.Policy.By == Nothing:
 		return false
+	case e.sampledAt == e.now:
+		return e.evictThenSample(keys)
 	}
-	hurried := e.sampledAt == e.now // the last sample was in this very millisecond
-	if !hurried {
-		e.populate(keys)
-	}
-	for !e.evictBest(keys) { // that candidate was out of date, or the pool is empty
-		if !e.populate(keys) {
-			return false
-		}
-	}
-	if hurried && e.populate(keys) {
+	e.populate(keys)
+	return e.evictFromPool(keys)
+}
+
+// evictThenSample is for evictions that follow within a millisecond. Each takes the sample for the
+// next, so the key that goes is known a round ahead, and has time to reach the CPU's cache.
+func (e *Evictor) evictThenSample(keys Keys) bool {
+	evicted := e.evictFromPool(keys)
+	if evicted && e.populate(keys) {
 		keys.Expect(e.pool.entries[0].ID)
 	}
-	return true
+	return evicted
 }
 
 // populate offers the pool a sample, and reports whether there were any keys to sample.
@@ -153,29 +154,31 @@ func (e *Evictor) populate(keys Keys) bool {
 	return len(e.sample) > 0
 }
 
-// evictBest removes the best candidate, if that still deserves its place. While it waited, a
-// key may have been deleted or used.
-func (e *Evictor) evictBest(keys Keys) bool {
-	if e.pool.len == 0 {
-		return false
+// evictFromPool removes the best candidate that still deserves it. While it waited, a key may have
+// been deleted or used, and then a fresh sample takes its place.
+func (e *Evictor) evictFromPool(keys Keys) bool {
+	for {
+		if e.pool.len > 0 {
+			best := e.pool.take()
+			if k, found := keys.Find(best.ID); found && e.Deserves(&k, best) {
+				keys.Remove(best.ID)
+				return true
+			}
+		}
+		if !e.populate(keys) {
+			return false
+		}
 	}
-	best := e.pool.take()
-	k, found := keys.Find(best.ID)
-	if !found || !e.Deserves(&k, best) {
-		return false
-	}
-	keys.Remove(best.ID)
-	return true
 }
 
-// Deserves reports whether a key still has the rank that it waits in the pool with.
+// Deserves reports whether a key's rank is still as high as when it entered the pool.
 func (e *Evictor) Deserves(k *Key, c Candidate) bool {
 	return e.settings.Policy.By == Random || e.rank(k) >= c.Rank
 }
 
 // rank is higher the sooner a key should go. Redis calls it idle, whatever the policy.
 func (e *Evictor) rank(k *Key) uint64 {
-	if k.Deadline >= 0 && k.Deadline < e.now {
+	if expired := k.Deadline >= 0 && k.Deadline < e.now; expired {
 		return math.MaxUint64
 	}
 	switch e.settings.Policy.By {
@@ -183,14 +186,17 @@ func (e *Evictor) rank(k *Key) uint64 {
 		return uint64(e.random.Uint32())
 	case TTL:
 		return uint64(math.MaxInt64 - k.Deadline)
-	case LFU: // the lower counter first; the low bits break a tie
-		return uint64(maxCounter-e.counter(k.Access))<<32 | uint64(k.Access.age(e.minutes))
+	case LFU:
+		return rankByCount(e.counter(k.Access), k.Access.age(e.minutes))
 	case TinyLFU:
-		return uint64(maxCounter-e.tiny.count(k.Access))<<32 | uint64(k.Access.age(e.tiny.clock))
+		return rankByCount(e.tiny.quarters(k.Access), k.Access.age(e.tiny.clock))
 	default: // LRU and LRM
 		return uint64(e.IdleSeconds(k.Access))
 	}
 }
+
+// rankByCount puts the key with the lower count first. Age, in the low bits, only breaks a tie.
+func rankByCount(count, age int) uint64 { return uint64(maxCounter-count)<<32 | uint64(age) }
 
 // Pool returns the candidates, the next to go first. They are valid until Evict.
 func (e *Evictor) Pool() []Candidate { return e.pool.entries[:e.pool.len] }

@@ -76,7 +76,7 @@ func (c *cache) request(key, capacity int) (hit bool) {
 		c.Evict(c)
 	}
 	c.set(key, never)
-	c.Fit(len(c.keys))
+	c.FitSketch(len(c.keys))
 	return false
 }
 

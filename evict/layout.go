@@ -11,7 +11,7 @@ func (e *Evictor) Explain(rank uint64) (figure int64, expired bool) {
 	case LFU:
 		figure = maxCounter - int64(rank>>32)
 	case TinyLFU:
-		figure = (maxCounter - int64(rank>>32) + quarters - 1) / quarters
+		figure = (maxCounter - int64(rank>>32) + quartersPerUse - 1) / quartersPerUse
 	default:
 		figure = int64(rank)
 	}

@@ -53,8 +53,8 @@ func TestTheOddsOfARiseAreAsListed(t *testing.T) {
 	for counter, want := range map[int]int{0: 1, 5: 1, 6: 11, 7: 21, 8: 31, 254: 2491} {
 		assert.InEpsilon(t, want, meanUses(e, counter, counter+1, rises), 0.15, "from %d", counter)
 	}
-	assert.InEpsilon(t, 100, meanUses(e, newCounter, 10, rises), 0.15)
-	assert.InEpsilon(t, 300_000, meanUses(e, newCounter, 255, 5), 0.15)
+	assert.InEpsilon(t, 100, meanUses(e, initialCounter, 10, rises), 0.15)
+	assert.InEpsilon(t, 300_000, meanUses(e, initialCounter, 255, 5), 0.15)
 }
 
 // meanUses is how many uses it takes to raise a counter from one figure to another.
@@ -70,7 +70,7 @@ func meanUses(e *Evictor, from, to, runs int) float64 {
 
 func TestCounterStopsAtItsHighest(t *testing.T) {
 	e := newLFU(1, 0, 1)
-	assert.Equal(t, counted(0, 255), e.Used(counted(0, 255)))
+	assert.Equal(t, packAccess(0, 255), e.Used(packAccess(0, 255)))
 }
 
 func TestCounterDecaysWhileAKeyIsIdle(t *testing.T) {

@@ -4,7 +4,7 @@ import "strings"
 
 // A Policy is a value of maxmemory-policy. The zero value is noeviction.
 type Policy struct {
-	// Volatile limits it to keys with a deadline. The others then never go, and when they
+	// Volatile limits it to keys with a TTL, or *deadline*. The others then never go, and when they
 	// alone fill the memory, it acts as noeviction.
 	Volatile bool
 	By       Order
@@ -13,7 +13,7 @@ type Policy struct {
 // An Order says which key goes first.
 type Order uint8
 
-// The orders.
+// The orders. GoesByUse and Counts rely on their sequence.
 const (
 	Nothing Order = iota // none: commands that add data are refused
 	Random               // any

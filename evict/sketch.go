@@ -32,9 +32,9 @@ type sketch struct {
 	segments []segment
 	epoch    uint32
 
-	// The last raise waits here until its block has come from memory.
-	waiting   nameHash
-	waitingTo int
+	// The last raise is put off until the next, so that its block has time to come from memory.
+	pending   nameHash
+	pendingTo int
 }
 
 type segment struct {
@@ -42,13 +42,13 @@ type segment struct {
 	epoch  uint32 // that its counters are as of
 }
 
-// A block is words of 32 counters. All of a name's are in one, so that a single read from memory
-// brings them.
+// A block is one line of the CPU's cache: eight words, of 32 counters each. All of a name's counters
+// are in one block, so a single read from memory brings them.
 type block [8]uint64
 
 const (
 	countersPerName = 4
-	maxEstimate     = 0b11
+	maxEstimate     = 0b11                  // also the mask of one counter
 	lowBits         = 0x5555_5555_5555_5555 // of each counter in a word
 
 	blocksPerSegment = 64
@@ -63,44 +63,52 @@ func (s *sketch) words(i int) []uint64 {
 	seg := &s.segments[i]
 	words := arena.Slice[uint64](s.mem.Bytes(seg.blocks))
 	for range min(s.epoch-seg.epoch, 2) { // two halvings leave nothing
-		for i := range words {
-			words[i] = words[i] >> 1 & lowBits
+		for w := range words {
+			words[w] = words[w] >> 1 & lowBits // halves all 32; the mask drops what crossed into a neighbour
 		}
 	}
 	seg.epoch = s.epoch
 	return words
 }
 
-// counters are those of one name. Each is in a pair of words of its own.
+// counters are the four of one name. Counter n is among the 64 in words 2n and 2n+1 of the block.
 type counters struct {
 	block  *block
-	choice uint32 // six bits for each
+	choice uint32 // six bits for each: one picks the word, and five the place in it
 }
 
-// A nameHash picks a segment by its high half, a block by its low six bits, and counters by those
-// between. The same name in another database gets other counters in the same block.
+// A nameHash says where a name's counters are:
+//
+//	 63         32    29                 6 5     0
+//	+-------------+--+----+----+----+----+-------+
+//	|   segment   |  | c3 | c2 | c1 | c0 | block |
+//	+-------------+--+----+----+----+----+-------+
+//
+// The database's number stirs only c0 to c3, so Prefetch need not know it.
 type nameHash uint64
 
 func (s *sketch) hash(db int, name []byte) nameHash {
-	const scatter = 0x9E3779B9
-	return nameHash(maphash.Bytes(s.seed, name) ^ uint64(uint32(db)*scatter&^(blocksPerSegment-1)))
+	const scatter, blockBits = 0x9E3779B9, blocksPerSegment - 1
+	return nameHash(maphash.Bytes(s.seed, name) ^ uint64(uint32(db)*scatter&^blockBits))
 }
 
 func (s *sketch) segmentOf(h nameHash) int {
-	i := int(h>>32) & (1<<bits.Len(uint(len(s.segments)-1)) - 1)
-	if i >= len(s.segments) {
+	mask := 1<<bits.Len(uint(len(s.segments)-1)) - 1 // for the next power of two
+	i := int(h>>32) & mask
+	if i >= len(s.segments) { // it has yet to be split off
 		return buddy(i)
 	}
 	return i
 }
 
 func (s *sketch) countersOf(h nameHash) counters {
-	return counters{(*block)(s.words(s.segmentOf(h))[int(h%blocksPerSegment)*len(block{}):]), uint32(h / blocksPerSegment)}
+	words, start := s.words(s.segmentOf(h)), int(h%blocksPerSegment)*len(block{})
+	return counters{(*block)(words[start:]), uint32(h / blocksPerSegment)}
 }
 
 func (s *sketch) prefetch(h nameHash) { arena.PrefetchAt(s.countersOf(h).block) }
 
-// buddy is i without its highest bit.
+// buddy is the segment that i splits off from: i without its highest bit.
 func buddy(i int) int { return i &^ (1 << (bits.Len(uint(i)) - 1)) }
 
 // at returns the word that counter n is in, and its place there.
@@ -111,7 +119,7 @@ func (c counters) at(n uint32) (word *uint64, shift uint32) {
 
 // estimate is never less than what was recorded, after the halvings since.
 func (s *sketch) estimate(h nameHash) int {
-	if h == s.waiting {
+	if h == s.pending {
 		s.settle()
 	}
 	c, lowest := s.countersOf(h), uint64(maxEstimate)
@@ -125,19 +133,21 @@ func (s *sketch) estimate(h nameHash) int {
 // raise makes a name's estimate at least so much, or else as much as it can be.
 func (s *sketch) raise(h nameHash, to int) {
 	s.settle()
-	s.waiting, s.waitingTo = h, min(to, maxEstimate)
+	s.pending, s.pendingTo = h, min(to, maxEstimate)
 	s.prefetch(h)
 }
 
+// settle carries out the pending raise.
 func (s *sketch) settle() {
-	c := s.countersOf(s.waiting)
+	c := s.countersOf(s.pending)
 	for n := range uint32(countersPerName) {
 		word, shift := c.at(n)
-		*word = raised(*word, shift, uint64(s.waitingTo))
+		*word = raised(*word, shift, uint64(s.pendingTo))
 	}
-	s.waitingTo = 0
+	s.pendingTo = 0
 }
 
+// raised returns a word in which the counter at shift is at least to.
 func raised(word uint64, shift uint32, to uint64) uint64 {
 	return word&^(maxEstimate<<shift) | max(word>>shift&maxEstimate, to)<<shift
 }
@@ -175,7 +185,7 @@ func (s *sketch) free() {
 	for _, seg := range s.segments {
 		s.mem.Free(seg.blocks)
 	}
-	s.segments, s.waitingTo = nil, 0
+	s.segments, s.pendingTo = nil, 0
 }
 
 // SketchSize is the bytes that TinyLFU's sketch takes.

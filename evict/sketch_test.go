@@ -140,7 +140,7 @@ func TestSketchTakesAHundredthOfTheMemoryWithinBounds(t *testing.T) {
 		{0, 64 << 20, 0},
 	} {
 		other, before := mem.Alloc(row.otherBytes), c.SketchSize()
-		for size := before; c.Fit(row.keys); size = c.SketchSize() {
+		for size := before; c.FitSketch(row.keys); size = c.SketchSize() {
 			require.InDelta(t, size, c.SketchSize(), segmentSize, "a step is one segment")
 			require.NotEqual(t, size, c.SketchSize())
 		}
@@ -157,14 +157,14 @@ func TestSketchTakesAHundredthOfTheMemoryWithinBounds(t *testing.T) {
 func TestOnlyTinyLFUHasASketch(t *testing.T) {
 	for _, policy := range Policies() {
 		c := newCache(t, Policy{By: TinyLFU}, 5)
-		c.Fit(10_000)
+		c.FitSketch(10_000)
 		c.set(cat, never)
 		c.Remove(idOf(cat))
 		c.Configure(Settings{Policy: policy, Samples: 1})
 		want := 2 // the frequency of a key that is remembered
 		if policy.By != TinyLFU {
 			want = 1
-			assert.False(t, c.Fit(10_000), policy)
+			assert.False(t, c.FitSketch(10_000), policy)
 			assert.Zero(t, c.SketchSize(), policy)
 			assert.Zero(t, c.tiny.sketch.mem.Used(), policy)
 		}

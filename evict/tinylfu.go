@@ -21,56 +21,64 @@ package evict
 //     where they would lend their counts to strangers. In a sketch of this size that
 //     saves about one miss in twenty. A read also does not touch the sketch.
 //   - An epoch is so many new keys, not so many uses. It passes sooner when the cache misses
-//     more, which is when the past is least worth knowing. And a key that keeps coming back counts
-//     as many: it is a *regret*, a sign that old favourites are keeping new ones out.
+//     more, which is when the past is least worth knowing. A key that comes back with a full
+//     count is a *regret*, a sign that old favourites are keeping new ones out, and hastens it more.
 //   - There is no window and no admission test. A new key competes in the pool like any other.
 
 const (
 	// The access field counts in quarters of a use, so that one use is not lost at the first halving.
-	quarters     = 4
-	maxFrequency = 15 // uses. It is low so that two epochs bring any key within reach of a new one.
+	quartersPerUse = 4
+	maxFrequency   = 15 // uses. It is low so that two epochs bring any key within reach of a new one.
 
 	newKeysPerEpoch = 12 // for each key that is held
 	ticksPerEpoch   = 256
-	regretWeight    = 16 // new keys
+	regretWeight    = 16 // a regret counts as so many new keys
 
 	// The sketch gets a hundredth of the memory, within these bounds in bytes for each key.
 	minSketchPerKey, maxSketchPerKey = 5, 16
 )
 
-// A tinyLFU keeps time by the new keys. An access field has the low 16 bits of its clock, and
-// so both the epoch of the last use, and a finer time to break ties by.
+// A tinyLFU has a clock that *ticks* once for every so many new keys. An access field holds its low
+// 16 bits: the epoch of the last use in the high byte, and in the low a finer time, to break ties.
 type tinyLFU struct {
 	sketch sketch
 	clock  uint32 // ticks
 
-	keysPerTick, sinceTick int
+	keysPerTick, sinceTick int // new keys
 }
 
-func (t *tinyLFU) with(count int) Access { return counted(t.clock, min(count, maxFrequency*quarters)) }
+// stamp returns the access field of a key that is used now, and has the given frequency.
+func (t *tinyLFU) stamp(quarters int) Access {
+	return packAccess(t.clock, min(quarters, maxFrequency*quartersPerUse))
+}
 
-// count is a key's frequency in quarters, halved for each epoch that has ended since it was written.
-func (t *tinyLFU) count(a Access) int {
+// quarters is a key's frequency, halved for each epoch that has ended since it was written.
+func (t *tinyLFU) quarters(a Access) int {
 	epochs := uint8(t.clock/ticksPerEpoch - a.time()/ticksPerEpoch)
-	return min(a.count(), maxFrequency*quarters) >> epochs
+	return min(a.count(), maxFrequency*quartersPerUse) >> epochs
 }
 
-// frequency is count in whole uses, rounded up.
-func (t *tinyLFU) frequency(a Access) int { return (t.count(a) + quarters - 1) / quarters }
+// frequency is the same in whole uses, rounded up.
+func (t *tinyLFU) frequency(a Access) int {
+	return (t.quarters(a) + quartersPerUse - 1) / quartersPerUse
+}
 
+// created gives a new key the frequency that the sketch remembers for its name, and one use more.
+// It also winds the clock on.
 func (t *tinyLFU) created(db int, name []byte) Access {
 	before := t.sketch.estimate(t.sketch.hash(db, name))
-	if before == maxEstimate {
+	if before == maxEstimate { // a regret
 		t.sinceTick += regretWeight
 	} else {
 		t.sinceTick++
 	}
 	if t.sinceTick >= t.keysPerTick {
-		if t.clock, t.sinceTick = t.clock+1, 0; t.clock%ticksPerEpoch == 0 {
+		t.clock, t.sinceTick = t.clock+1, 0
+		if t.clock%ticksPerEpoch == 0 {
 			t.sketch.nextEpoch()
 		}
 	}
-	return t.with((before + 1) * quarters)
+	return t.stamp((before + 1) * quartersPerUse)
 }
 
 // Removed is told of each key that goes, for whatever reason: one that has expired, or has been
@@ -84,19 +92,21 @@ func (e *Evictor) Removed(db int, name []byte, a Access) {
 // Prefetch asks for what Created will read for a name, in any database. The policy must be TinyLFU.
 func (e *Evictor) Prefetch(name []byte) { e.tiny.sketch.prefetch(e.tiny.sketch.hash(0, name)) }
 
-// Fit tells TinyLFU how many keys there are. It takes the sketch one step towards the size that
+// FitSketch tells TinyLFU how many keys there are. It takes the sketch one step towards the size that
 // suits them, and reports whether there may be more to take.
-func (e *Evictor) Fit(keys int) (more bool) {
+func (e *Evictor) FitSketch(keys int) (more bool) {
 	if e.settings.Policy.By != TinyLFU {
 		return false
 	}
 	const leastKeys = 1024
 	t := &e.tiny
 	t.keysPerTick = max(keys, leastKeys) * newKeysPerEpoch / ticksPerEpoch
-	switch wanted := min(max(t.sketch.mem.Used()/100, keys*minSketchPerKey), keys*maxSketchPerKey); {
-	case wanted > t.sketch.size() || t.sketch.size() == 0:
+	size := t.sketch.size()
+	wanted := min(max(t.sketch.mem.Used()/100, keys*minSketchPerKey), keys*maxSketchPerKey)
+	switch {
+	case size < wanted || size == 0:
 		t.sketch.grow()
-	case max(wanted+wanted/4, 1) <= t.sketch.size()-segmentSize:
+	case size-segmentSize >= max(wanted+wanted/4, 1): // the extra quarter keeps it from going to and fro
 		t.sketch.shrink()
 	default:
 		return false

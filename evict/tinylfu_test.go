@@ -56,7 +56,7 @@ func TestEachEpochHalvesAFrequency(t *testing.T) {
 func TestAnEpochIsSoManyNewKeysOrFewerRegrets(t *testing.T) {
 	for held, newKeys := range map[int]int{0: 12 * 1024, 1024: 12 * 1024, 4096: 12 * 4096} {
 		c := newCache(t, Policy{By: TinyLFU}, 5)
-		c.Fit(held)
+		c.FitSketch(held)
 		for uses, want := range []int{newKeys, newKeys, newKeys, newKeys / regretWeight} {
 			c.Removed(0, c.name(idOf(uses)), c.Restored(0, History{Unknown, uses}))
 			assert.Equal(t, want, c.endEpoch(uses), "%d held, for a key that left after %d uses", held, uses)

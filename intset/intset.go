@@ -30,7 +30,7 @@ import (
 	"github.com/redglass/redglass/arena"
 )
 
-// An Intset is the bytes of an intset, for reading. A Stored changes one.
+// An Intset is the bytes of an intset, for reading. An Editor changes one.
 type Intset []byte
 
 const (
@@ -110,10 +110,9 @@ func (s Intset) Check() error {
 	return nil
 }
 
-// A Stored is an intset that lives in an arena, and can be changed. A change
-// may move it, so a Stored knows where its owner keeps the Ref, and updates
-// that.
-type Stored struct {
+// An Editor changes an intset that lives in an arena. A change may move it to another
+// allocation, so the Editor points to the owner's Ref, and updates that.
+type Editor struct {
 	mem *arena.Arena
 	ref *arena.Ref
 }
@@ -125,31 +124,31 @@ func New(mem *arena.Arena) arena.Ref {
 	return ref
 }
 
-// At returns the intset that *ref points to.
-func At(mem *arena.Arena, ref *arena.Ref) Stored { return Stored{mem, ref} }
+// At returns an Editor for the intset that *ref points to.
+func At(mem *arena.Arena, ref *arena.Ref) Editor { return Editor{mem, ref} }
 
 // View returns the intset as it is now. It is valid until the next change.
-func (st Stored) View() Intset {
-	s := Intset(st.mem.Bytes(*st.ref))
+func (e Editor) View() Intset {
+	s := Intset(e.mem.Bytes(*e.ref))
 	return s[:headerSize+s.Len()*s.Width()]
 }
 
-func (st Stored) resize(width, length int) Intset {
-	*st.ref = st.mem.Realloc(*st.ref, headerSize+length*width)
-	Intset(st.mem.Bytes(*st.ref)).setHeader(width, length)
-	return st.View()
+func (e Editor) resize(width, length int) Intset {
+	*e.ref = e.mem.Realloc(*e.ref, headerSize+length*width)
+	Intset(e.mem.Bytes(*e.ref)).setHeader(width, length)
+	return e.View()
 }
 
 // Add adds n, and reports whether it is new.
-func (st Stored) Add(n int64) bool {
-	s := st.View()
+func (e Editor) Add(n int64) bool {
+	s := e.View()
 	i, found := s.Search(n)
 	if found {
 		return false
 	}
 	length, oldWidth := s.Len(), s.Width()
 	width := max(oldWidth, widthOf(n))
-	s = st.resize(width, length+1)
+	s = e.resize(width, length+1)
 	if width > oldWidth {
 		// Upgrade from the back, so that no member is overwritten before it is read.
 		for j := length - 1; j >= 0; j-- {
@@ -157,19 +156,19 @@ func (st Stored) Add(n int64) bool {
 		}
 	}
 	rest := s[headerSize+i*width:]
-	copy(rest[width:], rest)
+	copy(rest[width:], rest) // the larger members move up by one
 	s.put(i, width, n)
 	return true
 }
 
 // Remove removes n, and reports whether it was there.
-func (st Stored) Remove(n int64) bool {
-	s := st.View()
+func (e Editor) Remove(n int64) bool {
+	s := e.View()
 	i, found := s.Search(n)
 	if found {
 		rest := s[headerSize+i*s.Width():]
 		copy(rest, rest[s.Width():])
-		st.resize(s.Width(), s.Len()-1)
+		e.resize(s.Width(), s.Len()-1)
 	}
 	return found
 }

@@ -23,7 +23,7 @@ var members = rapid.Custom(func(t *rapid.T) int64 {
 	return rapid.SampledFrom(edges).Draw(t, "edge") + rapid.Int64Range(-1, 1).Draw(t, "offset")
 })
 
-func newSet(t interface{ Cleanup(func()) }) intset.Stored {
+func newSet(t interface{ Cleanup(func()) }) intset.Editor {
 	mem := arena.New()
 	t.Cleanup(mem.Close)
 	return intset.At(mem, new(intset.New(mem)))

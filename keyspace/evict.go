@@ -153,7 +153,7 @@ func (ks *Keyspace) touch(k Key) {
 func (db *DB) created(name []byte) evict.Access {
 	const keysPerFit = 256
 	if db.ks.created++; db.ks.created%keysPerFit == 0 {
-		db.ks.Evictor.Fit(db.ks.Len())
+		db.ks.Evictor.FitSketch(db.ks.Len())
 	}
 	return db.ks.Evictor.Created(db.id, name)
 }

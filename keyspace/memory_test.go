@@ -241,7 +241,7 @@ func (m *memoryModel) Tick(t *rapid.T) {
 	if rapid.Bool().Draw(t, "cron") {
 		m.ks.ExpireSome(1, never)
 		m.ks.Rehash(never)
-		m.ks.Evictor.Fit(rapid.IntRange(0, 10_000).Draw(t, "keys"))
+		m.ks.Evictor.FitSketch(rapid.IntRange(0, 10_000).Draw(t, "keys"))
 	}
 }
 

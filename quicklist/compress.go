@@ -39,7 +39,7 @@ func (l List) view(n node) ziplist.Ziplist {
 }
 
 // edit makes n plain, and returns its ziplist for changing.
-func (l List) edit(n node) ziplist.Stored {
+func (l List) edit(n node) ziplist.Editor {
 	if n.compressed {
 		plain := l.env.mem.Alloc(l.plainSize(n))
 		l.unpack(n, l.env.mem.Bytes(plain)[:l.plainSize(n)])

@@ -148,7 +148,7 @@ func (l *limiter) catchUp() {
 // tick sees to it that an idle server fits too, and fits the policy's sketch to the keys.
 func (l *limiter) tick() {
 	s := l.server
-	for keys, timeLeft := s.keyspace.Len(), timeLeft(); s.keyspace.Evictor.Fit(keys) && timeLeft(); {
+	for keys, timeLeft := s.keyspace.Len(), timeLeft(); s.keyspace.Evictor.FitSketch(keys) && timeLeft(); {
 		continue
 	}
 	_ = l.admit(false)

@@ -18,23 +18,23 @@ func (l List) Check() error {
 	for open.links[0].forward != arena.Nil {
 		n := l.node(open.links[0].forward)
 		position++
-		if position > 1 && !l.precedes(prev.Ref(), new(n.place())) {
+		if position > 1 && !l.precedes(prev.Ref(), new(n.justBefore())) {
 			return fmt.Errorf("%q comes after %q", n.Member(), prev.Member())
 		}
 		if l.tower(n.Ref()).backward != prev.Ref() {
 			return fmt.Errorf("%q does not link back to the node before it", n.Member())
 		}
 		for i := range n.levels() {
-			if want := (level{n.Ref(), position - open.positions[i]}); *open.links[i] != want {
+			if want := (link{n.Ref(), position - open.positions[i]}); *open.links[i] != want {
 				return fmt.Errorf("the link to %q at level %d is %+v, not %+v", n.Member(), i, *open.links[i], want)
 			}
 			open.links[i], open.positions[i] = &n.levels()[i], position
 		}
 		prev, height = n, max(height, n.Height())
 	}
-	for i, link := range open.links[:height] {
-		if want := (level{arena.Nil, position - open.positions[i]}); *link != want {
-			return fmt.Errorf("the last link at level %d is %+v, not %+v", i, *link, want)
+	for i, in := range open.links[:height] {
+		if want := (link{arena.Nil, position - open.positions[i]}); *in != want {
+			return fmt.Errorf("the last link at level %d is %+v, not %+v", i, *in, want)
 		}
 	}
 	if want := (header{l.head, prev.Ref(), position, uint32(height)}); *l.header != want {

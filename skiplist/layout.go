@@ -25,8 +25,8 @@ type Goal func(n Node, rank int) bool
 
 // Before is the Goal of Rank: the place just before a node.
 func Before(sought Node) Goal {
-	place := sought.place()
-	return func(n Node, _ int) bool { return place.Follows(n.Score(), n.Member()) }
+	place := sought.justBefore()
+	return func(n Node, _ int) bool { return Precedes(n.Score(), n.Member(), &place) }
 }
 
 // BeforeRank is the Goal of ByRank.

@@ -19,9 +19,9 @@ func (env *Env) Defrag(ref *arena.Ref, m *arena.Mover) {
 // Moved puts a copy of a node in the place of the original, which may then be freed.
 func (l List) Moved(n Node) {
 	var p path
-	l.search(new(n.place()), &p)
-	for _, link := range p.links[:n.Height()] {
-		link.forward = n.Ref()
+	l.search(new(n.justBefore()), &p)
+	for _, in := range p.links[:n.Height()] {
+		in.forward = n.Ref()
 	}
 	*l.backwardOf(n.levels()[0].forward) = n.Ref()
 }

@@ -15,7 +15,7 @@ import (
 type Prefetcher struct {
 	rehearsals []rehearsal
 	waiting    []*rehearsal
-	lastList   *header
+	lastList   *header // a list that is asked for twice in a row is taken to be *busy*
 }
 
 // A rehearsal is a search, stopped at a link whose node it has asked for.
@@ -26,10 +26,10 @@ type rehearsal struct {
 	toGo   int // when byRank: the positions still to advance
 	beyond int // nodes to fetch once the search has ended; negative for backwards
 
-	at        arena.Ref
-	level     int
-	link      level // from at, at that level
-	overshoot arena.Ref
+	at    arena.Ref
+	level int       // negative once the search has ended
+	link  link      // from at, on that level
+	stop  arena.Ref // as in searchDownTo
 }
 
 const (
@@ -43,13 +43,13 @@ const (
 // AddBound rehearses the search for a bound, and then a walk over the given
 // number of nodes: forwards, or backwards if it is negative.
 func (p *Prefetcher) AddBound(l List, b Bound, beyond int) {
-	if _, known := l.countAtEnds(&b); !known {
+	if _, known := l.countIfInfinite(&b); !known {
 		p.add(rehearsal{l: l, bound: b, beyond: beyond})
 	}
 }
 
 // AddNode rehearses the search for a node.
-func (p *Prefetcher) AddNode(l List, n Node, beyond int) { p.AddBound(l, n.place(), beyond) }
+func (p *Prefetcher) AddNode(l List, n Node, beyond int) { p.AddBound(l, n.justBefore(), beyond) }
 
 // AddRank rehearses the search for the place before a rank.
 func (p *Prefetcher) AddRank(l List, rank, beyond int) {
@@ -68,7 +68,8 @@ func (p *Prefetcher) add(r rehearsal) {
 	if l.header == p.lastList {
 		// The top levels of a busy list stay in the cache. It is quicker to search
 		// those outright, and to take turns only below them.
-		r.level = min(r.level, (bits.Len(uint(l.Len()/cachedNodes))+1)/2)
+		coldLevels := (bits.Len(uint(l.Len()/cachedNodes)) + 1) / 2 // log₄, as each level has a quarter of the nodes
+		r.level = min(r.level, coldLevels)
 		if r.level == 0 {
 			return
 		}
@@ -78,7 +79,7 @@ func (p *Prefetcher) add(r rehearsal) {
 		} else {
 			l.searchDownTo(r.level, &r.bound, &top)
 		}
-		r.at, r.toGo = top.last, r.toGo-int(top.positions[r.level])
+		r.at, r.toGo = top.before, r.toGo-int(top.positions[r.level])
 	} else {
 		l.env.mem.Prefetch(l.head)
 	}
@@ -116,9 +117,9 @@ func (r *rehearsal) step() (waits bool) {
 	}
 	if before {
 		r.at, r.toGo = ref, r.toGo-int(r.link.span)
-		r.level++ // to stay on this level
+		r.level++ // descend drops one, and we are to stay on this
 	} else {
-		r.overshoot = ref
+		r.stop = ref
 	}
 	return r.descend()
 }
@@ -128,7 +129,7 @@ func (r *rehearsal) descend() (waits bool) {
 	at := r.l.tower(r.at)
 	for r.level--; r.level >= 0; r.level-- {
 		r.link = at.levels[r.level]
-		if r.link.forward != r.overshoot && (!r.byRank || int(r.link.span) <= r.toGo) {
+		if r.link.forward != r.stop && (!r.byRank || int(r.link.span) <= r.toGo) {
 			r.l.env.mem.Prefetch(r.link.forward)
 			return true
 		}

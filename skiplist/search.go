@@ -1,103 +1,72 @@
 package skiplist
 
 import (
-	"bytes"
+	"iter"
 	"math"
 
 	"github.com/redglass/redglass/arena"
 )
 
-// A Bound is a place between two neighbours in the order: just before all that
-// equal it or, with After, just after them.
-type Bound struct {
-	By     Order
-	After  bool
-	Score  float64
-	Member []byte
-}
-
-// An Order says what a Bound is compared with.
-type Order uint8
-
-// The orders.
-const (
-	ByScoreThenMember Order = iota // the order of the list itself
-	ByScore
-	ByMember // agrees with the list only when all scores are equal
-)
-
-// Follows reports whether the bound lies after the given member and score.
-func (b *Bound) Follows(score float64, member []byte) bool {
-	if b.ScoreDecides(score) {
-		return score < b.Score
-	}
-	if b.By == ByScore {
-		return b.After
-	}
-	order := bytes.Compare(member, b.Member)
-	return order < 0 || order == 0 && b.After
-}
-
-// ScoreDecides reports whether Follows needs nothing but the score.
-func (b *Bound) ScoreDecides(score float64) bool { return score != b.Score && b.By != ByMember }
-
-// precedes reports whether a node lies before a bound.
-func (l List) precedes(ref arena.Ref, b *Bound) bool {
-	return b.Follows(l.tower(ref).score, l.node(ref).Member())
-}
-
-// A path is where a search dropped from each level: the links that cross the
-// place it was looking for. Redis calls the arrays update and rank.
+// A path is the result of a search: at each level, the link that crosses the gap that was sought.
+// These are the only links that an insert or a removal there can change. For the gap after C:
+//
+//	                               gap
+//	level 2   head ---------4-------:-> D     links[2] starts at position 0
+//	level 1             B -----2----:-> D     links[1] starts at position 2
+//	level 0                   C --1-:-> D     links[0] starts at position 3, and before is C
+//
+// So positions[0] is the number of nodes before the gap. Redis calls the arrays update and rank.
 type path struct {
-	links     [maxHeight]*level
-	positions [maxHeight]uint32 // of the nodes that those links start from
-	last      arena.Ref         // the node where it ended, which may be the head
+	links     [maxHeight]*link
+	positions [maxHeight]uint32
+	before    arena.Ref // the node before the gap, or the head
 }
 
-// search finds the path to a bound.
+// search finds the path to a bound. At each level it goes forward while the next node precedes the
+// bound, and adds up the spans that it takes. (Only a Prefetcher stops above level 0.)
 func (l List) search(b *Bound, p *path) { l.searchDownTo(0, b, p) }
 
-// searchDownTo is search, but stops at the end of the given level. At each level it goes
-// forward while the next node is before the bound, and adds up the spans that it takes.
 func (l List) searchDownTo(lowest int, b *Bound, p *path) {
-	ref, at, position := l.head, l.tower(l.head), uint32(0)
-	overshoot := arena.Nil // where to stop: the end, and later the nearest node that is known to be past the bound
+	ref, at, position := l.head, l.tower(l.head), uint32(0) // the node that we stand on
+	// A level ends at Nil, or at the node that was too far on the level above. That saves
+	// comparing with it again.
+	stop := arena.Nil
 	for i := int(l.height) - 1; i >= lowest; i-- {
-		for link := at.levels[i]; link.forward != overshoot; link = at.levels[i] {
-			next := l.tower(link.forward)
-			before := next.score < b.Score
-			if !b.ScoreDecides(next.score) { // only then is the member read
-				before = l.precedes(link.forward, b)
+		for out := at.levels[i]; out.forward != stop; out = at.levels[i] {
+			next := l.tower(out.forward)
+			precedes := next.score < b.Score
+			if !b.ScoreDecides(next.score) {
+				precedes = l.precedes(out.forward, b)
 			}
-			if !before {
-				overshoot = link.forward
+			if !precedes {
+				stop = out.forward
 				break
 			}
-			ref, at, position = link.forward, next, position+link.span
+			ref, at, position = out.forward, next, position+out.span
 		}
 		p.links[i], p.positions[i] = &at.levels[i], position
 	}
-	p.last = ref
+	p.before = ref
 }
 
-// searchRank finds the path to the place just before the node of a rank. The
-// spans alone show the way.
+// searchRank finds the path to the gap that has rank nodes before it. It compares no
+// scores, and takes each link whose span does not carry it too far.
 func (l List) searchRank(rank int, p *path) { l.searchRankDownTo(0, rank, p) }
 
 func (l List) searchRankDownTo(lowest, rank int, p *path) {
 	ref, at, position := l.head, l.tower(l.head), uint32(0)
 	for i := int(l.height) - 1; i >= lowest; i-- {
-		for link := at.levels[i]; link.forward != arena.Nil && int(position+link.span) <= rank; link = at.levels[i] {
-			ref, at, position = link.forward, l.tower(link.forward), position+link.span
+		for out := at.levels[i]; out.forward != arena.Nil && int(position+out.span) <= rank; out = at.levels[i] {
+			ref, at, position = out.forward, l.tower(out.forward), position+out.span
 		}
 		p.links[i], p.positions[i] = &at.levels[i], position
 	}
-	p.last = ref
+	p.before = ref
 }
 
 // CountBefore is the number of nodes before a bound.
 func (l List) CountBefore(b *Bound) int {
-	if count, known := l.countAtEnds(b); known {
+	if count, known := l.countIfInfinite(b); known {
 		return count
 	}
 	var p path
@@ -105,20 +74,19 @@ func (l List) CountBefore(b *Bound) int {
 	return int(p.positions[0])
 }
 
-// countAtEnds is CountBefore for the open end of a range, which needs no search.
-func (l List) countAtEnds(b *Bound) (count int, known bool) {
-	switch {
-	case b.By != ByScore:
-	case b.Score > math.MaxFloat64 && b.After:
+// countIfInfinite is CountBefore for a range that ends at +inf or -inf, which needs no search.
+func (l List) countIfInfinite(b *Bound) (count int, known bool) {
+	switch { // with math.IsInf, this would be too large to inline
+	case b.By == ByScore && b.After && b.Score > math.MaxFloat64:
 		return l.Len(), true
-	case b.Score < -math.MaxFloat64 && !b.After:
+	case b.By == ByScore && !b.After && b.Score < -math.MaxFloat64:
 		return 0, true
 	}
 	return 0, false
 }
 
 // Rank is the number of nodes before n.
-func (l List) Rank(n Node) int { return l.CountBefore(new(n.place())) }
+func (l List) Rank(n Node) int { return l.CountBefore(new(n.justBefore())) }
 
 // ByRank is the node of a rank, which must be from 0 to Len-1.
 func (l List) ByRank(rank int) Node {
@@ -131,4 +99,15 @@ func (l List) ByRank(rank int) Node {
 	var p path
 	l.searchRank(rank, &p)
 	return l.node(p.links[0].forward)
+}
+
+// From yields the nodes after a bound, in order. Meanwhile the list must not change.
+func (l List) From(b *Bound) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		var p path
+		l.search(b, &p)
+		for ref := p.links[0].forward; ref != arena.Nil && yield(l.node(ref)); {
+			ref = l.tower(ref).levels[0].forward
+		}
+	}
 }

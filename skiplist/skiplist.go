@@ -5,10 +5,11 @@
 //
 // # Levels
 //
-// Level 0 is a sorted linked list of all the nodes. A quarter of them, chosen by
-// chance, are also linked at level 1; a quarter of those at level 2; and so on.
-// A search starts at the top of the head node, goes forward for as long as that
-// does not overshoot, and then drops a level. It takes O(log n) steps.
+// Level 0 is a linked list of all the *nodes*, sorted by score and then by member.
+// A quarter of them, chosen by chance, are also linked at level 1; a quarter of those
+// at level 2; and so on. A node's *height* is the number of levels that it is on.
+// A search starts at the top of the *head*, a node with no member. It goes forward for
+// as long as that does not overshoot, and then drops a level: O(log n) steps in all.
 //
 // # Spans
 //
@@ -32,7 +33,7 @@
 //
 // # Reading the code
 //
-// Read node.go, then searchDownTo in search.go, then link and unlink here.
+// Read node.go, bound.go and search.go, then link and unlink here.
 // prefetch.go and memory.go change no result.
 //
 // Memory comes from an arena, which needs no study. An arena.Ref is a pointer,
@@ -67,7 +68,7 @@ type Env struct {
 func NewEnv(mem *arena.Arena, random *rand.Rand) *Env { return &Env{mem, random} }
 
 // randomHeight is 1 three times in four, 2 three times in sixteen, and so on:
-// each two zero bits in a row win another level.
+// a random number ends in two zero bits one time in four, and each such pair wins a level.
 func (env *Env) randomHeight() int {
 	return min(1+bits.TrailingZeros32(env.random.Uint32())/2, maxHeight)
 }
@@ -117,32 +118,33 @@ func (l List) Insert(score float64, member []byte) Node {
 // link puts a node in its place. It is Redis's zslInsert.
 func (l List) link(n Node) {
 	var p path
-	l.search(new(n.place()), &p)
+	l.search(new(n.justBefore()), &p)
 	levels := n.levels()
 	// If n is the highest node yet, the head gets new levels, whose links span the whole list.
 	for ; int(l.height) < len(levels); l.height++ {
 		top := &l.tower(l.head).levels[l.height]
-		*top = level{span: l.length}
+		*top = link{span: l.length}
 		p.links[l.height], p.positions[l.height] = top, 0
 	}
 
-	// Cut each link that n reaches. Between the start of that link and n lie the nodes that
-	// the search skipped on the levels below. In the picture, at level 1, that is C alone.
+	// Cut each link that n reaches. The two pieces span what the link did, and n too.
+	// In the picture, at level 1: X is at 4 and B at 2, so 2 + 1 is cut into 2 and 1.
+	position := p.positions[0] + 1
 	for i := range levels {
-		cut, skipped := p.links[i], p.positions[0]-p.positions[i]
-		levels[i] = level{forward: cut.forward, span: cut.span - skipped}
-		*cut = level{forward: n.Ref(), span: skipped + 1}
+		cut, spanToN := p.links[i], position-p.positions[i]
+		levels[i] = link{forward: cut.forward, span: cut.span + 1 - spanToN}
+		*cut = link{forward: n.Ref(), span: spanToN}
 	}
 	// The higher links pass over one more node.
 	for _, over := range p.links[len(levels):l.height] {
 		over.span++
 	}
-	l.tower(n.Ref()).backward = p.last
+	l.tower(n.Ref()).backward = p.before
 	*l.backwardOf(levels[0].forward) = n.Ref()
 	l.length++
 }
 
-// backwardOf is the link back from a node, or from past the last one.
+// backwardOf is a node's backward field. For Nil, which lies past the last node, that is the tail.
 func (l List) backwardOf(ref arena.Ref) *arena.Ref {
 	if ref == arena.Nil {
 		return &l.tail
@@ -153,7 +155,7 @@ func (l List) backwardOf(ref arena.Ref) *arena.Ref {
 // Unlink takes a node out of the list, without freeing it.
 func (l List) Unlink(n Node) {
 	var p path
-	l.search(new(n.place()), &p)
+	l.search(new(n.justBefore()), &p)
 	l.unlink(n, &p)
 }
 
@@ -169,19 +171,23 @@ func (l List) UnlinkRange(rank, count int, unlinked func(Node)) {
 	}
 }
 
-// unlink takes out n, which p leads to. Afterwards p leads to the next node.
+// unlink takes out n, given the path to the gap before it. It is Redis's zslDeleteNode.
+// Afterwards p is still good, as the path to the gap before the next node.
 func (l List) unlink(n Node, p *path) {
 	levels := n.levels()
 	// Join each link into n with the link out of it.
 	for i, out := range levels {
-		*p.links[i] = level{forward: out.forward, span: p.links[i].span + out.span - 1}
+		in := p.links[i]
+		*in = link{forward: out.forward, span: in.span + out.span - 1}
 	}
+	// The higher links pass over one node fewer.
 	for _, over := range p.links[len(levels):l.height] {
 		over.span--
 	}
 	*l.backwardOf(levels[0].forward) = l.tower(n.Ref()).backward
 	// Drop any levels that only n was on.
-	for top := &l.tower(l.head).levels; l.height > 1 && top[l.height-1].forward == arena.Nil; {
+	head := l.tower(l.head)
+	for l.height > 1 && head.levels[l.height-1].forward == arena.Nil {
 		l.height--
 	}
 	l.length--
@@ -190,8 +196,9 @@ func (l List) unlink(n Node, p *path) {
 // SetScore gives a node a new score, and moves it if it must.
 func (l List) SetScore(n Node, score float64) {
 	prev, next := l.tower(n.Ref()).backward, n.levels()[0].forward
-	if (prev == l.head || l.tower(prev).score < score) && (next == arena.Nil || score < l.tower(next).score) {
-		l.tower(n.Ref()).score = score // it is still between its neighbours
+	inOrder := (prev == l.head || l.tower(prev).score < score) && (next == arena.Nil || score < l.tower(next).score)
+	if inOrder {
+		l.tower(n.Ref()).score = score
 		return
 	}
 	l.Unlink(n)

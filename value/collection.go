@@ -30,8 +30,8 @@ func (c Collection) Type() Type { return c.tag.kind() }
 // Compact reports whether it is a ziplist or an intset. If not, it has a dict or is Timed.
 func (c Collection) Compact() bool { return c.tag.encoding() <= Intset }
 
-func (c Collection) ziplist() ziplist.Stored { return ziplist.At(c.store.Mem, &c.ref) }
-func (c Collection) intset() intset.Stored   { return intset.At(c.store.Mem, &c.ref) }
+func (c Collection) ziplist() ziplist.Editor { return ziplist.At(c.store.Mem, &c.ref) }
+func (c Collection) intset() intset.Editor   { return intset.At(c.store.Mem, &c.ref) }
 
 func (c Collection) dict() dict.Dict {
 	if c.tag.encoding() == Skiplist {

@@ -58,7 +58,7 @@ func (s *Store) AdoptZiplist(t Type, z ziplist.Ziplist) (_ Object, ok bool) {
 		if t == TypeZSet {
 			score, ok := packedScore(v)
 			here := skiplist.Bound{Score: score, Member: member}
-			if !ok || i > 0 && !here.Follows(last.Score, last.Member) {
+			if !ok || i > 0 && !skiplist.Precedes(last.Score, last.Member, &here) {
 				return nil, false
 			}
 			last = here

@@ -148,7 +148,7 @@ func pairPrecedes(list ziplist.Ziplist, p ziplist.Pos, b *skiplist.Bound) (_ boo
 	if b.ScoreDecides(score) {
 		return score < b.Score, next
 	}
-	return b.Follows(score, member.Bytes(new(scalar.Digits))), next
+	return skiplist.Precedes(score, member.Bytes(new(scalar.Digits)), b), next
 }
 
 // CountBefore is the number of members before a bound.

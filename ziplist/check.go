@@ -20,7 +20,7 @@ func (z Ziplist) Check() error {
 			copy(padded[:], head)
 			head = padded[:]
 		}
-		encoding, _, size := head.locate(0)
+		encoding, _, size := head.decode(0)
 		switch {
 		case z[p] == endMarker || !validEncoding(encoding):
 			return fmt.Errorf("the entry at %d has no valid encoding", p)

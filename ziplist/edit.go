@@ -7,10 +7,10 @@ import (
 	"github.com/redglass/redglass/scalar"
 )
 
-// A Stored is a ziplist that lives in an arena, and can be changed. A change
-// may move it, so a Stored knows where its owner keeps the Ref, and updates
-// that. A change also ends the life of every Ziplist and value read before it.
-type Stored struct {
+// An Editor changes a ziplist that lives in an arena. A change may move it to another
+// allocation, so the Editor points to the owner's Ref, and updates that. After a change, call
+// View again: any Ziplist or value that was read before it is stale.
+type Editor struct {
 	mem *arena.Arena
 	ref *arena.Ref
 }
@@ -22,23 +22,17 @@ func New(mem *arena.Arena) arena.Ref {
 	return ref
 }
 
-// At returns the ziplist that *ref points to.
-func At(mem *arena.Arena, ref *arena.Ref) Stored { return Stored{mem, ref} }
+// At returns an Editor for the ziplist that *ref points to.
+func At(mem *arena.Arena, ref *arena.Ref) Editor { return Editor{mem, ref} }
 
 // View returns the ziplist as it is now.
-func (s Stored) View() Ziplist {
-	slot := s.mem.Bytes(*s.ref)
-	return slot[:binary.LittleEndian.Uint32(slot[zlbytesAt:])]
-}
-
-func (z Ziplist) setSize()      { binary.LittleEndian.PutUint32(z[zlbytesAt:], uint32(len(z))) }
-func (z Ziplist) setLast(p Pos) { binary.LittleEndian.PutUint32(z[zltailAt:], uint32(p)) }
-func (z Ziplist) setLen(n int) {
-	binary.LittleEndian.PutUint16(z[zllenAt:], uint16(min(n, unknownLen)))
+func (e Editor) View() Ziplist {
+	allocation := e.mem.Bytes(*e.ref)
+	return allocation[:binary.LittleEndian.Uint32(allocation[zlbytesAt:])]
 }
 
 // Append adds one entry or two at the end.
-func (s Stored) Append(values ...scalar.Value) { s.Splice(s.View().End(), 0, values...) }
+func (e Editor) Append(values ...scalar.Value) { e.Splice(e.View().End(), 0, values...) }
 
 // Splice removes the given number of entries at p, and puts up to two values
 // there instead. The values must not borrow from this ziplist.
@@ -46,82 +40,86 @@ func (s Stored) Append(values ...scalar.Value) { s.Splice(s.View().End(), 0, val
 // Every change is a splice. The entry that comes next, the *follower*, gets a
 // new neighbour, so its prevlen is rewritten with the rest:
 //
+//	               p                 follower
 //	before   | ... | removed entries | prevlen : rest of follower | ...
+//	                `--------- old gap -------'
 //	after    | ... | new entries | prevlen : rest of follower | ...
-//	               p
-func (s Stored) Splice(p Pos, remove int, values ...scalar.Value) {
-	z := s.View()
-	follower, sizeBefore := z.Skip(p, remove), 0
+//	                `------- new gap -----'
+//
+// It is Redis's __ziplistInsert and __ziplistDelete in one.
+func (e Editor) Splice(p Pos, remove int, values ...scalar.Value) {
+	z := e.View()
+	follower, prevSize := z.Skip(p, remove), 0
 	if p != First {
-		sizeBefore = int(p - z.Prev(p))
+		prevSize = int(p - z.Prev(p))
 	}
 
-	// Measure the new entries. lastSize ends as that of whichever entry will be before the follower.
+	// 1. Measure the new entries. Each one's size depends on that of the one before.
 	var room [2]body
-	bodies, added, lastSize := room[:len(values)], 0, sizeBefore
+	bodies, addedBytes, followerPrevlen := room[:len(values)], 0, prevSize
 	for i, v := range values {
 		bodies[i].encode(v)
-		lastSize = bodies[i].entrySize(lastSize)
-		added += lastSize
+		size := bodies[i].entrySize(followerPrevlen)
+		addedBytes, followerPrevlen = addedBytes+size, size
 	}
 
-	// The follower's prevlen must hold lastSize, and may need another width. Both are 0 if there is no follower.
-	oldWidth, newWidth := 0, 0
-	if follower != z.End() {
-		oldWidth, newWidth = z.prevlenWidthAt(follower), prevlenWidth(lastSize)
-		if remove == 0 && added < oldWidth-newWidth {
-			newWidth = oldWidth // Redis never lets an insert shorten a ziplist
+	// 2. Measure the follower's prevlen, which may go from one byte to five, or back.
+	hasFollower, oldWidth, newWidth := follower != z.End(), 0, 0
+	if hasFollower {
+		oldWidth, newWidth = z.prevlenWidthAt(follower), prevlenWidth(followerPrevlen)
+		if remove == 0 && addedBytes < oldWidth-newWidth {
+			newWidth = oldWidth // as in Redis, an insert never shortens a ziplist
 		}
 	}
 
-	// Move the rest of the ziplist once, and write the entries into the gap. Then p is at the follower.
-	oldLast, oldSize := z.Last(), len(z)
-	z = s.resizeGap(z, p, int(follower-p)+oldWidth, added+newWidth)
+	// 3. Move the rest of the ziplist, once, and write the entries into the gap.
+	oldGap, newGap, oldLast := int(follower-p)+oldWidth, addedBytes+newWidth, z.Last()
+	z = e.resizeGap(z, p, oldGap, newGap)
 	for i := range bodies {
-		next := z.putEntry(p, sizeBefore, &bodies[i])
-		p, sizeBefore = next, int(next-p)
+		next := z.putEntry(p, prevSize, &bodies[i])
+		p, prevSize = next, int(next-p)
 	}
 
-	// Mend zltail, the follower's prevlen, any after that, and zllen.
+	// 4. Now p is at the follower. Mend zltail, the prevlens from there on, and zllen.
 	switch {
-	case newWidth == 0: // no follower
-		z.setLast(p - Pos(lastSize))
+	case !hasFollower:
+		z.setLast(p - Pos(followerPrevlen))
 	case follower == oldLast:
 		z.setLast(p)
 	default: // the last entry has moved with the rest
-		z.setLast(oldLast + Pos(len(z)-oldSize))
+		z.setLast(oldLast + Pos(newGap-oldGap))
 	}
-	if newWidth != 0 {
-		z.putPrevlen(p, lastSize, newWidth)
+	if hasFollower {
+		z.putPrevlen(p, followerPrevlen, newWidth)
 	}
 	if newWidth != oldWidth {
-		z = s.cascade(z, p)
+		z = e.cascade(z, p)
 	}
 	if n := z.zllen(); n != unknownLen {
 		z.setLen(n + len(values) - remove)
 	} else if remove > len(values) {
-		z.setLen(z.count())
+		z.setLen(z.count()) // it may fit in zllen again
 	}
 }
 
 // resizeGap turns the oldLen bytes at p into newLen bytes of any content. It moves the
 // ziplist to another allocation if it must.
-func (s Stored) resizeGap(z Ziplist, p Pos, oldLen, newLen int) Ziplist {
+func (e Editor) resizeGap(z Ziplist, p Pos, oldLen, newLen int) Ziplist {
 	if newLen == oldLen {
 		return z
 	}
-	size, oldRef := len(z)+newLen-oldLen, *s.ref
+	size, oldRef := len(z)+newLen-oldLen, *e.ref
 	resized := z
-	if !s.mem.Fits(oldRef, size) {
-		*s.ref = s.mem.Alloc(size)
-		resized = s.mem.Bytes(*s.ref)
+	if !e.mem.Fits(oldRef, size) {
+		*e.ref = e.mem.Alloc(size)
+		resized = e.mem.Bytes(*e.ref)
 		copy(resized, z[:p])
 	}
 	resized = resized[:size]
 	copy(resized[int(p)+newLen:], z[int(p)+oldLen:])
 	resized.setSize()
-	if *s.ref != oldRef {
-		s.mem.Free(oldRef)
+	if *e.ref != oldRef {
+		e.mem.Free(oldRef)
 	}
 	return resized
 }
@@ -135,35 +133,45 @@ func (s Stored) resizeGap(z Ziplist, p Pos, oldLen, newLen int) Ziplist {
 //	before   [ 253 ] [ 253 ] [ 253 ] [ 10 ] [ 10 ]
 //	after    [ 257 ] [ 257 ] [ 257 ] [ 14 ] [ 10 ]
 //
-// Widening them one at a time would move the rest of the ziplist each time. So
-// we count them first and move the rest once. A prevlen that has become wider
-// than it need be is left so; else the same entries could flap to and fro.
-func (s Stored) cascade(z Ziplist, changed Pos) Ziplist {
-	const growth = wideWidth - narrowWidth
-	p := z.Next(changed)
-	prevSize := int(p - changed)
+// Widening them one at a time would move the rest of the ziplist each time. So we count
+// them first, and open one gap for them all. Each then slides down, and uses four bytes of it:
+//
+//	to          from
+//	[    12    ][ 253 ][ 253 ][ 10 ]
+//	[  257  ][   8    ][ 253 ][ 10 ]
+//
+// A prevlen that has become wider than it need be is left so, or the same entries
+// could flap to and fro. This is Redis's __ziplistCascadeUpdate.
+func (e Editor) cascade(z Ziplist, changed Pos) Ziplist {
+	to := z.Next(changed)
+	prevSize := int(to - changed)
+	gap := Pos(z.countToWiden(to, prevSize) * widening)
 
-	widen := 0 // how many entries must
-	for q, size := p, prevSize; q != z.End() && z.prevlenWidthAt(q) < prevlenWidth(size); widen++ {
-		next := z.Next(q)
-		q, size = next, int(next-q)+growth
-	}
-
-	last := z.Last() + Pos(widen*growth)
-	z = s.resizeGap(z, p, 0, widen*growth)
-	// Each entry slides down into the gap, and uses up four bytes of it.
-	for from := p + Pos(widen*growth); from != p; {
+	last := z.Last() + gap
+	z = e.resizeGap(z, to, 0, int(gap))
+	for from := to + gap; from != to; {
 		next := z.Next(from)
 		if from == last {
-			last = p
+			last = to
 		}
-		rest := z.putPrevlen(p, prevSize, wideWidth)
+		rest := z.putPrevlen(to, prevSize, wideWidth)
 		prevSize = wideWidth + copy(z[rest:], z[from+narrowWidth:next])
-		p, from = p+Pos(prevSize), next
+		to, from = to+Pos(prevSize), next
 	}
 	z.setLast(last)
-	if p != z.End() {
-		z.putPrevlen(p, prevSize, z.prevlenWidthAt(p))
+	if to != z.End() { // the cascade stops at an entry whose prevlen is wide enough
+		z.putPrevlen(to, prevSize, z.prevlenWidthAt(to))
 	}
 	return z
+}
+
+const widening = wideWidth - narrowWidth // bytes
+
+// countToWiden is how many entries a cascade reaches from p on, if the one before p has prevSize bytes.
+func (z Ziplist) countToWiden(p Pos, prevSize int) (count int) {
+	for ; p != z.End() && z.prevlenWidthAt(p) < prevlenWidth(prevSize); count++ {
+		next := z.Next(p)
+		p, prevSize = next, int(next-p)+widening
+	}
+	return count
 }

@@ -2,7 +2,6 @@ package ziplist
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/redglass/redglass/scalar"
 )
@@ -15,23 +14,32 @@ const (
 	wideWidth   = 5
 )
 
-// The encoding's first byte says what follows. String lengths are big-endian,
-// and integers little-endian.
+// The top two bits of the encoding say what follows. String lengths (L) are big-endian, and
+// integers little-endian:
+//
+//	encoding                     content
+//	00LLLLLL                     a string of up to 63 bytes
+//	01LLLLLL LLLLLLLL            of up to 16,383
+//	10000000 and 4 bytes of L    of any length
+//	11......                     an integer, of the width that the whole byte stands for
+//
+// So the kinds are in rising order, and encoding < string14 means a string6.
 const (
-	string6  = 0b00_000000 // 00llllll: a string of up to 63 bytes
-	string14 = 0b01_000000 // 01llllll llllllll: up to 16,383
-	string32 = 0b10_000000 // and four bytes of length
-
+	string6          = 0b00_000000
+	string14         = 0b01_000000
+	string32         = 0b10_000000
 	firstIntEncoding = 0b11_000000
-	int16Encoding    = 0xC0
-	int32Encoding    = 0xD0
-	int64Encoding    = 0xE0
-	int24Encoding    = 0xF0
-	int8Encoding     = 0xFE
-	immediateZero    = 0xF1 // F1 to FD are the integers 0 to 12, with no content
-	maxImmediate     = 12
+
+	int16Encoding = 0xC0
+	int32Encoding = 0xD0
+	int64Encoding = 0xE0
+	int24Encoding = 0xF0
+	int8Encoding  = 0xFE
+	immediateZero = 0xF1 // F1 to FD are the integers 0 to 12, with no content
+	maxImmediate  = 12
 )
 
+// prevlenWidth is the bytes that a prevlen needs to hold a size.
 func prevlenWidth(size int) int {
 	if size < wideMarker {
 		return narrowWidth
@@ -39,7 +47,8 @@ func prevlenWidth(size int) int {
 	return wideWidth
 }
 
-// prevlenWidthAt goes by the first byte, which is either a size below 254 or wideMarker.
+// prevlenWidthAt is the bytes that the prevlen at p does take. Its first byte is either a size
+// below 254 or wideMarker, so prevlenWidth can tell.
 func (z Ziplist) prevlenWidthAt(p Pos) int { return prevlenWidth(int(z[p])) }
 
 func (z Ziplist) prevlen(p Pos) int {
@@ -49,19 +58,8 @@ func (z Ziplist) prevlen(p Pos) int {
 	return int(binary.LittleEndian.Uint32(z[p+1:]))
 }
 
-// putPrevlen writes a prevlen of the given width, and returns where it ends.
-func (z Ziplist) putPrevlen(p Pos, size, width int) Pos {
-	if width == narrowWidth {
-		z[p] = byte(size)
-	} else {
-		z[p] = wideMarker
-		binary.LittleEndian.PutUint32(z[p+1:], uint32(size))
-	}
-	return p + Pos(width)
-}
-
-// locate decodes the head of the entry at p. Its content is z[content:next].
-func (z Ziplist) locate(p Pos) (encoding byte, content, next Pos) {
+// decode finds the parts of the entry at p. Its content is z[content:next].
+func (z Ziplist) decode(p Pos) (encoding byte, content, next Pos) {
 	p += Pos(z.prevlenWidthAt(p))
 	encoding = z[p]
 	switch {
@@ -70,7 +68,8 @@ func (z Ziplist) locate(p Pos) (encoding byte, content, next Pos) {
 	case encoding >= firstIntEncoding:
 		return encoding, p + 1, p + 1 + Pos(intWidth(encoding))
 	case encoding < string32: // string14
-		return encoding, p + 2, p + 2 + Pos(binary.BigEndian.Uint16(z[p:])&(1<<14-1))
+		const low14Bits = 1<<14 - 1
+		return encoding, p + 2, p + 2 + Pos(binary.BigEndian.Uint16(z[p:])&low14Bits)
 	default: // string32
 		return encoding, p + 5, p + 5 + Pos(binary.BigEndian.Uint32(z[p+1:]))
 	}
@@ -79,40 +78,26 @@ func (z Ziplist) locate(p Pos) (encoding byte, content, next Pos) {
 // shortHead is the size of a one-byte prevlen and a one-byte encoding.
 const shortHead = 2
 
-// short returns the size of the entry at p if it is of the commonest kind, a short
-// string after a small entry. Unlike locate, it is small enough to be inlined.
-func (z Ziplist) short(p Pos) (size Pos, ok bool) {
+// sizeIfShort is a shortcut past decode, small enough to be inlined, for the commonest kind of
+// entry: a string6 with a one-byte prevlen. Its callers would give the same results without it.
+func (z Ziplist) sizeIfShort(p Pos) (size Pos, ok bool) {
 	return shortHead + Pos(z[p+1]), z[p] < wideMarker && z[p+1] < string14
-}
-
-// Next is the position after the entry at p.
-func (z Ziplist) Next(p Pos) Pos { return z.Skip(p, 1) }
-
-// Skip is the position n entries after p.
-func (z Ziplist) Skip(p Pos, n int) Pos {
-	for range n {
-		if size, ok := z.short(p); ok {
-			p += size
-		} else {
-			_, _, p = z.locate(p)
-		}
-	}
-	return p
 }
 
 // Read returns the entry at p and the position after it. The value borrows the
 // ziplist's bytes.
 func (z Ziplist) Read(p Pos) (scalar.Value, Pos) {
-	if size, ok := z.short(p); ok {
+	if size, ok := z.sizeIfShort(p); ok {
 		return scalar.Text(z[p+shortHead : p+size]), p + size
 	}
-	encoding, content, next := z.locate(p)
+	encoding, content, next := z.decode(p)
 	if encoding < firstIntEncoding {
 		return scalar.Text(z[content:next]), next
 	}
 	return scalar.Int(decodeInt(encoding, z[content:next])), next
 }
 
+// intWidth is the bytes of content that an integer has.
 func intWidth(encoding byte) int {
 	switch encoding {
 	case int8Encoding:
@@ -130,7 +115,7 @@ func intWidth(encoding byte) int {
 }
 
 func decodeInt(encoding byte, content []byte) int64 {
-	if len(content) == 0 {
+	if len(content) == 0 { // an immediate
 		return int64(encoding - immediateZero)
 	}
 	n := int64(int8(content[len(content)-1])) // the highest byte carries the sign
@@ -139,65 +124,3 @@ func decodeInt(encoding byte, content []byte) int64 {
 	}
 	return n
 }
-
-// intEncoding is the narrowest encoding that holds n.
-func intEncoding(n int64) byte {
-	switch {
-	case 0 <= n && n <= maxImmediate:
-		return immediateZero + byte(n)
-	case math.MinInt8 <= n && n <= math.MaxInt8:
-		return int8Encoding
-	case math.MinInt16 <= n && n <= math.MaxInt16:
-		return int16Encoding
-	case -1<<23 <= n && n < 1<<23:
-		return int24Encoding
-	case math.MinInt32 <= n && n <= math.MaxInt32:
-		return int32Encoding
-	}
-	return int64Encoding
-}
-
-// A body is an entry without its prevlen, ready to be written.
-type body struct {
-	head    [9]byte // the encoding, with an integer's content
-	headLen int
-	text    []byte
-}
-
-// encode makes b hold v: as an integer, if v spells one.
-func (b *body) encode(v scalar.Value) {
-	if n, isInt := v.Int(); isInt {
-		b.head[0] = intEncoding(n)
-		binary.LittleEndian.PutUint64(b.head[1:], uint64(n))
-		b.headLen = 1 + intWidth(b.head[0])
-		return
-	}
-	b.text = v.Text()
-	if !v.IsText() {
-		b.text = []byte(v.String())
-	}
-	switch n := len(b.text); {
-	case n < 1<<6:
-		b.head[0], b.headLen = string6|byte(n), 1
-	case n < 1<<14:
-		b.head[0], b.head[1], b.headLen = string14|byte(n>>8), byte(n), 2
-	default:
-		b.head[0], b.headLen = string32, 5
-		binary.BigEndian.PutUint32(b.head[1:], uint32(n))
-	}
-}
-
-// entrySize is the size of b as an entry, after one of prevSize bytes.
-func (b *body) entrySize(prevSize int) int { return prevlenWidth(prevSize) + b.headLen + len(b.text) }
-
-func (z Ziplist) putEntry(p Pos, prevSize int, b *body) (next Pos) {
-	p = z.putPrevlen(p, prevSize, prevlenWidth(prevSize))
-	for _, c := range b.head[:b.headLen] {
-		z[p] = c
-		p++
-	}
-	return p + Pos(copy(z[p:], b.text))
-}
-
-// MaxOverhead is the most bytes that an entry takes beyond its string's length.
-const MaxOverhead = wideWidth + 5

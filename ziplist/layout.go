@@ -18,7 +18,7 @@ type Parts struct {
 // Parts takes the entry at p apart.
 func (z Ziplist) Parts(p Pos) Parts {
 	encodingAt := p + Pos(z.prevlenWidthAt(p))
-	encoding, content, next := z.locate(p)
+	encoding, content, next := z.decode(p)
 	v, _ := z.Read(p)
 	return Parts{z[p:encodingAt], z[encodingAt:content], z[content:next], z.prevlen(p), kindOf(encoding), v}
 }

@@ -37,16 +37,15 @@
 //
 // # Reading the code
 //
-// Read locate and Read in entry.go, then Prev here, then edit.go. A scalar.Value
+// Read entry.go as far as Read, then Next and Prev here, then edit.go. A scalar.Value
 // is a string, held as its bytes or as the integer that they spell.
 //
-// Only edit.go allocates, from an arena, which needs no study. An arena.Ref is a
+// An Editor allocates from an arena, which needs no study. An arena.Ref is a
 // pointer, and Bytes follows it. Alloc is malloc, and Free is free. An allocation
 // may be larger than was asked for, and Fits says whether it suits a new size.
 package ziplist
 
 import (
-	"bytes"
 	"encoding/binary"
 	"iter"
 	"math"
@@ -54,7 +53,7 @@ import (
 	"github.com/redglass/redglass/scalar"
 )
 
-// A Ziplist is the bytes of a ziplist, for reading. A Stored changes one.
+// A Ziplist is the bytes of a ziplist, for reading. An Editor changes one.
 type Ziplist []byte
 
 // A Pos is the offset of an entry, or of the end marker.
@@ -97,6 +96,12 @@ func (z Ziplist) count() (n int) {
 	return n
 }
 
+func (z Ziplist) setSize()      { binary.LittleEndian.PutUint32(z[zlbytesAt:], uint32(len(z))) }
+func (z Ziplist) setLast(p Pos) { binary.LittleEndian.PutUint32(z[zltailAt:], uint32(p)) }
+func (z Ziplist) setLen(n int) {
+	binary.LittleEndian.PutUint16(z[zllenAt:], uint16(min(n, unknownLen)))
+}
+
 // All yields every entry.
 func (z Ziplist) All() iter.Seq[scalar.Value] {
 	return func(yield func(scalar.Value) bool) {
@@ -107,6 +112,21 @@ func (z Ziplist) All() iter.Seq[scalar.Value] {
 			}
 		}
 	}
+}
+
+// Next is the position after the entry at p.
+func (z Ziplist) Next(p Pos) Pos { return z.Skip(p, 1) }
+
+// Skip is the position n entries after p.
+func (z Ziplist) Skip(p Pos, n int) Pos {
+	for range n {
+		if size, ok := z.sizeIfShort(p); ok {
+			p += size
+		} else {
+			_, _, p = z.decode(p)
+		}
+	}
+	return p
 }
 
 // Prev is the position before p, which may be End but not First.
@@ -128,44 +148,4 @@ func (z Ziplist) Index(i int) Pos {
 		return p
 	}
 	return z.Skip(First, i)
-}
-
-// FindKey treats the ziplist as pairs, and returns the position of the first
-// pair whose first entry is key. The number of entries must be even.
-func (z Ziplist) FindKey(key []byte) (Pos, bool) {
-	if n, isInt := scalar.ParseInt(key); isInt {
-		return z.findInt(n)
-	}
-	for p := First; p != z.End(); {
-		// This is locate and then Next, with their commonest case written in line.
-		size, short := z.short(p)
-		encoding, content, next := byte(string6), p+shortHead, p+size
-		if !short {
-			encoding, content, next = z.locate(p)
-		}
-		// Keys often share a prefix, so the last byte is the quickest to differ.
-		if int(next-content) == len(key) && encoding < firstIntEncoding &&
-			(len(key) == 0 || z[next-1] == key[len(key)-1]) && bytes.Equal(z[content:next], key) {
-			return p, true
-		}
-		size, short = z.short(next) // the pair's value, which is skipped
-		if short {
-			p = next + size
-		} else {
-			_, _, p = z.locate(next)
-		}
-	}
-	return 0, false
-}
-
-// findInt is FindKey for a key that spells an integer, and so is stored as one.
-func (z Ziplist) findInt(key int64) (Pos, bool) {
-	for p := First; p != z.End(); {
-		encoding, content, next := z.locate(p)
-		if encoding >= firstIntEncoding && decodeInt(encoding, z[content:next]) == key {
-			return p, true
-		}
-		p = z.Next(next)
-	}
-	return 0, false
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/redglass/redglass/ziplist"
 )
 
-func newList(t interface{ Cleanup(func()) }, elements ...string) ziplist.Stored {
+func newList(t interface{ Cleanup(func()) }, elements ...string) ziplist.Editor {
 	mem := arena.New()
 	t.Cleanup(mem.Close)
 	list := ziplist.At(mem, new(ziplist.New(mem)))
