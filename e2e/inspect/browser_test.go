@@ -10,17 +10,22 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/redglass/redglass/internal/servertest"
 )
 
 var shots = flag.String("shots", "", "a folder to save screenshots in")
+
+// Widths of the screen.
+const (
+	laptop = 1280
+	phone  = 375
+)
 
 // newBrowser starts Chromium, and returns its one tab.
 func newBrowser(t *testing.T) context.Context {
@@ -31,14 +36,23 @@ func newBrowser(t *testing.T) context.Context {
 	require.NoError(t, err)
 	// The defaults turn off background networking, and the sandbox only for root.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("force-prefers-reduced-motion", *shots != ""),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(stop)
 	tab, closeTab := chromedp.NewContext(allocator)
 	t.Cleanup(closeTab)
-	require.NoError(t, chromedp.Do(tab))
+	require.NoError(t, chromedp.Do(tab, chromedp.EmulateViewport(laptop, 720)))
+	prefer(tab, t, "light", "reduce")
 	return tab
+}
+
+// prefer sets the user's colour scheme, and wish for motion. Drawing that in software would take much of the tests' time.
+func prefer(tab context.Context, t testing.TB, scheme, motion string) {
+	_, err := chromedp.Call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: motion}},
+	})
+	require.NoError(t, err)
 }
 
 // A page is a server's, open in the tab.
@@ -58,16 +72,22 @@ func open(tab context.Context, s *server, topic string) *page {
 			if err != nil {
 				return
 			}
-			assert.False(s.t, m.IsException() || m.Source == "security" || strings.Contains(m.Text, "404"), "the page says: %s", m.Text)
+			assert.False(s.t, m.IsException() || m.Source == "security" || strings.Contains(m.Text, "status of 404"), "the page says: %s", m.Text)
 		}
 	}()
 	s.t.Cleanup(func() {
 		stop()
 		<-watched
 	})
-	p.act(chromedp.Navigate("http://" + s.pageHost + "/#" + topic))
+	// The query has the page loaded anew, even if the last server had the same port.
+	p.act(chromedp.Navigate("http://" + s.pageHost + "/?" + s.t.Name() + "#" + topic))
 	p.await(`$("#stage > *")`)
 	return p
+}
+
+// hurry has the page's timers run 20 times as fast, once those that are set have gone off.
+func (p *page) hurry() {
+	eval[bool](p, `(((real) => window.setTimeout = (f, ms) => real(f, ms / 20))(setTimeout.bind(window)), true)`)
 }
 
 func (p *page) act(actions ...chromedp.Action[chromedp.Void]) {
@@ -79,7 +99,7 @@ func (p *page) act(actions ...chromedp.Action[chromedp.Void]) {
 func eval[T any](p *page, expression string) T {
 	p.t.Helper()
 	v, err := chromedp.Run(p.tab, chromedp.Evaluate[T](
-		`(($, $$) => `+expression+`)((s) => document.querySelector(s), (s, root = document) => [...root.querySelectorAll(s)])`))
+		`(($, $$) => `+expression+`)((s) => document.querySelector(s), (s, root = document) => [...root.querySelectorAll(s)])`, chromedp.EvalAwaitPromise))
 	require.NoError(p.t, err, expression)
 	return v
 }
@@ -91,14 +111,13 @@ func literal(text string) string {
 
 func (p *page) await(condition string) {
 	p.t.Helper()
-	came := false
-	defer func() {
-		if !came {
-			p.t.Log(eval[string](p, "document.body.innerText"))
-		}
-	}()
-	servertest.Await(p.t, condition, func() bool { return eval[bool](p, "Boolean("+condition+")") })
-	came = true
+	came := eval[bool](p, `new Promise((resolve) => {
+		const giveUp = Date.now() + 30000, poll = () => (`+condition+`) ? resolve(true) : Date.now() > giveUp ? resolve(false) : setTimeout(poll, 2);
+		poll();
+	})`)
+	if !came {
+		p.t.Fatalf("gave up waiting until %s, on this page:\n%s", condition, eval[string](p, "document.body.innerText"))
+	}
 }
 
 func (p *page) awaitText(selector, text string) {
@@ -142,8 +161,8 @@ func (p *page) enter(field, text string) {
 // command types into the console, and awaits a reply that ends the log with some text.
 func (p *page) command(line, reply string) {
 	p.t.Helper()
-	eval[int](p, `$$("#log > *").map((e) => e.remove()).length`)
-	p.enter("#line", line)
+	eval[bool](p, fmt.Sprintf(`($("#log").replaceChildren(), $("#line").value = %s, $("#line").focus(), true)`, literal(line)))
+	p.act(chromedp.KeyEvent(kb.Enter))
 	p.awaitText("#log .reply", reply)
 }
 
@@ -153,7 +172,8 @@ func (p *page) play(check func(step int)) (steps int) {
 	for done := false; !done; {
 		p.press("#step")
 		p.await(fmt.Sprintf(`$("#scenario[data-state=done]") || $('#scenario[data-state=waiting][data-step="%d"]')`, steps+1))
-		if done = eval[bool](p, `Boolean($("#scenario[data-state=done]"))`); eval[int](p, `Number($("#scenario").dataset.step)`) > steps {
+		bar := eval[map[string]string](p, `({...$("#scenario").dataset})`)
+		if done = bar["state"] == "done"; bar["step"] != fmt.Sprint(steps) {
 			steps++
 			p.look(fmt.Sprint(steps))
 			check(steps)
@@ -170,11 +190,8 @@ func (p *page) look(name string) {
 	for _, screen := range []struct {
 		width, height int64
 		scheme        string
-	}{{1280, 720, "light"}, {1280, 720, "dark"}, {375, 1000, "light"}} {
-		_, err := chromedp.Call(p.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
-		})
-		require.NoError(p.t, err)
+	}{{laptop, 720, "light"}, {laptop, 720, "dark"}, {phone, 1000, "light"}} {
+		prefer(p.tab, p.t, screen.scheme, "reduce")
 		p.resize(screen.width, screen.height)
 		picture, err := chromedp.Run(p.tab, chromedp.CaptureScreenshot())
 		require.NoError(p.t, err)
@@ -182,10 +199,22 @@ func (p *page) look(name string) {
 		require.NoError(p.t, os.MkdirAll(*shots, 0o755))
 		require.NoError(p.t, os.WriteFile(filepath.Join(*shots, file), picture, 0o644))
 	}
-	p.resize(1280, 720)
+	p.resize(laptop, 720)
 }
 
+// resize awaits the event, and so the page's own listener, which draws the picture anew. innerWidth changes sooner.
 func (p *page) resize(width, height int64) {
+	p.t.Helper()
+	eval[int](p, `(onresize = () => window.drawnFor = innerWidth, window.drawnFor ??= innerWidth)`)
 	p.act(chromedp.EmulateViewport(width, height))
-	p.await(fmt.Sprint("innerWidth === ", width))
+	p.await(fmt.Sprint("drawnFor === ", width))
+}
+
+// checkOnPhone fails the test if anything would scroll sideways.
+func (p *page) checkOnPhone() {
+	p.t.Helper()
+	p.resize(phone, 700)
+	assert.Empty(p.t, eval[[]string](p, `$$("html, main, #stage, .wide").filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.ariaLabel ?? e.tagName)`),
+		"these are wider than a phone")
+	p.resize(laptop, 720)
 }

@@ -23,6 +23,8 @@ func consoleFollows(tab context.Context, t *testing.T) {
 	p.await(`$(".term .rank")`)
 	p.checkSearch("m15000")
 	p.look("search")
+	p.checkOnPhone()
+	p.hurry()
 	assert.Equal(t, []string{"Skip list"}, p.texts("nav [aria-current]"))
 
 	p.enter("#find", "")
@@ -42,6 +44,9 @@ func consoleFollows(tab context.Context, t *testing.T) {
 
 	s.do("SELECT 3\nHSET pet age 8")
 	p.awaitText(".bytes .new b", "8")
+
+	p.command(`EVAL "return redis.call('RPUSH', KEYS[1], 'job')" 1 queue`, "(integer) 1")
+	p.awaitText(".card", "job")
 }
 
 func bytesStayText(tab context.Context, t *testing.T) {
@@ -57,12 +62,21 @@ func bytesStayText(tab context.Context, t *testing.T) {
 	p.command(markup, "unknown command '"+markup)
 	p.look("binary")
 	assert.Empty(t, p.texts("main img, main b, aside img, aside b"))
+
+	// Pasted lines are a command each, and are split as redis-cli would split them.
+	p.command("RPUSH words 跳\u3000表 a\"b c\" '\\'\\n' \"\\a\" ''\r\n\n  LRANGE words 0 -1\n", `5) ""`)
+	s.Check(":5", "LLEN", "words")
+	assert.Equal(t, []string{"跳\u3000表", "ab c", `'\n`, "\a", ""}, s.do("LRANGE words 0 -1").Texts())
+	p.enter("#line", "DEL words\nECHO 'open\\'")
+	p.awaitText("#log", "left open in command 2")
+	s.Check(":1", "EXISTS", "words")
 }
 
 func loggingIn(tab context.Context, t *testing.T) {
 	s := start(t, "--requirepass", "sesame")
 	s.do("AUTH sesame\nMSET mine 1 theirs 2\nACL SETUSER ann on >hunter2 ~mine +@all")
 	p := open(tab, s, "keyspace")
+	p.hurry()
 	p.awaitText("#stage", "NOAUTH")
 	p.look("locked")
 	p.command("GET mine", "NOAUTH")
@@ -95,13 +109,16 @@ func waitingCommands(tab context.Context, t *testing.T) {
 	p.awaitText("#log", `2) "first"`)
 	p.awaitText(".card", "second")
 
-	p.enter("#line", "BLPOP nothing 0")
+	p.enter("#line", "BLPOP nothing 0\nFLUSHALL")
 	blocked(1)
 	p.act(chromedp.KeyEvent(kb.Escape))
 	blocked(0)
+	p.awaitText("#log", "remaining lines were not sent")
+	s.Check(":1", "DBSIZE")
 
-	p.command("HELLO 3", `=> "standalone"`)
+	p.command("HELLO 3", `# "mode" => "standalone"`)
 	p.command("SUBSCRIBE news weather", `"weather"`)
+	assert.Regexp(t, `(?s)"news".*"weather"`, strings.Join(p.texts(".reply"), ""))
 	s.Check(":1", "PUBLISH", "news", "extra")
 	p.awaitText("#log", `3) "extra"`)
 	p.press("#stop")
@@ -143,7 +160,7 @@ func byKeyboard(tab context.Context, t *testing.T) {
 	}
 	assert.Subset(t, reached, []string{"#skiplist", "#cluster", "play", "step", "key", "find", "from", "inside", `node "b"`, "live", "log"})
 
-	p.press(`.tower:last-child`)
+	p.press(`[data-id='node "c"']`)
 	p.await(`$(".term .rank")`)
 	p.checkSearch("c")
 	assert.Equal(t, `node "c"`, eval[string](p, "document.activeElement.dataset.id"), "the focus survives a new picture")
@@ -151,13 +168,21 @@ func byKeyboard(tab context.Context, t *testing.T) {
 
 func playingByItself(tab context.Context, t *testing.T) {
 	s := start(t)
-	p := open(tab, s, "bloom")
-	eval[bool](p, `(((real) => window.setTimeout = (f, ms) => real(f, ms / 50))(setTimeout.bind(window)), true)`)
+	prefer(tab, t, "dark", "no-preference")
+	defer prefer(tab, t, "light", "reduce")
+	p := open(tab, s, "ziplist")
+	p.hurry()
+	p.press("#step")
+	p.await(`$('#scenario[data-state=waiting]')`)
+	own := p.key()
+	p.command("SET mine hello", "OK")
+	p.awaitText(".spaced", "hello")
 	p.act(chromedp.Click("#play"))
-	p.await(`$('#scenario[data-state=done][data-step="2"]')`)
-	s.Check(":1", "DBSIZE")
+	p.await(`$('#scenario[data-state=done][data-step="4"]')`)
+	assert.Equal(t, own, p.key(), "the scenario turns back to its own key")
+	s.Check(":2", "DBSIZE")
 	p.act(chromedp.Navigate("about:blank"))
-	servertest.Await(t, "leaving has cleaned up", func() bool { return s.do("DBSIZE").Text == "0" })
+	servertest.Await(t, "leaving has cleaned up", func() bool { return s.do("DBSIZE").Text == "1" })
 }
 
 func refusedPage(tab context.Context, t *testing.T) {

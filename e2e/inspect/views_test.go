@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,7 +24,13 @@ func TestPage(t *testing.T) {
 		"stream": streamView, "string": stringView, "bloom": bloomView, "keyspace": keyspaceView, "pool": poolView,
 		"arena": arenaView, "hotkeys": hotKeysView, "child": childView, "replication": replicationView, "cluster": slotsView,
 	} {
-		t.Run(topic, func(t *testing.T) { withScenario(open(tab, start(t), topic), test) })
+		t.Run(topic, func(t *testing.T) {
+			var setup servertest.Setup
+			if topic == "pool" || topic == "hotkeys" { // what they show depends on the time
+				setup.Clock = new(servertest.Clock)
+			}
+			withScenario(open(tab, startWith(t, setup), topic), test)
+		})
 	}
 	for name, test := range map[string]func(context.Context, *testing.T){
 		"nodes": nodesView, "full": fullServer, "sentinel": sentinelPage, "console": consoleFollows, "text": bytesStayText, "login": loggingIn,
@@ -41,11 +48,7 @@ func withScenario(p *page, test func(*page)) {
 	p.do("SET scores mine\nHSET user name mine")
 	data, settings := p.do("DEBUG DIGEST").Text, p.do("CONFIG GET *").String()
 	test(p)
-
-	eval[int](p, `document.getAnimations().map((a) => a.finish()).length`)
-	p.resize(375, 700)
-	assert.Zero(p.t, eval[int](p, `Math.max(...$$("html, main, #stage").map((e) => e.scrollWidth - e.clientWidth))`), "it is wider than a phone")
-	p.resize(1280, 720)
+	p.checkOnPhone()
 
 	for _, key := range p.do("KEYS demo:*").Texts() {
 		assert.NotEqual(p.t, "-1", p.Do("TTL", key).Text, "%s would outlive a page that is closed", key)
@@ -216,9 +219,7 @@ func poolView(p *page) {
 		sizes = append(sizes, len(p.texts(".pool code")))
 		figures := p.texts(".pool .figure")
 		for i, key := range p.texts(".pool code") {
-			shown, _ := strconv.Atoi(figures[i])
-			idle, _ := strconv.Atoi(p.Do("OBJECT", "IDLETIME", key).Text)
-			assert.InDelta(p.t, idle, shown, 9, key) // they are ten seconds apart, and the clock runs
+			assert.Equal(p.t, p.Do("OBJECT", "IDLETIME", key).Text, figures[i], key)
 		}
 	})
 	assert.Equal(p.t, []int{0, 4, 8, 12, 15, 15}, sizes)
@@ -227,8 +228,12 @@ func poolView(p *page) {
 
 // On a full server the page shows the real pool, and no scenario has a key evicted.
 func fullServer(tab context.Context, t *testing.T) {
-	s := startWith(t, servertest.Setup{Clock: new(servertest.Clock), Settings: []string{"--maxmemory-policy", "allkeys-lru", "--activedefrag", "no"}})
-	s.repeat(500, `redis.call("SET", "k" .. i, string.rep("x", 100))`)
+	clock := new(servertest.Clock)
+	s := startWith(t, servertest.Setup{Clock: clock, Settings: []string{"--maxmemory-policy", "allkeys-lru", "--activedefrag", "no"}})
+	for batch := range 25 {
+		s.repeat(20, fmt.Sprintf(`redis.call("SET", "k%d:" .. i, string.rep("x", 100))`, batch))
+		clock.Advance(time.Second)
+	}
 	s.do(fmt.Sprintf("CONFIG SET maxmemory %d\nPING", s.InfoInt("used_memory")-5000))
 	evicted := s.InfoInt("evicted_keys")
 	require.Positive(t, evicted)
@@ -236,7 +241,14 @@ func fullServer(tab context.Context, t *testing.T) {
 	p.checkPool("POOL")
 	assert.NotEmpty(t, p.texts(".pool code"))
 	assert.Equal(t, strconv.Itoa(evicted), p.fact("evicted"))
-	assert.Equal(t, 5, p.play(func(int) {}))
+	assert.Equal(t, 6, p.play(func(int) {}))
+
+	// Idle times grow, but that is no reason to clear the marks.
+	marked, before := p.texts(".pool .new code"), p.texts(".pool .figure")[0]
+	p.hurry()
+	clock.Advance(time.Second)
+	p.await(`$(".pool .figure").textContent !== ` + literal(before))
+	assert.Equal(t, marked, p.texts(".pool .new code"))
 
 	p.press(`nav a[href="#arena"]`)
 	p.awaitText("#title", "Arena")
@@ -284,8 +296,8 @@ func childView(p *page) {
 	p.do("CONFIG SET rdb-key-save-delay 100000")
 	defer p.do("CONFIG SET rdb-key-save-delay 0")
 	p.command("BGSAVE", "Background saving started")
+	p.awaitText(`[data-id="fact child"]`, "saving")
 	p.awaitText(".progress", " of "+p.do("DBSIZE").Text)
-	assert.Equal(p.t, "saving", p.fact("child"))
 	assert.Equal(p.t, p.Info()["total_forks"], p.fact("forks"))
 	p.await(`!$(".progress").textContent.startsWith("0 ") && $(".copied")`)
 	done, _ := strconv.Atoi(strings.Fields(p.texts(".progress")[0])[0])
@@ -294,6 +306,7 @@ func childView(p *page) {
 }
 
 func replicationView(p *page) {
+	p.hurry()
 	assert.Equal(p.t, 1, p.play(func(int) { assert.Contains(p.t, p.texts(".shell")[0], "--replicaof 127.0.0.1 "+portOf(p.running.Addr)) }))
 	replica := p.addReplica()
 	p.press("#clean")
@@ -309,26 +322,26 @@ func slotsView(p *page) {
 	assert.Equal(p.t, 2, p.play(func(int) {}))
 	assert.Equal(p.t, "off", p.fact("cluster"))
 	rows := p.rows()
-	assert.Equal(p.t, []string{rows[0][2], rows[0][2]}, []string{rows[3][2], rows[4][2]})
+	assert.Equal(p.t, []string{rows[0][1], rows[0][1]}, []string{rows[3][1], rows[4][1]})
 }
 
 func nodesView(tab context.Context, t *testing.T) {
-	s, _ := startNode(t, "--cluster-node-timeout", "500")
+	s, _ := startNode(t)
 	other, bus := startNode(t)
 	s.do("CLUSTER ADDSLOTSRANGE 0 5999\nCLUSTER MEET 127.0.0.1 " + portOf(other.running.Addr) + " " + bus)
 	other.do("CLUSTER ADDSLOTSRANGE 6000 16383")
 	s.awaitCluster()
 	p := open(tab, s, "cluster")
+	p.hurry()
 	require.Equal(t, 3, p.play(func(int) {}))
 	rows, owners := p.rows(), []string{s.running.Addr.String(), other.running.Addr.String()}
-	for _, pin := range rows[:5] {
-		slot, _ := strconv.Atoi(s.Do("CLUSTER", "KEYSLOT", pin[1]).Text)
-		assert.Equal(t, []string{strconv.Itoa(slot), owners[min(slot/6000, 1)]}, pin[2:])
+	for i, key := range p.texts("td code")[:5] {
+		slot, _ := strconv.Atoi(s.Do("CLUSTER", "KEYSLOT", key).Text)
+		assert.Equal(t, []string{strconv.Itoa(slot), owners[min(slot/6000, 1)]}, rows[i][1:])
 	}
 	assert.Equal(t, []string{owners[0] + " this one", "ok", "primary", "6,000"}, rows[5][:4])
 	assert.Equal(t, []string{owners[1], "ok", "primary", "10,384"}, rows[6][:4])
-
-	p.look("pins")
+	p.checkOnPhone()
 
 	p.press(`nav a[href="#intset"]`) // its keys must be in a slot of this node
 	p.awaitText("#title", "Intset")
@@ -336,6 +349,7 @@ func nodesView(tab context.Context, t *testing.T) {
 
 	p.press(`nav a[href="#cluster"]`)
 	other.Write(servertest.Encode("SHUTDOWN", "NOSAVE"))
+	s.do("CONFIG SET cluster-node-timeout 100") // only now, or a busy machine would have a living node suspected
 	p.awaitText(".health", "suspected")
 	p.look("suspected")
 	assert.Contains(t, s.do("CLUSTER NODES").Text, "master,fail?")

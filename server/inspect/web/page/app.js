@@ -20,9 +20,9 @@ let shown = {}; // what the picture was drawn from: view, model, json, subject
 let trail = []; // where the earlier pages start
 let latest; // of the loads, so that an old one cannot overtake it
 let timer = 0;
-let polledAt = 0; // when a change was last drawn that nobody had asked about
+let polled = false; // whether a poll made the marks
 
-const player = new Player((options) => (options ? look({ key: state.key, ...options }) : look({})));
+const player = new Player(look);
 
 const typedAs = (option) => (option === undefined ? "" : asTyped(option));
 
@@ -55,21 +55,21 @@ async function load() {
   }
 }
 
-// refresh draws the picture anew. If nobody asked for that and nothing has changed, the marks stay.
+// refresh draws the picture anew, and returns what it has loaded. A command that changes nothing clears
+// the marks, unless a poll made them: that may have been quicker to show the command's own work.
 async function refresh(asked) {
   clearTimeout(timer);
   const loading = (latest = load());
   const { view, model, error } = await loading;
-  if (loading !== latest) return (await latest).model;
+  if (loading !== latest) return latest;
   const json = JSON.stringify([view.title, model, error]);
-  const overtaken = json === shown.json && Date.now() - polledAt < 500; // a poll has just shown this command's work
   if (asked || json !== shown.json) {
-    show({ view, model, error, json }, overtaken);
-    polledAt = asked ? 0 : Date.now();
+    const marked = show({ view, model, error, json }, !asked || polled);
+    polled = !asked && (marked || polled);
   }
   // After a refusal it waits for a command, rather than fill ACL LOG.
   if (!/^(NOPERM|NOAUTH|DENIED|ERR)/.test(error)) timer = setTimeout(poll, view.pace?.(model) ?? 1000);
-  return model;
+  return loading;
 }
 
 function poll() {
@@ -77,15 +77,17 @@ function poll() {
   else timer = setTimeout(poll, 1000);
 }
 
-function show({ view, model, error, json }, same = false) {
+// show returns false if the marks have been kept.
+function show({ view, model, error, json }, keeps) {
   if (view !== topic && !player.active) choose(view);
   const page = model?.value ?? model?.dict ?? {};
   const subject = !error && JSON.stringify([topic.load ? topic.title : model?.name, model?.slot, model?.db, state.from, state.inside]);
-  const counts = redraw($("stage"), picture(view, model, error), { compares: subject && subject === shown.subject, same });
+  const counts = redraw($("stage"), picture(view, model, error), { compares: subject && subject === shown.subject, keeps });
   shown = { view, model, error, json, subject, page, topic };
-  $("difference").replaceChildren(...Object.entries(counts).filter(([, n]) => n).map(([mark, n]) => h(`span.${mark}`, `${n} ${mark}`)));
+  if (counts) $("difference").replaceChildren(...Object.entries(counts).filter(([, n]) => n).map(([mark, n]) => h(`span.${mark}`, `${n} ${mark}`)));
   for (const name of ["title", "about", "chapter", "source"]) $(name).textContent = view[name];
   offerControls(view, model, page);
+  return Boolean(counts);
 }
 
 function offerControls(view, model, page) {
@@ -135,12 +137,20 @@ function open() {
   look({});
 }
 
+// firstKey asks where a command has its key. Only some, such as EVAL and XREAD, need all their arguments for that.
+async function firstKey(args, name, second) {
+  const [{ items = [] }] = await viewer.send(["COMMAND", "INFO", `${name}|${second}`, name]);
+  const [, , flags, place] = items.find((spec) => spec.items)?.items ?? [];
+  const position = place && Number(toText(place.bytes));
+  if (position) return args[position];
+  if (flags?.items.some((flag) => toText(flag.bytes) === "movablekeys")) return (await viewer.send(["COMMAND", "GETKEYS", ...args]))[0].items?.[0]?.bytes;
+}
+
 // follow turns to the key of a command that has been typed, and to the member that it asks about.
 async function follow(args) {
   const [name, second = ""] = args.slice(0, 2).map((arg) => toText(arg).toLowerCase());
   if ((topic.load && !topic.finds) || name === "auth" || name === "hello") return refresh(true);
-  const [{ items }] = await viewer.send(["COMMAND", "INFO", name, `${name}|${second}`]);
-  const key = args[items?.map((spec) => spec.items && Number(toText(spec.items[3].bytes))).find(Boolean)];
+  const key = await firstKey(args, name, second);
   if (!key) return refresh(true);
   if (topic.load) return look({ find: key });
   const find = /^(z(rev)?rank|zscore|hget|hexists|sismember)$/.test(name) ? args[2] : undefined;

@@ -11,7 +11,7 @@ const greeting = () => ["login", "database", "routing"].map((setting) => standin
 
 export const viewer = new Link({ limits: { maxBytes: 16 << 20, maxItems: 1000 }, greeting });
 
-const link = new Link({ limits: { maxBytes: 16 << 10, maxItems: 300 }, greeting, onUnasked: printReply });
+const link = new Link({ limits: { maxBytes: 16 << 10, maxItems: 300 }, greeting, onReply: printReply });
 
 export function disconnect() {
   for (const each of [link, viewer]) each.close("The page was left.");
@@ -34,10 +34,11 @@ function settingOf(args) {
 // startConsole calls beforeSwitch before the viewer changes its user or database, and onCommand after each command.
 export function startConsole({ beforeSwitch, onCommand }) {
   const history = [];
-  let [recalled, waiting, listening, queued] = [0, 0, false, []];
+  let [recalled, waiting, listening, queued, closes] = [0, 0, false, [], 0];
   const showStop = () => ($("stop").hidden = !waiting && !listening);
   link.onClose = (why, answered) => {
     [listening, queued] = [false, []];
+    closes++;
     if (!answered) printNote(why);
     showStop();
   };
@@ -59,7 +60,6 @@ export function startConsole({ beforeSwitch, onCommand }) {
     const [reply] = await link.send(args);
     waiting--;
     clearTimeout(slow);
-    printReply(reply);
     if (reply.type === "+" && toText(reply.bytes) === "QUEUED") {
       queued.push(args);
     } else if (name === "EXEC" || name === "DISCARD" || name === "RESET") {
@@ -70,32 +70,46 @@ export function startConsole({ beforeSwitch, onCommand }) {
       await follow(args);
     }
     showStop();
-    onCommand(args);
+    await onCommand(args);
   }
 
-  $("prompt").onsubmit = (event) => {
-    event.preventDefault();
-    const args = split($("line").value);
-    if (!args) return printNote("A quote is left open, or has no space after it.");
-    if (args.length === 0) return;
-    if (settingOf(args)[0] !== "login") history.push($("line").value);
+  // Each line is a command, and waits for the one before. The rest are dropped with the connection,
+  // since on a new one they might be outside their transaction.
+  async function submit() {
+    const lines = $("line").value.split("\n").filter((line) => line.trim());
+    const commands = lines.map(split);
+    const bad = commands.indexOf(null);
+    if (bad >= 0) return printNote(`A quote is left open${lines.length > 1 ? ` in command ${bad + 1}` : ""}, or has no space after it.`);
+    history.push(...lines.filter((_, i) => settingOf(commands[i])[0] !== "login"));
     [recalled, $("line").value] = [history.length, ""];
-    run(args);
+    const closesBefore = closes;
+    for (const args of commands) {
+      if (closes > closesBefore) return printNote("The remaining lines were not sent.");
+      await run(args);
+    }
+  }
+
+  // A phone's keyboard may not say which key was pressed, but it does ask for a line break.
+  $("line").onbeforeinput = (event) => {
+    if (event.inputType !== "insertLineBreak") return;
+    event.preventDefault();
+    submit();
   };
   $("stop").onclick = () => {
     link.close("Stopped. The next command starts a new connection.");
     $("line").focus();
   };
   $("line").onkeydown = (event) => {
+    if (event.isComposing) return;
     if (event.key === "Escape" && (waiting || listening)) $("stop").onclick();
     const move = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (!move || event.isComposing) return;
+    if (!move || $("line").value.includes("\n")) return;
     event.preventDefault();
     recalled = Math.min(Math.max(recalled + move, 0), history.length);
     $("line").value = history[recalled] ?? "";
   };
   addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target.matches("input:not([type=checkbox])")) return;
+    if (event.key !== "/" || event.target.matches("textarea, input:not([type=checkbox])")) return;
     event.preventDefault();
     $("line").focus();
   });

@@ -11,17 +11,15 @@ function survey(stage) {
   return found;
 }
 
-// redraw returns how many elements are new, changed and gone. Unless it compares, none are. If the
-// picture is the same, as at another width, the marks are kept.
-export function redraw(stage, picture, { compares, same }) {
+// redraw returns how many elements are new, changed and gone. Unless it compares, none are. If it
+// keeps, and finds no difference, the old marks stay and it returns nothing.
+export function redraw(stage, picture, { compares, keeps }) {
   const before = survey(stage);
   const focused = [...before].find(([, { element }]) => element === document.activeElement)?.[0];
   const panes = [...stage.querySelectorAll(".wide")].map((pane) => ({ left: pane.scrollLeft, focused: pane === document.activeElement }));
   stage.replaceChildren(...[picture].flat(Infinity).filter(Boolean));
   stage.querySelectorAll(".wide").forEach((pane, i) => {
-    const sought = pane.querySelector(".sought")?.getBoundingClientRect();
-    const box = pane.getBoundingClientRect();
-    pane.scrollLeft = sought ? sought.right - box.right + 48 : compares ? (panes[i]?.left ?? 0) : 0;
+    if (compares) pane.scrollLeft = panes[i]?.left ?? 0;
     if (panes[i]?.focused) pane.focus({ preventScroll: true });
   });
 
@@ -29,18 +27,18 @@ export function redraw(stage, picture, { compares, same }) {
   after.get(focused)?.element.focus({ preventScroll: true });
   const counts = { new: 0, changed: 0, gone: 0 };
   if (!compares) return counts;
+  counts.gone = [...before.keys()].filter((id) => !after.has(id)).length;
+  const kept = keeps && counts.gone === 0 && [...after].every(([id, now]) => before.get(id)?.state === now.state);
   for (const [id, now] of after) {
     const then = before.get(id);
-    const kept = same && ["new", "changed"].find((mark) => then?.element.classList.contains(mark));
-    const mark = kept || (!then ? "new" : then.state !== now.state ? "changed" : null);
+    const mark = kept ? ["new", "changed"].find((old) => then.element.classList.contains(old)) : !then ? "new" : then.state !== now.state && "changed";
     if (mark) {
       now.element.classList.add(mark);
       counts[mark]++;
     }
-    if (then && !same && now.element.classList.contains("moves")) glide(now.element, then.box, now.box);
-    before.delete(id);
+    if (then && !kept && now.element.classList.contains("moves")) glide(now.element, then.box, now.box);
   }
-  return { ...counts, gone: before.size };
+  return kept ? undefined : counts;
 }
 
 function glide(element, from, to) {

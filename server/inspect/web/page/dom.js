@@ -48,12 +48,14 @@ export const meter = (part, whole) => h(".meter", h("", { "--share": Math.min(pa
 export const note = (...text) => h("p.note", ...text);
 
 // wide holds what may be wider than the page, and lets the keyboard scroll it.
-export const wide = (name, ...children) => h(".wide", { tabindex: 0, role: "group", "aria-label": name }, ...children);
+const wide = (name, ...children) => h(".wide", { tabindex: 0, role: "group", "aria-label": name }, ...children);
 
 // table takes headings, of which those that start with > are of numbers, and rows of {cells, ...attributes}.
-export function table(name, headings, rows) {
-  const cell = (tag, i, content) => h(tag + when(headings[i].startsWith(">"), "number"), content);
-  return wide(name, h("table",
-    h("thead", h("tr", headings.map((heading, i) => cell("th", i, heading.replace(">", ""))))),
+// On a phone, the rows of a stacked table wrap, and each cell has its heading beside it.
+export function table(name, headings, rows, { stacked = false } = {}) {
+  const titles = headings.map((heading) => heading.replace(">", ""));
+  const cell = (tag, i, content) => h(tag + when(headings[i].startsWith(">"), "number"), { "data-heading": titles[i] }, content);
+  return wide(name, h(`table${when(stacked, "stacked")}`,
+    h("thead", h("tr", titles.map((title, i) => cell("th", i, title)))),
     h("tbody", rows.map(({ cells, ...attributes }) => h("tr", attributes, cells.map((content, i) => cell("td", i, content)))))));
 }

@@ -10,19 +10,23 @@ export class Link {
   #unsent = [];
   #waiting = []; // for a reply each, in order
 
-  // greeting gives the commands that a new connection starts with. onUnasked gets the replies that
-  // no command waits for, such as messages.
-  constructor({ limits, greeting, onUnasked = () => {} }) {
-    Object.assign(this, { limits, greeting, onUnasked });
+  // greeting gives the commands that a new connection starts with. onReply gets every reply but
+  // theirs, in order, including those that no command waits for, such as messages.
+  constructor({ limits, greeting, onReply = () => {} }) {
+    Object.assign(this, { limits, greeting, onReply });
   }
 
   // send sends commands together, and returns their replies. It never throws.
   send(...commands) {
     if (!this.#socket) {
       this.#open();
-      this.send(...this.greeting());
+      this.#request(this.greeting(), () => {});
     }
-    const replies = commands.map(() => new Promise((resolve) => this.#waiting.push(resolve)));
+    return this.#request(commands, this.onReply);
+  }
+
+  #request(commands, onReply) {
+    const replies = commands.map(() => new Promise((resolve) => this.#waiting.push((reply) => (onReply(reply), resolve(reply)))));
     this.#unsent.push(join(commands.map(encode)));
     this.#flush();
     return Promise.all(replies);
@@ -77,6 +81,6 @@ export class Link {
     if (reply.type === "-" && /^(DENIED|ERR max number of clients)/.test(toText(reply.bytes))) this.refusal = reply;
     const confirms = reply.type === ">" && toText(reply.items[0].bytes).endsWith("subscribe");
     const resolve = reply.type === ">" && !confirms ? null : this.#waiting.shift();
-    (resolve ?? this.onUnasked)(reply);
+    (resolve ?? this.onReply)(reply);
   }
 }

@@ -1,6 +1,6 @@
 // The console's record of commands and replies, printed as redis-cli prints them.
 
-import { $, h } from "./dom.js";
+import { $, h, when } from "./dom.js";
 import { asTyped, number, quote, toText } from "./text.js";
 
 const maxEntries = 200;
@@ -34,25 +34,28 @@ export function printCommand(args) {
   print(() => h("pre.command", words.join(" ")));
 }
 
-export const printReply = (reply) => print(() => h(reply.type === "-" ? "pre.reply.error" : "pre.reply", format(reply)));
+export const printReply = (reply) => print(() => h(`pre.reply${when(reply.type === "-", "error")}${when(reply.items, "list")}`, format(reply)));
 
 function format({ type, bytes, items, length }) {
   if (type === "_") return "(nil)";
+  if (type === "#") return toText(bytes) === "t" ? "(true)" : "(false)";
   if (items) return formatList(items, length, type);
   const rest = length > bytes.length ? ` … and ${number(length - bytes.length)} more bytes` : "";
   const lines = () => toText(bytes).replace(/[^\n\P{C}]/gu, "").trimEnd();
   const isReport = type === "=" || (type === "$" && /^(# \w+\r\n|id=\d+ addr=|cluster_state:|[0-9a-f]{40} .*@)/.test(toText(bytes)));
   if (type === "$" && !isReport) return quote(bytes) + rest;
-  return ({ "-": "(error) ", ":": "(integer) ", ",": "(double) ", "#": "(boolean) " }[type] ?? "") + lines() + rest;
+  return ({ "-": "(error) ", ":": "(integer) ", ",": "(double) ", "(": "(big number) " }[type] ?? "") + lines() + rest;
 }
 
 function formatList(items, length, type) {
-  if (length === 0) return "(empty)";
-  const width = String(items.length).length;
-  const lines = items.map((item, i) => {
-    const label = type === "%" && i % 2 ? "=>".padStart(width + 1) : `${String(type === "%" ? i / 2 + 1 : i + 1).padStart(width)})`;
-    return `${label} ${format(item).replaceAll("\n", `\n${" ".repeat(width + 2)}`)}`;
+  const [name, sign] = { "%": ["hash", "#"], "~": ["set", "~"] }[type] ?? ["array", ")"];
+  if (length === 0) return `(empty ${name})`;
+  const each = type === "%" ? 2 : 1;
+  const count = Math.ceil(items.length / each);
+  const lines = Array.from({ length: count }, (_, i) => {
+    const label = `${String(i + 1).padStart(String(count).length)}${sign} `;
+    return label + items.slice(each * i, each * (i + 1)).map(format).join(" => ").replaceAll("\n", `\n${" ".repeat(label.length)}`);
   });
-  if (length > items.length) lines.push(`… and ${number(length - items.length)} more`);
+  if (length > each * count) lines.push(`… and ${number(length / each - count)} more`);
   return lines.join("\n");
 }

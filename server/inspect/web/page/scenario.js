@@ -86,8 +86,11 @@ class Run {
     if (commands.length > shown) printNote(`… and ${number(commands.length - shown)} more commands`);
     const failed = replies.find((reply) => reply.type === "-");
     if (failed && !mayFail) throw new Error(toText(failed.bytes));
-    const model = await this.look(options);
+    this.subject = options.key ?? this.subject; // the console may have turned the picture to another key
+    const { model, error } = await this.look({ ...options, key: this.subject });
     if (this.over) throw left;
+    if (error) throw new Error(error);
+    if (this.subject && !model?.value) throw new Error("The scenario's key is gone.");
     $("caption").textContent = typeof caption === "function" ? caption(model, replies) : caption;
     $("scenario").dataset.step = ++this.steps;
     return model;
@@ -106,7 +109,7 @@ export class Player {
   #timer = 0;
   #playing = false;
 
-  // look has the picture show a step. With null, the scenario is over.
+  // look has the picture show a step.
   constructor(look) {
     this.look = look;
     $("play").onclick = () => (this.#playing ? this.#pause() : this.#goOn(true));
@@ -132,7 +135,7 @@ export class Player {
     const cleaned = run.cleanUp();
     this.#advance();
     this.offer(this.scenario);
-    await Promise.all([cleaned, this.look(null)]);
+    await Promise.all([cleaned, this.look({})]);
   }
 
   #pause() {

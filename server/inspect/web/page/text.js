@@ -3,7 +3,7 @@
 export const toBytes = (arg) => (arg instanceof Uint8Array ? arg : new TextEncoder().encode(String(arg)));
 export const toText = (bytes) => new TextDecoder().decode(bytes);
 
-const escapes = { '"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+const escapes = { '"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\x07": "\\a", "\b": "\\b" };
 const unescapes = { n: "\n", r: "\r", t: "\t", a: "\x07", b: "\b" };
 const plain = /^(?:[ -~]|(?=\p{L})(?![\u115f\u1160\u3164\uffa0])[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Latn}\p{sc=Grek}\p{sc=Cyrl}])$/u;
 
@@ -26,11 +26,11 @@ export const bare = (quoted) => /^"([^\s"'\\]+)"$/.exec(quoted)?.[1] ?? quoted;
 
 export const asTyped = (arg) => bare(quote(toBytes(arg)));
 
-// split cuts a line into arguments. It returns null if a quote is left open.
+// split cuts a line into arguments. Only the spaces of ASCII part them. It returns null if a quote is left open.
 export function split(line) {
-  const word = /\s*([^\s"']*)(?:"((?:\\.|[^"\\])*)"|'((?:\\'|[^'])*)')?(?=\s|$)/suy;
+  const word = /([^ \t-\r"']*)(?:"((?:\\.|[^"\\])*)"|'((?:\\'|\\(?!')|[^'\\])*)')?(?:[ \t-\r]+|$)/suy;
   const args = [];
-  for (line = line.trim(); word.lastIndex < line.length; ) {
+  for (line = line.replace(/^[ \t-\r]+/, ""); word.lastIndex < line.length; ) {
     const [, start, double = "", single = ""] = word.exec(line) ?? [];
     if (start === undefined) return null;
     const pieces = [start, single.replaceAll("\\'", "'")];

@@ -54,5 +54,5 @@ export default {
   load,
   pace: (model) => (model?.job ? 150 : 1000),
   draw,
-  scenario: { invitation: "Have a child rewrite the AOF while the parent writes. It needs appendonly yes.", play },
+  scenario: { invitation: "Have a child rewrite the AOF while the parent writes, and see pages copied.", play },
 };

@@ -47,10 +47,10 @@ function draw({ state, nodes, pins }) {
     h(".slotmap", owners.map((node) => node.ranges.map((range) => drawRange(node, range))),
       pins.map(({ slot }, i) => h(`span.pin${when(slot > 0.8 * slots, "late")}`, { "--at": slot / slots, "--row": pins.findIndex((pin) => pin.slot === slot) }, pins.findIndex((pin) => pin.slot === slot) === i && numbersAt(slot)))),
     h("p.axis", h("span", "slot 0"), h("span", number(slots - 1))),
-    pins.length > 0 && table("Keys and their slots", [">#", "key", ">slot", "served by"], pins.map(({ key, slot }, i) =>
-      ({ id: `pin ${key}`, cells: [i + 1, h("code", key), slot, ownerOf(slot)?.address ?? "nobody"] }))),
+    pins.length > 0 && table("Keys and their slots", ["key", ">slot", "served by"], pins.map(({ key, slot }, i) =>
+      ({ id: `pin ${key}`, cells: [[h("b.mark", i + 1), h("code", key)], slot, ownerOf(slot)?.address ?? "nobody"] })), { stacked: true }),
     state
-      ? table("The nodes", ["node", "state", "role", ">slots", ">epoch", "link"], nodes.map(drawNode))
+      ? table("The nodes", ["node", "state", "role", ">slots", ">epoch", "link"], nodes.map(drawNode), { stacked: true })
       : note("This server is no cluster node, so nobody owns the slots. It needs cluster-enabled yes; docs/cluster.md shows how to run several."),
   ];
 }

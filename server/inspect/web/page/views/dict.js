@@ -8,7 +8,7 @@ export function drawTables({ tables, rehashidx }) {
     h(`li${when(n === 0 && index < rehashidx, "drained")}${when(n === 0 && index === rehashidx, "cursor")}${when(sought, "sought")}`,
       h("span.index", index),
       h("span.chain",
-        chain.map((key) => h("span.chip.moves", { id: `entry ${key}`, state: `${table.size} ${index}` }, bare(key))),
+        chain.map((key) => h(`span.chip.moves${when(key.length > 14, "long")}`, { id: `entry ${key}`, state: `${table.size} ${index}` }, bare(key))),
         more && h("span.faint", `${more} more`),
         n === 0 && index === rehashidx && h("span.pointer", "← rehashidx")));
   return h(".tables", tables.map((table, n) => h("section",

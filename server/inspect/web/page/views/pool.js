@@ -15,6 +15,8 @@ function draw(pool) {
       victim && h("section",
         h("h2", "This round's sample"), h("ol.ranking", sample.map((candidate) => drawKey(candidate))),
         h("h2", "Would be evicted"), h("ol.ranking.victim", drawKey(victim)))),
+    candidates.length > 1 && [...candidates, ...sample].every(({ figure }) => figure === highest)
+      && note(`These keys tie, at ${number(highest)} (${pool.by}), so the policy has nothing to choose them by.`),
     pool.rehearsal
       ? note(victim ? "A rehearsal runs the real ranking and the real pool's code on a copy. Nothing is evicted." : "This database has no keys that the policy lets go.")
       : candidates.length === 0 && note("The real pool fills only while keys are evicted, which needs maxmemory and a maxmemory-policy."),
@@ -23,7 +25,9 @@ function draw(pool) {
 
 async function play(run) {
   // With no room to write, the keys that are there already will do.
-  if (!(await run.whyNoWrites())) {
+  if (await run.whyNoWrites()) {
+    await run.read("The scenario cannot safely write here, so it rehearses on the keys that there are, and leaves them as they are. First, the real pool.");
+  } else {
     const model = run.key("model");
     const [, { bytes: dump }] = await run.prepare([["SET", model, "x"], ["DUMP", model], ["DEL", model]]);
     const counts = (await run.link.inspect("POOL")).by === "counter";
@@ -31,7 +35,7 @@ async function play(run) {
       const age = 1 + ((i * 37) % 59);
       return ["RESTORE", run.key(i, { ownDeadline: true }), (lifetime + age) * 1000, dump, ...(counts ? ["FREQ", age] : ["IDLETIME", 10 * age])];
     };
-    await run.write("Here are 40 keys, each with a different history of use. A real eviction would take your keys too, so what follows is a rehearsal.",
+    await run.write(`RESTORE makes 40 keys, each with ${counts ? "a counter" : "an idle time"} of its own. A real eviction would take your keys too, so what follows is a rehearsal.`,
       Array.from({ length: 40 }, restore));
   }
   const captions = [

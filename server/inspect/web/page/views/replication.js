@@ -21,7 +21,7 @@ const howToAdd = (port) => `redglass --port ${Number(port) + 1} --dir "$(mktemp 
 function draw({ role, port, id, offset, backlog, backlogSize, primary, replicas, watched }) {
   if (role === "sentinel") {
     const row = (w) => ({ id: `watched ${w.name}`, cells: [w.name, w.address, w.status, w.slaves, w.sentinels] });
-    return [facts({ role }), table("The primaries that it watches", ["primary", "address", "status", ">replicas", ">sentinels"], watched.map(row))];
+    return [facts({ role }), table("The primaries that it watches", ["primary", "address", "status", ">replicas", ">sentinels"], watched.map(row), { stacked: true })];
   }
   const oldest = offset - backlog;
   const track = (name, detail, at) => h("li", { id: `server ${name}`, state: at },

@@ -1,4 +1,4 @@
-import { h, note, wide } from "../dom.js";
+import { h, note } from "../dom.js";
 import { bare, number } from "../text.js";
 import { drawTowers } from "./towers.js";
 
@@ -24,7 +24,7 @@ function draw(whole, { facts, width, look, state }) {
   return [
     facts({ length: number(list.len), levels: list.height }),
     list.search && drawSum(list.search),
-    wide("The skip list", drawTowers(state.from === undefined ? list : whole, width, (member) => look({ find: member }))),
+    drawTowers(state.from === undefined ? list : whole, width, (member) => look({ find: member })),
     note(long ? "A dashed box stands for the nodes that are left out, and a dashed link for several hops on one level."
       : "Under each node are its member, score and rank. Pick one to see the way there."),
   ];
