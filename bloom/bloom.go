@@ -70,7 +70,8 @@ type Settings struct {
 	Expansion int // each layer has so many times the capacity of the last; with 0 there is only one
 }
 
-// A Filter is a handle on a filter. It changes the Ref that it was opened by if the filter moves.
+// A Filter is a handle on a filter. Growing may move it, so the handle points to the owner's Ref,
+// and updates that.
 type Filter struct {
 	mem *arena.Arena
 	ref *arena.Ref // to a header, and after it the layers
@@ -146,7 +147,7 @@ func (f Filter) newest() *layer { return &f.layers()[f.Layers()-1] }
 func (f Filter) grow(capacity int, budget Budget) error {
 	share, n := f.ErrorRate(), f.Layers()
 	if f.Expansion() > 0 {
-		share /= float64((n + 1) * (n + 2))
+		share /= float64((n + 1) * (n + 2)) // 1/2, 1/6, 1/12 and so on
 	}
 	l := planLayer(capacity, share)
 	switch {

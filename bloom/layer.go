@@ -57,7 +57,8 @@ func (l *layer) add(data []byte, h hash) {
 	l.items++
 }
 
-// bit is the one that a hash picks in a slice. The product's high half is a remainder without a division.
+// bit is the one that a hash picks in a slice. Taken as a fraction of 2⁶⁴, the hash is multiplied by
+// the slice's bits. That spreads as evenly as a remainder would, with no division.
 func (l *layer) bit(slice int, h hash) (at int, mask byte) {
 	b, _ := bits.Mul64(mix(h.first+uint64(slice)*h.step), uint64(l.sliceSize)*8)
 	return slice*l.sliceSize + int(b/8), 1 << (b % 8)

@@ -57,7 +57,7 @@ func (c *Cluster) hearReplica(sender *node, p *bus.Packet) {
 
 // correct sends an UPDATE to a node that shows a claim which has been beaten.
 func (c *Cluster) correct(sender *node, claim bus.Claim) {
-	if head := sender.head(); slices.Equal(claim.Slots, head.slots) && claim.Epoch >= head.epoch {
+	if head := sender.shardPrimary(); slices.Equal(claim.Slots, head.slots) && claim.Epoch >= head.epoch {
 		return // as nearly always, and this spares a look at each slot
 	}
 	if owner := c.outranks(claim); owner != nil && owner != sender {
@@ -93,12 +93,12 @@ func (c *Cluster) weighClaim(n *node, claim bus.Claim) {
 		c.disowned[s] = !claim.Slots.Has(s)
 		n.disowns = n.disowns || c.disowned[s]
 	}
-	changed, epoch, head, own := c.changed, n.epoch, c.me.head(), c.me.slots
+	wasChanged, oldEpoch, oldPrimary, oldSlots := c.changed, n.epoch, c.me.shardPrimary(), c.me.slots
 	c.award(n, claim)
 
 	// A resharding brings news of each slot to every node. To forget that in a crash is no worse than not to
 	// have heard it yet, so unless it bears on our own claim or on an epoch, one sync at the next Tick will do.
-	if c.changed && !changed && n.epoch == epoch && c.me.head() == head && slices.Equal(c.me.slots, own) {
+	if c.changed && !wasChanged && n.epoch == oldEpoch && c.me.shardPrimary() == oldPrimary && slices.Equal(c.me.slots, oldSlots) {
 		c.changed, c.overheard = false, true
 		c.judgeState()
 	}
@@ -114,20 +114,20 @@ func (c *Cluster) award(n *node, claim bus.Claim) {
 		// The operator says when an import ends.
 		return c.owners[s] != n && c.importing[s] == nil && (!c.isClaimed(s) || c.owners[s].epoch < claim.Epoch)
 	})
-	head := c.me.head()
-	lost := won.Where(func(s slot.Slot) bool { return c.owners[s] == head })
+	ours := c.me.shardPrimary() // which may be us
+	lost := won.Where(func(s slot.Slot) bool { return c.owners[s] == ours })
 	stranded := lost.Where(func(s slot.Slot) bool { return c.migrating[s] == n && c.world.CountKeys(s) > 0 })
 	c.assign(won, n)
 	c.keepStranded(stranded, n)
 
 	// A shard that is left with nothing follows the winner: always after a failover, and after a resharding
 	// if the settings allow.
-	replaced := lost.Len() == claim.Slots.Len() || n.shard == head.shard
+	replaced := lost.Len() == claim.Slots.Len() || n.shard == ours.shard
 	switch {
 	case len(lost) == 0:
-	case !head.isVoter() && len(stranded) == 0 && (replaced || c.settings.ReplicaMigration):
+	case !ours.isVoter() && len(stranded) == 0 && (replaced || c.settings.ReplicaMigration):
 		c.follow(n)
-	case head == c.me:
+	case ours == c.me:
 		c.log.Info("Slots have gone to a node with a higher epoch", "slots", lost.Len(), "to", n)
 		for s := range lost.All() {
 			if !stranded.Has(s) {

@@ -117,14 +117,14 @@ type Cluster struct {
 	// This follows from that.
 	byID   map[bus.ID]*node
 	voters int
-	plain  [slot.Count / 64]uint64 // a bit for each slot that is ours, and not on the move: all that most requests need look at
+	stable [slot.Count / 64]uint64 // a bit for each slot that is ours, and not on the move: all that most requests need look at
 
-	disowned [slot.Count]bool // its owner has stopped claiming it, and nobody else has yet begun
-	bans     map[bus.ID]Millis
-	suspects []*node
+	disowned [slot.Count]bool  // its owner has stopped claiming it, and nobody else has yet begun
+	bans     map[bus.ID]Millis // until when a node that was forgotten stays so
+	suspects []*node           // those that we find PFAIL
 
-	up        bool
-	downUntil Millis // for a primary
+	up        bool   // we serve keys
+	downUntil Millis // a primary that has been away waits so long to hear if it was replaced
 
 	following config.Address // as the World was last told
 	inStepAt  Millis         // when our data last was this shard's
@@ -139,11 +139,11 @@ type Cluster struct {
 	stats    stats
 
 	// This is left for settle.
-	changed   bool // nodes.conf is out of date
-	overheard bool // so it is, but only about others' slots
-	rerouted  bool
-	haveNews  bool // of ourselves, that should not wait for a heartbeat
-	outbox    []letter
+	changed   bool     // nodes.conf is out of date
+	overheard bool     // the same, but only about others' slots, which can wait for the next Tick
+	rerouted  bool     // see World.Rerouted
+	haveNews  bool     // of ourselves, that should not wait for a heartbeat
+	outbox    []letter // packets that wait for nodes.conf
 	storeErr  error
 }
 
@@ -235,7 +235,7 @@ func (c *Cluster) settle() error {
 }
 
 func (c *Cluster) store() {
-	c.markPlainSlots()
+	c.markStableSlots()
 	err := c.world.Store(c.file())
 	if err != nil && c.storeErr == nil {
 		c.log.Error("Cannot store the cluster's state; the node is silent, and serves no key, until it can", "error", err)

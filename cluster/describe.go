@@ -39,7 +39,7 @@ func (c *Cluster) info(call *command.Call) error {
 	b := fmt.Appendf(nil, "cluster_state:%s\r\ncluster_slots_assigned:%d\r\n", c.state(), slots[reachable]+slots[suspected]+slots[failed])
 	b = fmt.Appendf(b, "cluster_slots_ok:%d\r\ncluster_slots_pfail:%d\r\ncluster_slots_fail:%d\r\n", slots[reachable], slots[suspected], slots[failed])
 	b = fmt.Appendf(b, "cluster_known_nodes:%d\r\ncluster_size:%d\r\n", len(c.nodes), c.voters)
-	b = fmt.Appendf(b, "cluster_current_epoch:%d\r\ncluster_my_epoch:%d\r\n", c.currentEpoch, c.me.head().epoch)
+	b = fmt.Appendf(b, "cluster_current_epoch:%d\r\ncluster_my_epoch:%d\r\n", c.currentEpoch, c.me.shardPrimary().epoch)
 	b = appendCounts(b, "sent", c.stats.sent)
 	b = appendCounts(b, "received", c.stats.received)
 	call.Reply.Verbatim(string(fmt.Appendf(b, "total_cluster_links_buffer_limit_exceeded:%d\r\n", c.stats.overflows)))

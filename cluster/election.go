@@ -32,9 +32,10 @@ func (e *election) count() int {
 }
 
 const (
+	// In milliseconds.
 	electionDelay = 500
-	rankDelay     = 1000
-	minElection   = 2000
+	rankDelay     = 1000 // for each sibling that is ahead
+	minElection   = 2000 // the least time that votes are awaited
 )
 
 // offset is how much of its shard's stream a node has. For ours it also brings inStepAt up to date, as each
@@ -53,6 +54,7 @@ func (c *Cluster) offset(n *node) int64 {
 	return progress.Offset
 }
 
+// rank is how many *siblings*, the other replicas of our primary, have more of its data.
 func (c *Cluster) rank() (ahead int) {
 	own := c.offset(c.me)
 	for _, sibling := range c.me.primary.replicas {
@@ -87,7 +89,7 @@ func (c *Cluster) advanceFailover() {
 		*e = election{}
 		return
 	}
-	if e.startsAt == 0 || c.now > e.startsAt+2*length {
+	if e.startsAt == 0 || c.now > e.startsAt+2*length { // step 1, for the first time or again
 		*e = election{startsAt: c.now}
 		if !c.manual.asked() {
 			e.startsAt += electionDelay + Millis(c.random.IntN(electionDelay))
@@ -99,9 +101,9 @@ func (c *Cluster) advanceFailover() {
 	}
 	switch {
 	case c.now < e.startsAt || c.now > e.startsAt+length: // not yet, or lost and waiting to try again
-	case e.epoch == 0:
+	case e.epoch == 0: // step 2
 		c.askForVotes()
-	case e.count() >= c.majority():
+	case e.count() >= c.majority(): // step 3
 		c.log.Info("Won the election", "epoch", e.epoch, "votes", e.count())
 		c.me.epoch = e.epoch
 		c.takeOver()
@@ -165,7 +167,9 @@ func (c *Cluster) takeOver() {
 	c.inStepAt, c.downUntil, c.haveNews = 0, 0, true
 }
 
-// abstains never holds up the replacing of a second failed primary, for which ours may be the deciding vote.
+// abstains reports whether our predecessor may still be using the shard's vote. One that is marked FAIL
+// is taken not to be, unless the request is forced: ours may be the deciding vote to replace a second
+// failed primary.
 func (c *Cluster) abstains(request *bus.Packet) bool {
 	return c.predecessor != nil && c.now-c.promotedAt < c.timeout && (c.predecessor.health != failed || request.Marks&bus.Forced != 0)
 }

@@ -82,7 +82,7 @@ func (c *Cluster) announce() {
 func (c *Cluster) heartbeat(t bus.Type, to *node) *bus.Packet {
 	const leastRumours = 3
 	p := c.packet(t)
-	p.Shard, p.Hostname, p.Name = c.me.head().shard, c.me.hostname, c.me.name
+	p.Shard, p.Hostname, p.Name = c.me.shardPrimary().shard, c.me.hostname, c.me.name
 	for _, id := range slices.Sorted(maps.Keys(c.bans)) {
 		p.Bans = append(p.Bans, bus.Ban{ID: id, Seconds: uint64(max(c.bans[id]-c.now, 0) / 1000)})
 	}

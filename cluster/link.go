@@ -204,7 +204,7 @@ func (c *Cluster) learnOwnIP(l *Link, p *bus.Packet) {
 
 // packet returns one with the header filled in. A replica shows its primary's claim.
 func (c *Cluster) packet(t bus.Type) *bus.Packet {
-	me, head := c.me, c.me.head()
+	me, head := c.me, c.me.shardPrimary()
 	p := &bus.Packet{
 		Type: t, Sender: me.id, Address: me.address, Flags: c.flags(me), Down: !c.up,
 		CurrentEpoch: c.currentEpoch, Offset: c.offset(me), Claim: bus.Claim{Epoch: head.epoch, Slots: head.slots},
@@ -222,7 +222,7 @@ func (c *Cluster) send(l *Link, p *bus.Packet) { c.outbox = append(c.outbox, let
 
 func (c *Cluster) broadcast(p *bus.Packet) {
 	for _, n := range c.nodes {
-		if !n.inHandshake() && (p.Type != bus.PublishShard || n.head().shard == c.me.head().shard) {
+		if !n.inHandshake() && (p.Type != bus.PublishShard || n.shardPrimary().shard == c.me.shardPrimary().shard) {
 			c.send(n.out, p)
 		}
 	}

@@ -53,8 +53,8 @@ func (n *node) isVoter() bool     { return len(n.slots) > 0 }
 func (n *node) inHandshake() bool { return n.handshakeSince != 0 }
 func (n *node) hasAddress() bool  { return n.address.IP != "" }
 
-// head is the primary of the node's shard, as far as we know.
-func (n *node) head() *node { return cmp.Or(n.primary, n) }
+// shardPrimary is the primary of the node's shard, as far as we know.
+func (n *node) shardPrimary() *node { return cmp.Or(n.primary, n) }
 
 // LogValue names a node in the log.
 func (n *node) LogValue() slog.Value {
@@ -190,7 +190,7 @@ func (c *Cluster) makeReplica(n, primary *node) {
 // follow makes us a replica.
 func (c *Cluster) follow(primary *node) {
 	c.log.Info("Now a replica in the cluster", "of", primary)
-	if c.me.head().shard != primary.shard {
+	if c.me.shardPrimary().shard != primary.shard {
 		c.inStepAt = 0 // what we hold is another shard's
 	}
 	c.makeReplica(c.me, primary)

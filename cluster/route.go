@@ -36,16 +36,18 @@ type Query struct {
 	Keys int
 	Slot slot.Slot // of the first
 
-	crossSlot, channels, migrates bool
+	crossSlot bool
+	channels  bool // the keys are shard channels
+	migrates  bool // it is MIGRATE, which works on either side of a move
 
 	// These are kept only for a slot on the move.
 	first   []byte
-	several bool
-	missing int
+	several bool // different keys
+	missing int  // keys that are not here
 }
 
 // Serves reports whether all requests for a slot are served here, whatever they are.
-func (c *Cluster) Serves(s slot.Slot) bool { return c.up && c.plain[s/64]&(1<<(s%64)) != 0 }
+func (c *Cluster) Serves(s slot.Slot) bool { return c.up && c.stable[s/64]&(1<<(s%64)) != 0 }
 
 // Add takes in a command's keys.
 func (c *Cluster) Add(q *Query, spec *command.Spec, args [][]byte) {
@@ -83,25 +85,25 @@ func (c *Cluster) Route(q *Query) error {
 		return nil
 	}
 	owner, target, importing := c.owners[q.Slot], c.migrating[q.Slot], c.importing[q.Slot] != nil
-	switch {
+	switch { // can anyone serve it?
 	case owner == nil:
 		return ErrUnserved
 	case q.crossSlot:
 		return ErrCrossSlot
-	case c.up, q.channels && c.settings.ShardChannelsWhenDown:
+	case c.up, q.channels && c.settings.ShardChannelsWhenDown: // yes
 	case q.channels || !c.settings.ReadsWhenDown:
 		return ErrDown
 	case q.Writes:
 		return ErrOnlyReads
 	}
-	switch {
+	switch { // can we?
 	case owner == c.me && (target == nil || q.missing == 0 || q.migrates):
 		return nil
-	case owner == c.me && q.missing < q.Keys:
+	case owner == c.me && q.missing < q.Keys: // some of its keys have left
 		return ErrTryAgain
-	case owner == c.me:
+	case owner == c.me: // all have
 		return c.redirect("ASK", q.Slot, target)
-	case importing && q.Asking && q.several && q.missing > 0 && !q.migrates:
+	case importing && q.Asking && q.several && q.missing > 0 && !q.migrates: // some have yet to come
 		return ErrTryAgain
 	case importing && (q.Asking || q.migrates):
 		return nil
@@ -121,7 +123,7 @@ func (c *Cluster) RouteWaiting(q *Query) error {
 }
 
 // InShard reports whether a slot is ours or our primary's.
-func (c *Cluster) InShard(s slot.Slot) bool { return c.owners[s] == c.me.head() }
+func (c *Cluster) InShard(s slot.Slot) bool { return c.owners[s] == c.me.shardPrimary() }
 
 func (c *Cluster) redirect(code string, s slot.Slot, to *node) error {
 	return command.Error(fmt.Sprintf("%s %d %s:%d", code, s, c.endpoint(to), c.port(to, c.world.CallerHasTLS())))
@@ -138,12 +140,12 @@ func (c *Cluster) endpoint(n *node) string {
 	return ""
 }
 
-func (c *Cluster) markPlainSlots() {
-	clear(c.plain[:])
+func (c *Cluster) markStableSlots() {
+	clear(c.stable[:])
 	for s := range c.me.slots.All() {
-		c.plain[s/64] |= 1 << (s % 64)
+		c.stable[s/64] |= 1 << (s % 64)
 	}
 	for s := range c.migrating {
-		c.plain[s/64] &^= 1 << (s % 64)
+		c.stable[s/64] &^= 1 << (s % 64)
 	}
 }

@@ -38,7 +38,7 @@ func (c *Call) replyValue(t value.Type, v scalar.Value) {
 func cardinality(c *Call, t value.Type) error {
 	from, err := c.collection(c.Args[1], keyspace.ToRead, t)
 	if err == nil {
-		c.Reply.Int(from.Stored())
+		c.Reply.Int(from.StoredLen())
 	}
 	return err
 }
@@ -94,7 +94,7 @@ func removeMembers(c *Call, t value.Type) error {
 	}
 	if removed > 0 {
 		c.reschedule(from)
-		c.shrunk(c.Args[1], keyspace.Event(c.Spec.Name), from.Stored())
+		c.shrunk(c.Args[1], keyspace.Event(c.Spec.Name), from.StoredLen())
 	}
 	c.Reply.Int(removed)
 	return nil

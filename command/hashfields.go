@@ -190,7 +190,7 @@ func (c *Call) edited(e fieldEdit, fields [][]byte) {
 
 func (c *Call) fieldsRemoved(h value.Hash, fields [][]byte) {
 	c.reschedule(h.Collection)
-	c.shrunk(c.Args[1], "hdel", h.Stored())
+	c.shrunk(c.Args[1], "hdel", h.StoredLen())
 	c.longEffect("HDEL", c.Args[1], len(fields)).AddAll(fields)
 }
 

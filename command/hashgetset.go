@@ -159,7 +159,7 @@ func hsetex(c *Call) error {
 	if c.Reply.Bool(allowed); !allowed {
 		return nil
 	}
-	if h.Stored() == 0 {
+	if h.StoredLen() == 0 {
 		h = c.Values.Hash(c.DB.Set(name, c.Values.NewEmpty(value.TypeHash), keyspace.NoDeadline).Object())
 	}
 	if options.deadline >= 0 && c.Keyspace.TooLate(options.deadline) {

@@ -175,7 +175,7 @@ func (h *harness) digest() map[string]string {
 			case value.TypeBloom:
 				sum = uint32(h.Values.Bloom(o).Len())
 			default:
-				if size = h.Values.Collection(o).Stored(); size <= 16 {
+				if size = h.Values.Collection(o).StoredLen(); size <= 16 {
 					for member, v := range h.Values.Collection(o).All() {
 						sum += hash(member) * (hash(v) | 1)
 					}

@@ -1,8 +1,6 @@
 package keyspace
 
 import (
-	"iter"
-
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
 	"github.com/redglass/redglass/evict"
@@ -92,6 +90,7 @@ func (db *DB) Changed(name []byte, event Event) {
 	db.announce(name, event)
 }
 
+// announce is Changed for what is no command's edit, such as expiry.
 func (db *DB) announce(name []byte, event Event) {
 	db.ks.Stats.Changes++
 	if db.ks.OnChange != nil {
@@ -124,10 +123,11 @@ const (
 	ToRead    Purpose = iota // a use of the key, and a hit or a miss
 	ToWrite                  // a use of the key
 	ToInspect                // a hit or a miss, as for TYPE and TTL
-	ToCheck                  // none of those
+	ToCheck                  // neither a use, nor a hit or a miss
 )
 
-// Find returns the key of that name, unless there is none or it has expired.
+// Find returns the key of that name, unless there is none or it has expired. It is Redis's
+// lookupKey, with expireIfNeeded.
 func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 	k, found := db.recall(name) // a shortcut; see prefetch.go
 	if !found {
@@ -145,7 +145,7 @@ func (db *DB) Find(name []byte, purpose Purpose) (Key, bool) {
 		db.ks.Stats.Misses++
 		db.Notify(name, "keymiss")
 	}
-	if found && (purpose == ToWrite || purpose == ToRead && db.ks.Evictor.Policy().By != evict.LRM) {
+	if found && (purpose == ToWrite || purpose == ToRead && db.ks.Evictor.Policy().By != evict.LRM) { // to LRM, a read is no use
 		db.ks.touch(k)
 	}
 	return k, found
@@ -169,7 +169,7 @@ func (db *DB) Set(name []byte, draft value.Object, deadline int64) Key {
 	switch {
 	case added:
 		db.Notify(name, "new")
-		return db.fill(k, draft, db.created(name), max(deadline, NoDeadline), noPlace)
+		return db.fill(k, draft, db.created(name), max(deadline, NoDeadline), noPlace) // it has no deadline to keep
 	case db.Expired(k):
 		db.expire(k)
 		return db.Set(name, draft, deadline)
@@ -181,7 +181,7 @@ func (db *DB) Set(name []byte, draft value.Object, deadline int64) Key {
 // Replace is Set for a key that has been found. Say that it held "9" with no
 // deadline, and is to hold "ten" with one. The old value is freed; refit moves the
 // key to an entry with room for "ten" and a deadline; fill copies the draft in; and
-// schedule writes the deadline and gives the key a place in the index.
+// writeDeadline adds the deadline and gives the key a place in the index.
 func (db *DB) Replace(k Key, draft value.Object, deadline int64) Key {
 	if deadline == KeepDeadline {
 		deadline = k.Deadline()
@@ -198,7 +198,7 @@ func (db *DB) Replace(k Key, draft value.Object, deadline int64) Key {
 // SetDeadline gives a key a deadline, or with NoDeadline takes it away.
 func (db *DB) SetDeadline(k Key, deadline int64) Key {
 	k, place := db.refit(k, entrySize(k.Object(), deadline), deadline)
-	db.schedule(k, deadline, place)
+	db.writeDeadline(k, deadline, place)
 	return k
 }
 
@@ -230,17 +230,19 @@ func (db *DB) refit(k Key, size int, deadline int64) (_ Key, place int) {
 	return k, place
 }
 
+// fill writes the whole value of an entry that has the right size for it.
 func (db *DB) fill(k Key, draft value.Object, access evict.Access, deadline int64, place int) Key {
 	copy(k.entry.Value(), draft)
 	k.setAccess(access)
-	db.schedule(k, deadline, place)
+	db.writeDeadline(k, deadline, place)
 	return k
 }
 
-// schedule writes the deadline into an entry that has the right size for it.
-func (db *DB) schedule(k Key, deadline int64, place int) {
+// writeDeadline is for an entry that has the right size already. A key that is newly volatile joins the index.
+func (db *DB) writeDeadline(k Key, deadline int64, place int) {
 	o := value.Object(k.entry.Value())
-	if o.SetVolatile(deadline != NoDeadline); o.Timed() { // it is new, or its entry may have moved
+	o.SetVolatile(deadline != NoDeadline)
+	if o.Timed() { // the heap of such hashes must learn of it, or of its new entry
 		db.reschedule(k)
 	}
 	if deadline == NoDeadline {
@@ -290,79 +292,3 @@ func (db *DB) Move(k Key, to *DB, name []byte) {
 
 // Reserve tells a database that is empty how many keys are on their way.
 func (db *DB) Reserve(keys int) { db.keys.reserve(keys) }
-
-// All yields every key that has not expired. Meanwhile no key may change.
-func (db *DB) All() iter.Seq[Key] {
-	return func(yield func(Key) bool) {
-		for e := range db.keys.all() {
-			if k := (Key{e}); !db.Expired(k) && !yield(k) {
-				return
-			}
-		}
-	}
-}
-
-// Snapshot shows visit every key, with its value in the CPU's cache, until it returns
-// false. Expired keys are among them, since their DEL is yet to be recorded. It
-// allocates nothing and writes to no data.
-func (db *DB) Snapshot(visit func(Key) bool) {
-	// A key waits in a ring. Its value is asked for as it comes in, and if that leads on to
-	// more, a further link is followed every few places.
-	const places, placesPerStep = 16, 4
-	var (
-		ring    [places]Key
-		leadsOn [places]bool
-		n       uint
-	)
-	for e := range db.keys.all() {
-		if n >= places && !visit(ring[n%places]) {
-			return
-		}
-		ring[n%places], leadsOn[n%places] = Key{e}, db.ks.Values.PrefetchWhole(e.Value(), 0)
-		for step := uint(1); step < value.PrefetchSteps; step++ {
-			if i := (n - step*placesPerStep) % places; leadsOn[i] {
-				leadsOn[i] = db.ks.Values.PrefetchWhole(ring[i].entry.Value(), int(step))
-			}
-		}
-		n++
-	}
-	for i := n - min(n, places); i < n && visit(ring[i%places]); {
-		i++
-	}
-}
-
-// Scan is dict.ScanSome over the keys. It removes the expired ones that it meets.
-func (db *DB) Scan(cursor Cursor, count int, visit func(Key)) Cursor {
-	return db.scan(cursor, count, true, visit)
-}
-
-func (db *DB) scan(cursor Cursor, count int, acrossSlots bool, visit func(Key)) Cursor {
-	var expired []Key
-	meet := func(e dict.Entry) {
-		if count--; db.Expired(Key{e}) {
-			expired = append(expired, Key{e})
-		} else {
-			visit(Key{e})
-		}
-	}
-	for more := true; more; more = acrossSlots && count > 0 && cursor != 0 && uint32(cursor) == 0 {
-		cursor = db.keys.step(cursor, func(s int, at uint32) uint32 { return db.keys.at(s).ScanSome(at, count, meet) })
-	}
-	for _, k := range expired {
-		db.expire(k)
-	}
-	return cursor
-}
-
-// Random returns a key at random, if there is any.
-func (db *DB) Random() (Key, bool) {
-	const maxTries = 100 // while expired keys stay; then, as in Redis, one of those will do
-	for tries := 0; db.Len() > 0; tries++ {
-		k := Key{db.keys.at(db.keys.randomSlot(db.ks.Values.Random)).Random()}
-		if !db.Expired(k) || db.ks.KeepExpired && tries == maxTries {
-			return k, true
-		}
-		db.expire(k)
-	}
-	return Key{}, false
-}

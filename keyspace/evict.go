@@ -152,7 +152,7 @@ func (ks *Keyspace) touch(k Key) {
 // created returns the access field of a key that has just been added.
 func (db *DB) created(name []byte) evict.Access {
 	const keysPerFit = 256
-	if db.ks.created++; db.ks.created%keysPerFit == 0 {
+	if db.ks.keysCreated++; db.ks.keysCreated%keysPerFit == 0 {
 		db.ks.Evictor.FitSketch(db.ks.Len())
 	}
 	return db.ks.Evictor.Created(db.id, name)

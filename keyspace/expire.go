@@ -48,16 +48,17 @@ func (ks *Keyspace) ExpireSome(effort int, timeLeft func() bool) (more bool) {
 	for range ks.dbs {
 		ks.nextToSample = (ks.nextToSample + 1) % len(ks.dbs)
 		db := ks.dbs[ks.nextToSample]
-		for again := db.volatile.len > 0; again || db.fieldsAreDue(); {
-			if again {
+		worthSampling := db.volatile.len > 0
+		for worthSampling || db.fieldsAreDue() {
+			if worthSampling {
 				sampled, expired := db.expireSample(size)
-				again = expired*100 > sampled*tolerated
+				worthSampling = expired*100 > sampled*tolerated
 			}
 			db.expireSomeFields()
 			if !timeLeft() {
 				return true
 			}
-			again = again && db.volatile.len > 0
+			worthSampling = worthSampling && db.volatile.len > 0
 		}
 		if db.volatile.len == 0 {
 			db.avgTTL = 0
@@ -66,6 +67,8 @@ func (ks *Keyspace) ExpireSome(effort int, timeLeft func() bool) (more bool) {
 	return false
 }
 
+// expireSample removes the expired keys of one sample. From the rest it keeps two running
+// averages for INFO.
 func (db *DB) expireSample(size int) (sampled, expired int) {
 	var room [maxSampleSize]int
 	places := db.sample(room[:min(size, db.volatile.len)])
@@ -97,7 +100,7 @@ func (db *DB) expireSample(size int) (sampled, expired int) {
 // ones. It prefetches their keys, and the chains that the expired must leave.
 func (db *DB) sample(places []int) []int {
 	for i := range places {
-		places[i] = len(places) - 1 - i
+		places[i] = len(places) - 1 - i // from the end, so that a removal moves no key that is yet to be seen
 		if len(places) < db.volatile.len {
 			places[i] = db.ks.Values.Random.IntN(db.volatile.len)
 		}
@@ -108,10 +111,10 @@ func (db *DB) sample(places []int) []int {
 	}
 	for _, place := range places {
 		if k := db.volatile.key(place); db.Expired(k) {
-			db.ks.doomed.Add(db.dictOf(k.Name()), k.Name())
+			db.ks.expiring.Add(db.dictOf(k.Name()), k.Name())
 		}
 	}
-	db.ks.doomed.Run()
-	db.ks.doomed.Reset()
+	db.ks.expiring.Run()
+	db.ks.expiring.Reset()
 	return places
 }

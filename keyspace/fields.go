@@ -109,7 +109,7 @@ func (db *DB) fieldsExpired(k Key, removed int) (left bool) {
 	db.ks.Stats.ExpiredFields += int64(removed)
 	db.reschedule(k)
 	db.announce(k.Name(), "hexpired")
-	if left = db.ks.Values.Hash(k.Object()).Stored() > 0; !left {
+	if left = db.ks.Values.Hash(k.Object()).StoredLen() > 0; !left {
 		db.Notify(k.Name(), "del")
 		db.Remove(k, false)
 	}

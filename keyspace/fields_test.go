@@ -235,7 +235,7 @@ func (m *fieldModel) checkHash(t *rapid.T, h value.Hash, want map[string]record)
 	if !maps.Equal(visible, all) || !maps.Equal(visible, scanned) || !maps.Equal(visible, sampled) {
 		t.Fatalf("%v are visible, but All gives %v, Scan %v and Sample %v", visible, all, scanned, sampled)
 	}
-	require.Equal(t, [2]int{len(want), len(visible)}, [2]int{h.Stored(), h.Len()})
+	require.Equal(t, [2]int{len(want), len(visible)}, [2]int{h.StoredLen(), h.Len()})
 	require.Equal(t, soonest != NoDeadline, h.Timed())
 	return soonest
 }

@@ -16,7 +16,7 @@ type index struct {
 	mem    *arena.Arena
 	blocks []arena.Ref
 	len    int
-	hand   uint64 // how far round sample has got
+	hand   uint64 // how far round the array sample has got, as a fraction of 2⁶⁴
 }
 
 const (
@@ -32,7 +32,8 @@ func (x *index) slot(place int) *arena.Ref {
 
 func (x *index) key(place int) Key { return Key{dict.EntryAt(x.mem, *x.slot(place))} }
 
-// sample shows visit some keys, or all if they are few, each with a spot for revisit.
+// sample is for eviction. It shows visit some keys, or all if they are few, each with a *spot* for
+// revisit: its place in the high 32 bits, and its Ref in the low.
 //
 // The index is roughly in order of age, so neighbours would make a poor sample. Each step goes on
 // by 0.618 of the way round instead: with the golden ratio, every place falls in one of the widest
@@ -43,8 +44,9 @@ func (x *index) sample(visit func(k Key, spot uint64)) {
 	places := room[:min(len(room), x.len)]
 	for i := range places {
 		x.hand += golden
-		if places[i] = uint64(i); len(places) < x.len {
-			places[i], _ = bits.Mul64(x.hand, uint64(x.len))
+		places[i] = uint64(i)
+		if len(places) < x.len {
+			places[i], _ = bits.Mul64(x.hand, uint64(x.len)) // that fraction of len
 		}
 		arena.PrefetchAt(x.slot(int(places[i])))
 	}
@@ -75,6 +77,9 @@ func (x *index) add(k Key) (place int) {
 	return x.len - 1
 }
 
+// remove moves the last key into k's place, so that there is no gap:
+//
+//	[a b c d e]  without b is  [a e c d]
 func (x *index) remove(k Key) {
 	x.len--
 	last := x.key(x.len)

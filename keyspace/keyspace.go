@@ -5,7 +5,8 @@
 //
 // A database is a dict, or in a cluster one for each slot (slots.go). Each entry's value is
 // a value.Object, and after it, for a *volatile* key (one with a TTL), the key's *deadline*.
-// See key.go.
+// See key.go. The volatile keys are also listed in the database's *index*, where each has a
+// *place* (index.go). Read those two files, then Find and Set in db.go.
 //
 // # Expiry
 //
@@ -68,27 +69,28 @@ type Keyspace struct {
 	// OnGarbage, unless nil, is told whenever there is more work for FreeSome.
 	OnGarbage func()
 
-	count int
+	count int   // of databases
 	slots int   // dicts in each database
 	dbs   []*DB // those that have been used, in order
 
 	now int64 // Unix milliseconds
 
-	edits   uint64
-	created uint64 // keys
+	edits       uint64
+	keysCreated uint64
 
 	evictable evictable
-	garbage   []garbage
+	garbage   []garbage // values that have gone, and wait to be freed in steps
 	unfreed   int
 
-	expected expectation
+	expected expectation // the key that has been prefetched for the running command
 	// Whatever frees or moves an entry must add to moves, or recall would hand out
 	// a key that is no longer there.
 	moves uint64
 
+	// For ExpireSome.
 	nextToSample int // index in dbs
-	doomed       dict.Prefetcher
-	hashPlaced   func(entry uint32, place int)
+	expiring     dict.Prefetcher
+	hashPlaced   func(entry uint32, place int) // tells a hash that it has moved in its database's heap
 }
 
 // Stats are the keyspace's counters in INFO.

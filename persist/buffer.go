@@ -54,7 +54,8 @@ func (b *rewriteBuffer) add(effects []byte) (err error) {
 // take empties the buffer, and returns a function that writes what it held. Another goroutine
 // may call that, while more is added.
 func (b *rewriteBuffer) take() (writeTo func(io.Writer) error) {
-	spilled, sum, latest := io.NewSectionReader(b.spill, b.taken, b.spilled-b.taken), b.sum, bytes.NewReader(slices.Clone(b.latest))
+	spilled, sum := io.NewSectionReader(b.spill, b.taken, b.spilled-b.taken), b.sum
+	latest := bytes.NewReader(slices.Clone(b.latest))
 	b.taken, b.sum, b.latest = b.spilled, 0, b.latest[:0]
 	return func(to io.Writer) error {
 		readBack := crc32.NewIEEE()

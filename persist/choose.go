@@ -11,7 +11,8 @@ import (
 
 // Redis loads the AOF if appendonly is on and the RDB file if it is off, however old that
 // one may be. We load whichever holds the newer data. The marks in the two files tell us
-// which that is (marks.go). Only if neither knows the other, as with Redis's, do times.
+// which that is (marks.go). Only if neither has a mark of the other, as with files that Redis
+// wrote, do we go by their times.
 
 // choose returns the source to load, or nil if there is none, and logs why.
 func (p *Persister) choose() (*source, error) {

@@ -96,12 +96,12 @@ func (p *Persister) bgrewriteaof(c *command.Call) error {
 
 func (p *Persister) startOrSchedule(c *command.Call, g goal, what string) error {
 	if p.job != nil || p.Keyspace.Effects.InGroup() {
-		p.history(g).scheduled = true
+		p.recordOf(g).scheduled = true
 		c.Reply.Status(what + " scheduled")
 		return nil
 	}
 	if p.startJob(g, inBackground); p.job == nil {
-		return command.Errorf("%s failed: %s", what, cause(p.history(g).err))
+		return command.Errorf("%s failed: %s", what, cause(p.recordOf(g).err))
 	}
 	c.Reply.Status(what + " started")
 	return nil

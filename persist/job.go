@@ -20,7 +20,8 @@ import (
 //	child         writes the data as it was, exits
 //	task          waits for the child .........                   fsync, rename
 //
-// For SAVE, and where there is no fork, the loop does the child's part itself.
+// In the code that is startJob, forkChild, mend, written and endJob. For SAVE, and where there is
+// no fork, the loop does the child's part itself.
 type job struct {
 	goal    goal
 	draft   *disk.Draft
@@ -32,7 +33,7 @@ type job struct {
 	child    *fork.Child // nil unless one is running
 	progress fork.Progress
 	advanced time.Time // when progress last changed
-	hung     bool
+	hung     bool      // it was killed for making none
 
 	task   *task          // the one that it is waiting for, if any
 	buffer *rewriteBuffer // nil unless the AOF is to go on from this snapshot
@@ -62,8 +63,8 @@ func (g goal) String() string {
 	return [...]string{"save", "rewrite of the AOF", "snapshot for replicas"}[g]
 }
 
-// A history is how the jobs of one goal have gone.
-type history struct {
+// A jobRecord is how the jobs of one goal have gone.
+type jobRecord struct {
 	scheduled bool // one is to start as soon as it can
 	started   int64
 	failures  int64 // since the last success
@@ -72,11 +73,11 @@ type history struct {
 	err   error
 	ended time.Time
 	took  time.Duration
-	cow   int64
+	cow   int64 // bytes that were copied on write
 }
 
-func (p *Persister) history(g goal) *history {
-	return [...]*history{&p.saves, &p.rewrite, &p.syncs}[g]
+func (p *Persister) recordOf(g goal) *jobRecord {
+	return [...]*jobRecord{&p.saves, &p.rewrites, &p.syncs}[g]
 }
 
 func (p *Persister) running(g goal) bool { return p.job != nil && p.job.goal == g }
@@ -85,16 +86,16 @@ func (p *Persister) running(g goal) bool { return p.job != nil && p.job.goal == 
 const retryAfter = 5 * time.Second
 
 func (p *Persister) startDueJob() {
-	due := func(h *history, needed bool, rest time.Duration) bool {
+	due := func(h *jobRecord, needed bool, rest time.Duration) bool {
 		return h.scheduled || needed && (h.err == nil || p.Now().Sub(h.ended).Abs() >= rest)
 	}
 	rewriteRest := retryAfter
-	if p.log != nil { // nothing waits for it, and each try may fill the disk under the AOF
-		rewriteRest <<= min(max(p.rewrite.failures-1, 0), 9)
+	if p.log != nil { // the old AOF works, and each try may fill its disk: double the rest after each failure
+		rewriteRest <<= min(max(p.rewrites.failures-1, 0), 9)
 	}
 	switch {
-	case p.job != nil || p.Keyspace.Effects.InGroup():
-	case due(&p.rewrite, p.needsRewrite(), rewriteRest):
+	case p.job != nil || p.Keyspace.Effects.InGroup(): // a snapshot now would hold half a script
+	case due(&p.rewrites, p.needsRewrite(), rewriteRest):
 		p.startJob(toRewrite, inBackground)
 	case due(&p.saves, p.needsSave(), retryAfter):
 		p.startJob(toSave, inBackground)
@@ -105,20 +106,21 @@ const inBackground, inForeground = true, false
 
 // runJob does a whole job while clients wait.
 func (p *Persister) runJob(g goal) error {
-	for p.startJob(g, inForeground); p.job != nil; {
+	p.startJob(g, inForeground)
+	for p.job != nil {
 		p.job.task.finish()
 	}
-	return p.history(g).err
+	return p.recordOf(g).err
 }
 
 // startJob starts a job. If that fails at once, it has ended by the time of the return.
 func (p *Persister) startJob(g goal, background bool) {
 	_ = p.Commit() // what came before the snapshot must not also come after it
 	j := &job{goal: g, hadLog: p.log != nil, started: p.Now(), advanced: p.Now(), keys: p.Keyspace.Len(), changes: p.Keyspace.Stats.Changes}
-	p.job, p.history(g).scheduled = j, false
-	p.history(g).started++
+	p.job, p.recordOf(g).scheduled = j, false
+	p.recordOf(g).started++
 
-	write, err := [...]func(*job) (snapshotFunc, error){p.prepareSave, p.prepareRewrite, p.prepareSync}[g](j)
+	write, err := p.prepare(j)
 	if err != nil {
 		p.endJob(err)
 		return
@@ -136,6 +138,18 @@ func (p *Persister) startJob(g goal, background bool) {
 		to = pacedWriter{j, p.loading}
 	}
 	p.written(write(to, func() { time.Sleep(rest) }))
+}
+
+// prepare opens a job's output, and returns what is to write there.
+func (p *Persister) prepare(j *job) (snapshotFunc, error) {
+	switch j.goal {
+	case toSave:
+		return p.prepareSave(j)
+	case toRewrite:
+		return p.prepareRewrite(j)
+	default:
+		return p.prepareSync(j)
+	}
 }
 
 // A snapshotFunc writes the data, and allocates nothing.
@@ -191,12 +205,12 @@ func (p *Persister) forkChild(j *job, file *os.File, work func(*fork.Output)) {
 
 func (p *Persister) childEnded(j *job) {
 	j.progress = j.child.Progress()
-	j.size, p.history(j.goal).cow = j.progress.Bytes, j.progress.COW
+	j.size, p.recordOf(j.goal).cow = j.progress.Bytes, j.progress.COW
 	j.child, p.Keyspace.Values.Dicts.ChildRunning = nil, false
 }
 
-// mend is part of the job so that the next fork, however soon it comes, is as quick as the
-// last. The disk has the last of the draft to write meanwhile.
+// mend joins up again, a slice at a time, the huge pages that copy-on-write has split. It is part of
+// the job so that the next fork, however soon it comes, is as quick as the last.
 func (p *Persister) mend(j *job, mender *arena.Mender) {
 	switch {
 	case p.job != j: // it was abandoned
@@ -258,7 +272,7 @@ func (p *Persister) setAsideIfUnused(name string, draft *disk.Draft) error {
 }
 
 func (p *Persister) endJob(err error) {
-	j, h := p.job, p.history(p.job.goal)
+	j, h := p.job, p.recordOf(p.job.goal)
 	p.dropJob(err)
 	h.err, h.ended, h.took = err, p.Now(), p.Now().Sub(j.started)
 	if err != nil {
@@ -275,7 +289,7 @@ func (p *Persister) endJob(err error) {
 
 // interruptJob makes way for a job in the foreground. A rewrite starts again afterwards.
 func (p *Persister) interruptJob() {
-	p.rewrite.scheduled = p.rewrite.scheduled || p.running(toRewrite)
+	p.rewrites.scheduled = p.rewrites.scheduled || p.running(toRewrite)
 	p.abandonJob()
 }
 

@@ -163,7 +163,7 @@ func (p *Persister) startAppending(loaded *source) error {
 	if loaded != nil && (loaded.name != name || p.logErr != nil) {
 		p.Log.Info("Starting the AOF from the data that was loaded", "file", p.path(name))
 		if p.runJob(toRewrite) == nil {
-			p.rewrite = history{}
+			p.rewrites = jobRecord{}
 		}
 		return p.loading.serveErr
 	}

@@ -68,6 +68,7 @@ func (p *Persister) appendToLog(effects []byte) {
 	}
 }
 
+// maySync reports whether there is anything to fsync, unless no-appendfsync-on-rewrite forbids it.
 func (p *Persister) maySync() bool {
 	return p.log.Size() > p.syncedSize && (!p.config.NoAppendFsyncOnRewrite || p.job == nil || p.job.child == nil)
 }
@@ -94,10 +95,11 @@ func (p *Persister) tendLog() {
 	}
 }
 
+// startSync has a task fsync the AOF, so that the loop does not wait for the disk.
 func (p *Persister) startSync() {
 	var t *task
 	log, earlier, offset := p.log, p.syncing, p.Replication.Offset()
-	whole := log.Pending() == 0
+	whole := log.Pending() == 0 // no failed write is waiting to be tried again
 	t = p.startTask(func() error {
 		if earlier != nil { // of two that overlap, only one is told of an error
 			if <-earlier.done; earlier.err != nil {
@@ -131,7 +133,8 @@ func (p *Persister) SyncedOffset() int64 {
 
 // syncLog commits, and waits until the AOF is on the disk.
 func (p *Persister) syncLog() {
-	if _ = p.Commit(); p.log != nil { // Commit returns its error again at the end of the turn
+	_ = p.Commit() // it returns its error again at the end of the turn
+	if p.log != nil {
 		p.syncNow()
 	}
 }
@@ -154,8 +157,8 @@ func (p *Persister) breakLog(err error) {
 	p.logErr, p.unsure = err, true
 }
 
-// switchLog closes the log, if there is one, and goes on with another, or none. That one
-// is on the disk.
+// switchLog closes the log, if there is one, and goes on with another, or none. The new one
+// must have been synced.
 func (p *Persister) switchLog(log *aof.Log) {
 	switch {
 	case p.log == nil:
@@ -174,7 +177,7 @@ func (p *Persister) stopAppending() {
 	p.syncLog()
 	p.switchLog(nil)
 	p.Keyspace.Effects.Want(keyspace.ToAOF, false)
-	p.rewrite.scheduled = false
+	p.rewrites.scheduled = false
 }
 
 // WritesRefused reports whether the disk is failing us, so that a write would not be safe.

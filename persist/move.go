@@ -54,7 +54,7 @@ func (p *Persister) changeDir(cfg *config.Config) error {
 			}
 			p.Dir, p.config, p.claim, p.aofIsAnothers, p.unused = old.Dir, old.config, old.claim, old.aofIsAnothers, old.unused
 			p.Keyspace.Effects.Want(keyspace.ToAOF, wanted)
-			if p.rewrite = old.rewrite; old.log == nil {
+			if p.rewrites = old.rewrites; old.log == nil {
 				p.logErr = old.logErr
 			}
 			return err

@@ -5,7 +5,11 @@
 // before its reply is sent. It only grows, so now and then it is *rewritten*: replaced by
 // a snapshot and the changes since.
 //
-// The formats are in the packages rdb and aof. This one decides when to write what:
+// A *job* writes one snapshot. It writes to a *draft*, a temporary file that takes the real one's
+// name only when it is whole. The *effects* that the AOF holds come from package keyspace.
+//
+// The formats are in the packages rdb and aof. This one decides when to write what, as the rest
+// of Redis's rdb.c and aof.c does:
 //
 //	log.go       appending to the AOF, fsync, and a disk that fails
 //	job.go       writing a snapshot from a forked child
@@ -64,21 +68,22 @@ type Persister struct {
 
 	loading *loading // nil once the data is in
 	job     *job     // nil unless a snapshot is being written
-	saves   history
-	rewrite history
-	syncs   history
+
+	saves, rewrites, syncs jobRecord // of each goal
 
 	ordered  *Snapshot // for the job that is starting
 	flushing bool      // it is saving in the middle of FLUSHALL
 	loadedAt *Position
 
-	loadsBeside int // of a primary's snapshots, while the old data is served; one that is given up may overlap the next
+	// How many of a primary's snapshots are being loaded while the old data is served. One that has
+	// been given up may overlap the next.
+	loadsBeside int
 
 	savedChanges int64     // the keyspace's count of changes, as of the RDB file
 	lastSave     time.Time // or the time of start-up
 
 	appending
-	claim         disk.File // held while we may write the AOF
+	claim         disk.File // a lock file, held while we may write the AOF, so that no other server does
 	aofIsAnothers bool      // it holds the data of another server in this directory
 
 	// unused are the files that were not loaded, and may hold data that we lack. They are
@@ -144,7 +149,7 @@ func (p *Persister) Configure(cfg *config.Config) error {
 	p.config = cfg
 	p.releaseAOF()
 	if cfg.AppendOnly && !was {
-		p.rewrite.scheduled = true
+		p.rewrites.scheduled = true
 		p.startDueJob()
 	}
 	return nil

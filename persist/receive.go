@@ -78,7 +78,7 @@ func (p *Persister) restartFiles() {
 	p.abandonJob()
 	p.syncLog()
 	p.switchLog(nil)
-	p.rewrite.err = nil
+	p.rewrites.err = nil
 }
 
 // outside lets the loop go on during f.

@@ -65,14 +65,14 @@ func (p *Persister) ReportPersistence(r Report) {
 
 	r.Flag("aof_enabled", p.config.AppendOnly)
 	r.Flag("aof_rewrite_in_progress", p.running(toRewrite))
-	r.Flag("aof_rewrite_scheduled", p.rewrite.scheduled || p.config.AppendOnly && p.log == nil && !p.running(toRewrite))
-	r.seconds("aof_last_rewrite_time_sec", !p.rewrite.ended.IsZero(), p.rewrite.took)
+	r.Flag("aof_rewrite_scheduled", p.rewrites.scheduled || p.config.AppendOnly && p.log == nil && !p.running(toRewrite))
+	r.seconds("aof_last_rewrite_time_sec", !p.rewrites.ended.IsZero(), p.rewrites.took)
 	r.seconds("aof_current_rewrite_time_sec", p.running(toRewrite), p.Now().Sub(current.started))
-	r.either("aof_last_bgrewrite_status", p.rewrite.err == nil, "ok", "err")
-	r.Number("aof_rewrites", p.rewrite.started)
-	r.Number("aof_rewrites_consecutive_failures", p.rewrite.failures)
+	r.either("aof_last_bgrewrite_status", p.rewrites.err == nil, "ok", "err")
+	r.Number("aof_rewrites", p.rewrites.started)
+	r.Number("aof_rewrites_consecutive_failures", p.rewrites.failures)
 	r.either("aof_last_write_status", p.logErr == nil, "ok", "err")
-	r.Number("aof_last_cow_size", p.rewrite.cow)
+	r.Number("aof_last_cow_size", p.rewrites.cow)
 	if p.config.AppendOnly {
 		p.reportLog(r)
 	}
@@ -92,7 +92,7 @@ func (p *Persister) reportLog(r Report) {
 	}
 	r.Number("aof_current_size", size)
 	r.Number("aof_base_size", p.baseSize)
-	r.Flag("aof_pending_rewrite", p.rewrite.scheduled)
+	r.Flag("aof_pending_rewrite", p.rewrites.scheduled)
 	r.Number("aof_buffer_length", pending)
 	r.Number("aof_rewrite_buffer_length", rewriteBuffered)
 	r.Flag("aof_pending_bio_fsync", p.syncing != nil)
@@ -119,7 +119,7 @@ func (p *Persister) ReportStats(r Report) {
 
 // ResetStats is its part of CONFIG RESETSTAT.
 func (p *Persister) ResetStats() {
-	p.forks, p.latestFork, p.saves.started, p.rewrite.started, p.delayedSyncs = 0, 0, 0, 0, 0
+	p.forks, p.latestFork, p.saves.started, p.rewrites.started, p.delayedSyncs = 0, 0, 0, 0, 0
 }
 
 // Buffered is the bytes of effects that wait in memory.

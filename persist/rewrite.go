@@ -84,9 +84,10 @@ func (j *job) takeBuffer() (write func() error, size int64) {
 	}, size
 }
 
-// drain has a task write the rewrite buffer to the draft. More gathers meanwhile, but less
-// each time, unless clients write faster than the disk. Only the last of it is written
-// with clients waiting. The first round also syncs the snapshot, so it is no measure.
+// drain has a task write the rewrite buffer to the draft. More gathers meanwhile, so it goes round
+// again until little is left, or until it stops gaining because clients write faster than the disk.
+// Only that last part is written with clients waiting. The first round is slow because it also syncs
+// the snapshot, so it need not gain.
 func (p *Persister) drain(j *job, firstRound bool) {
 	const shortEnough = 256 << 10 // bytes
 	write, size := j.takeBuffer()

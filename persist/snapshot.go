@@ -11,7 +11,7 @@ import (
 	"github.com/redglass/redglass/persist/rdb"
 )
 
-// Replication is what a Persister knows of that.
+// Replication is what a Persister needs of package replication, which imports this one.
 type Replication interface {
 	// Committed is given the effects for replicas, at each Commit.
 	Committed(effects []byte)

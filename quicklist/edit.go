@@ -20,7 +20,8 @@ func (env *Env) fits(count, size int) bool {
 	if env.Fill >= 0 {
 		return count <= env.Fill && size <= countedNodeLimit
 	}
-	return count < math.MaxUint16 && size <= 2<<10<<min(-env.Fill, 5)
+	const sizeAtMinus1 = 4 << 10 // each step below -1 doubles it
+	return count < math.MaxUint16 && size <= sizeAtMinus1<<(min(-env.Fill, 5)-1)
 }
 
 func (l List) hasRoom(ref arena.Ref, v scalar.Value) bool {
@@ -58,7 +59,7 @@ func (l List) Insert(index int, v scalar.Value) {
 		l.insertBetween(n.prev, n.ref, v)
 	case offset == int(n.count):
 		l.insertBetween(n.ref, n.next, v)
-	default:
+	default: // the middle of a full node
 		rest := l.split(n, offset)
 		l.insertBetween(n.ref, rest.ref, v)
 		l.mergeWithNext(rest.ref)
@@ -79,9 +80,10 @@ func (l List) insertBetween(prev, next arena.Ref, v scalar.Value) {
 	}
 }
 
-// split moves n's elements from offset on into a new node after it.
+// split moves n's elements from offset on into a new node after it. It copies the whole node,
+// and cuts from each twin what the other keeps.
 func (l List) split(n node, offset int) (rest node) {
-	l.edit(n)
+	l.edit(n) // to unpack it
 	rest = l.addNode(n.ref, n.next, l.env.mem.Clone(n.data))
 	l.recount(rest, int(n.count))
 	l.splice(rest, 0, offset)
@@ -187,7 +189,7 @@ func (l List) Remove(v scalar.Value, limit int, fromTail bool) (removed int) {
 		}
 		matches := l.countIn(n, v)
 		remove, spare := min(matches, limit-removed), 0
-		if fromTail {
+		if fromTail { // a node is searched forwards, so spare those that come first
 			spare = matches - remove
 		}
 		removed += remove

@@ -12,6 +12,9 @@
 // Lists are mostly used at their ends. With a *depth* above 0, the nodes further
 // than that from both ends are compressed with LZF (compress.go).
 //
+// Read locate here, then Insert and DeleteRange in edit.go. With the default depth of 0,
+// view and edit only open a node's ziplist, and compressIfInner and settleEnds do nothing.
+//
 // # Where we depart from Redis
 //
 //   - Reading a compressed node unpacks it into a buffer and leaves it as it is.
@@ -59,7 +62,7 @@ type Header struct {
 	head, tail arena.Ref
 	length     int64
 	signposts  arena.Ref // or Nil; see signposts.go
-	walked     int32     // nodes, since there were last any signposts; if negative, the bookmark's ticket
+	walked     int32     // nodes that long walks have passed since signposts were last dropped; if negative, the bookmark's ticket
 }
 
 // A node is a handle on one node.
@@ -70,7 +73,7 @@ type node struct {
 
 type nodeFields struct {
 	prev, next arena.Ref
-	data       arena.Ref // a ziplist, or a packed one
+	data       arena.Ref // a ziplist, which may be compressed
 	count      uint16    // of elements; never 0
 	compressed bool
 }
@@ -127,6 +130,7 @@ func (l List) removeNode(n node) {
 	l.env.mem.Free(n.ref)
 }
 
+// forwardFrom is a node's next field. For Nil, which lies before the first node, that is the head.
 func (l List) forwardFrom(ref arena.Ref) *arena.Ref {
 	if ref == arena.Nil {
 		return &l.head
@@ -134,6 +138,7 @@ func (l List) forwardFrom(ref arena.Ref) *arena.Ref {
 	return &l.node(ref).next
 }
 
+// backwardFrom is the same the other way.
 func (l List) backwardFrom(ref arena.Ref) *arena.Ref {
 	if ref == arena.Nil {
 		return &l.tail
@@ -156,8 +161,8 @@ func (l List) locate(index int) (n node, offset int) {
 	return l.locateInner(index)
 }
 
-// walk skips whole nodes, forwards or backwards, from one whose first element is
-// offset before the one that is wanted.
+// walk finds the element at an offset from the start of n. That may be negative, or beyond
+// n's end, and it skips whole nodes until it is neither.
 func (l List) walk(n node, offset int) (_ node, _, steps int) {
 	for ; offset < 0; steps++ {
 		n = l.node(n.prev)

@@ -23,13 +23,13 @@ type blocking struct {
 	ready   []dbKey
 	isReady shrinkingMap[dbKey, bool]
 
-	timeouts  *btree.BTreeG[*waiter] // soonest first
-	arrivals  int                    // ever
-	clients   int
+	timeouts  *btree.BTreeG[*waiter]   // soonest first
+	arrivals  int                      // ever; it numbers the waiters
+	clients   int                      // that are blocked now
 	onRemoval shrinkingMap[dbKey, int] // how many of a key's waiters are answered if it goes
 }
 
-// acknowledgements is what a command with no keys waits for, such as WAIT.
+// acknowledgements is a key of no database. A command that waits for no key, such as WAIT, queues for it.
 func acknowledgements() dbKey { return dbKey{db: -1} }
 
 // A waiter is the command of a blocked client.
@@ -82,6 +82,7 @@ func (b *blocking) block(c *client, call *command.Call) {
 	}
 }
 
+// count adds a waiter to the totals, or with a change of -1 takes it off.
 func (b *blocking) count(w *waiter, change int) {
 	b.clients += change
 	for _, key := range w.keys {
@@ -201,16 +202,18 @@ func (b *blocking) serveAcknowledged() {
 	}
 }
 
+// serveKey runs again the commands that wait for a key, in order of arrival. Each may leave the
+// queue, or take the key's last element, so both are looked up afresh each time round.
 func (b *blocking) serveKey(key dbKey) {
 	s := b.server
 	db, _ := s.keyspace.DB(key.db)
-	for last := 0; ; {
+	for lastArrival := 0; ; {
 		k, found := db.Find([]byte(key.name), keyspace.ToCheck)
 		if !found && b.onRemoval.m[key] == 0 {
 			return
 		}
 		queue := b.waiting.m[key]
-		next, _ := slices.BinarySearchFunc(queue, last+1, func(c *client, arrival int) int { return c.waiter.arrival - arrival })
+		next, _ := slices.BinarySearchFunc(queue, lastArrival+1, func(c *client, arrival int) int { return c.waiter.arrival - arrival })
 		skipped := slices.IndexFunc(queue[next:], func(c *client) bool {
 			return c.state == blocked && (c.waiter.OnRemoval || found && k.Object().Type() == c.waiter.Type)
 		})
@@ -218,7 +221,7 @@ func (b *blocking) serveKey(key dbKey) {
 			return
 		}
 		w := queue[next+skipped].waiter
-		last = w.arrival
+		lastArrival = w.arrival
 		w.client.joinTurn()
 		switch s.dispatcher.answer(w.client, w.spec, w.Args, fromWait) {
 		case answered:

@@ -1,9 +1,6 @@
 package server
 
 import (
-	"net"
-	"time"
-
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/resp"
@@ -19,11 +16,11 @@ type client struct {
 
 	state      clientState
 	inTurn     bool
-	heard      bool // from, in this turn
+	heard      bool // it has sent something in this turn
 	resuming   bool // the loop has been asked to resume it
 	inputEnded bool
 	output     outputWatch
-	unlogged   []unloggedReply // of this turn
+	unlogged   []unloggedReply // replies to this turn's writes, to be taken back if the AOF fails
 	counted    int             // bytes, in the server's clientMemory
 	interests  int             // bytes that record its subscriptions, prefixes, and the keys that it watches or waits for
 	noEvict    bool
@@ -34,13 +31,14 @@ type client struct {
 	login       login
 	lastCommand *command.Spec
 	replies     replyMode
-	noTouch     bool
+	noTouch     bool // CLIENT NO-TOUCH
 	monitoring  bool
 	asking      bool // ASKING holds for the next request, or transaction
 	readOnly    bool // READONLY
 
+	// For replication.
 	role     role
-	wrote    bool          // since written was set
+	wrote    bool          // it has changed data since written was set
 	written  int64         // the offset in the replication stream after its latest write
 	failure  error         // of a command of the primary's
 	failedIn *command.Spec // if that was in a transaction
@@ -85,63 +83,6 @@ const (
 	closed
 )
 
-// Accepted makes a client of a new connection.
-func (d *dispatcher) Accepted(conn *eventloop.Conn) eventloop.Client {
-	return d.server.accept(conn, d.server.refusal(conn))
-}
-
-func (s *Server) accept(conn *eventloop.Conn, refusal error) *client {
-	c := s.newClient(conn)
-	if refusal != nil {
-		s.stats.rejectedConnections++
-		c.joinTurn()
-		c.fail(refusal)
-		return c
-	}
-	s.stats.connections++
-	s.admit(c)
-	return c
-}
-
-func (s *Server) newClient(conn *eventloop.Conn) *client {
-	s.readClock()
-	s.lastClientID++
-	c := &client{server: s, conn: conn, id: s.lastClientID, created: s.now(), lastActive: s.now()}
-	c.reply.Admit = c.admitReply
-	c.reset()
-	return c
-}
-
-func (s *Server) admit(c *client) {
-	s.clients[c.id] = c
-	c.conn.KeepAlive(time.Duration(s.config.TCPKeepAlive) * time.Second)
-}
-
-const (
-	errStopping      command.Error = "ERR the server is shutting down"
-	errMaxClients    command.Error = "ERR max number of clients reached"
-	errProtectedMode command.Error = "DENIED Redis is running in protected mode: no password is set, so only clients on this " +
-		"machine may connect. Set a password with requirepass. Or, if no stranger can reach this port, set protected-mode no."
-)
-
-func (s *Server) refusal(conn *eventloop.Conn) error {
-	switch {
-	case s.stopping:
-		return errStopping
-	case len(s.clients) >= s.config.MaxClients:
-		return errMaxClients
-	case s.keepsOut(conn.RemoteAddr):
-		return errProtectedMode
-	}
-	return nil
-}
-
-// keepsOut is protected mode.
-func (s *Server) keepsOut(peer net.Addr) bool {
-	tcp, isTCP := peer.(*net.TCPAddr)
-	return s.config.ProtectedMode && !s.hasPassword() && isTCP && !tcp.IP.IsLoopback()
-}
-
 // reset puts the client as it was when it connected.
 func (c *client) reset() {
 	c.detach()
@@ -173,8 +114,9 @@ func (c *client) joinTurn() {
 	}
 }
 
-// pushes is where to write what the client has not asked for. The limits on output apply at the
-// end of the turn, so no client is closed while a list of them is being walked.
+// pushes is where to write what the client has not asked for. If its own command is running, that is
+// held back, so as not to land inside the reply. The limits on output apply at the end of the turn, so
+// no client is closed while a list of them is being walked.
 func (c *client) pushes() *resp.Writer {
 	if d := &c.server.dispatcher; c == d.current || c == d.busy {
 		c.heldPushes.RESP3 = c.reply.RESP3
@@ -262,7 +204,7 @@ func (c *client) endTurn() {
 	if c.wrote {
 		c.wrote, c.written = false, s.replication.Offset()
 	}
-	c.reader.Keep()
+	c.reader.Keep()                                // the loop takes its read buffer back
 	if c.reply.Overflowed() && c.state != closed { // with pushes
 		c.dropForOutput()
 	}
@@ -284,8 +226,8 @@ func (c *client) endTurn() {
 		s.pause.forget(c)
 		c.state = closing
 		c.conn.CloseWhenSent()
-	case c.state == running || c.state == blocked || c.state == postponed:
-	case c.mustCatchUp():
+	case c.state == running || c.state == blocked || c.state == postponed: // it waits for input, or to be woken
+	case c.mustCatchUp(): // from here on, it has requests left over
 		c.state = backlogged
 	default:
 		c.state = yielding

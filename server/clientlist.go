@@ -210,7 +210,7 @@ func (c *client) describe() string {
 		idle = 0
 	}
 	if d := &c.server.dispatcher; d.next > 0 && d.batch[d.next-1].client == c {
-		buffered = d.batch[d.next-1].before // its requests stay in its input until they have run
+		buffered = d.batch[d.next-1].unreadBefore // its requests stay in its input until they have run
 	}
 	return fmt.Sprintf("id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d watch=%d "+
 		"qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=%d oll=%d "+

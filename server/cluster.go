@@ -178,7 +178,7 @@ func (sh *clusterShell) Replication() cluster.Progress {
 
 func (sh *clusterShell) HoldWrites(on bool) {
 	s := sh.server
-	s.replication.Still = on
+	s.replication.NoPings = on
 	s.pause.holdWrites(&s.pause.forCluster, on)
 }
 

@@ -20,7 +20,7 @@ type cron struct {
 }
 
 const (
-	slice = time.Millisecond
+	slice = time.Millisecond // the longest that background work runs at a stretch
 
 	// While many keys are expiring, or much is to be freed, the loop serves clients for
 	// this long between slices. The job so gets a quarter of the time, as expiry does
@@ -102,7 +102,8 @@ func (c *cron) wakeAfter(deadline int64) {
 	}
 }
 
-// keepAt gives a job a slice, and further ones for as long as it asks, unless it is having those already.
+// keepAt gives a job a slice, and after a rest another, for as long as it asks for more. Meanwhile
+// *busy is set, so that the next tick does not start it a second time.
 func (c *cron) keepAt(busy *bool, job func() (more bool)) {
 	if *busy {
 		return

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/redglass/redglass/command"
@@ -16,7 +15,7 @@ import (
 // request is in execute.go.
 type dispatcher struct {
 	server *Server
-	inTurn []*client
+	inTurn []*client // those that need an endTurn
 
 	batch      []request
 	next       int      // in the batch, while it runs
@@ -31,10 +30,12 @@ type dispatcher struct {
 type request struct {
 	client *client
 	args   [][]byte
-	spec   *command.Spec // nil if the table refuses the request
-	ticket command.Ticket
+	spec   *command.Spec  // nil if the table refuses the request
+	ticket command.Ticket // for what has been prefetched
 
-	before, after int // the client's unread input, with this request and without
+	// The bytes of the client's input that were unread, before this request was parsed and after.
+	// stepBack winds the reader back to one of them.
+	unreadBefore, unreadAfter int
 }
 
 const (
@@ -69,7 +70,8 @@ func (d *dispatcher) readRequest(c *client) (more bool, err error) {
 	}
 	d.batch = append(d.batch, request{})
 	r := &d.batch[len(d.batch)-1]
-	r.client, r.args, r.ticket, r.before, r.after = c, d.args[start:], command.NoTicket, before, c.reader.Buffered()
+	r.client, r.args, r.ticket = c, d.args[start:], command.NoTicket
+	r.unreadBefore, r.unreadAfter = before, c.reader.Buffered()
 	if r.spec = d.server.commands.Lookup(r.args); r.spec == nil && c.role == ourPrimary {
 		r.spec = d.server.commands.Declared(r.args)
 	}
@@ -101,14 +103,17 @@ func (d *dispatcher) BeforeWrite() {
 	d.server.stats.turns.end(&d.server.observer.watch)
 }
 
+// endTurns commits the effects, and then queues every client's replies.
 func (d *dispatcher) endTurns() {
 	s := d.server
 	logErr := s.persister.Commit()
-	for s.replication.EndTurn(); len(s.blocking.ready) > 0 && d.busy == nil; s.replication.EndTurn() {
-		s.blocking.serve() // for whom the Commit was enough
+	s.replication.EndTurn()
+	for len(s.blocking.ready) > 0 && d.busy == nil { // the Commit was all that a WAITAOF waited for
+		s.blocking.serve()
 		logErr = s.persister.Commit()
+		s.replication.EndTurn()
 	}
-	for i := 0; i < len(d.inTurn); i++ { //nolint:intrange // one that is closed may have others told
+	for i := 0; i < len(d.inTurn); i++ { //nolint:intrange // closing one client may add others
 		c := d.inTurn[i]
 		if logErr != nil {
 			c.withdrawReplies(logErr)
@@ -118,6 +123,7 @@ func (d *dispatcher) endTurns() {
 	d.inTurn = d.inTurn[:0]
 }
 
+// runBatch prefetches the data of the requests that have gathered, and runs them in order.
 func (d *dispatcher) runBatch() {
 	if len(d.batch) == 0 {
 		return
@@ -131,7 +137,7 @@ func (d *dispatcher) runBatch() {
 		r := &d.batch[d.next]
 		d.next++
 		d.prefetcher.Next(r.ticket)
-		if r.client.state == running {
+		if r.client.state == running { // or else it has stepped back, or gone
 			d.run(r)
 		}
 	}
@@ -139,6 +145,7 @@ func (d *dispatcher) runBatch() {
 	d.batch, d.next, d.args = d.batch[:0], 0, d.args[:0]
 }
 
+// run answers a request, and decides whether its client's next may follow.
 func (d *dispatcher) run(r *request) {
 	s, c := d.server, r.client
 	result := d.answer(c, r.spec, r.args, fromClient)
@@ -147,69 +154,29 @@ func (d *dispatcher) run(r *request) {
 	}
 	switch result {
 	case answered:
-		if (c.hadShare() || c.outOfTime()) && c.state == running {
-			c.stepBack(yielding, r.after)
+		if (c.repliedEnough() || c.outOfTime()) && c.state == running {
+			c.stepBack(yielding, r.unreadAfter)
 		}
 		if len(s.blocking.ready) > 0 && d.busy == nil {
 			s.blocking.serve()
 		}
 	case noRoomYet:
-		c.stepBack(yielding, r.before)
+		c.stepBack(yielding, r.unreadBefore)
 	case heldByPause:
-		c.stepBack(postponed, r.before)
+		c.stepBack(postponed, r.unreadBefore)
 		s.pause.held = append(s.pause.held, c)
 	case mustWait:
-		c.stepBack(blocked, r.after)
+		c.stepBack(blocked, r.unreadAfter)
 		s.blocking.block(c, d.call)
 	}
 }
 
 // postponeCurrent holds up the requests that follow the running one.
-func (d *dispatcher) postponeCurrent() { d.current.stepBack(postponed, d.batch[d.next-1].after) }
+func (d *dispatcher) postponeCurrent() { d.current.stepBack(postponed, d.batch[d.next-1].unreadAfter) }
 
 // stepBack ends the client's share of the turn. Its later requests may be in this batch already.
 // They will be passed over, so its reader is wound back, to read them again.
 func (c *client) stepBack(state clientState, unread int) {
 	c.state = state
 	c.reader.Unread(unread)
-}
-
-// serveOthers takes a turn in the middle of a script that has run long, so that other clients are
-// told BUSY, and one can kill it. The rest of the batch is given up, to be read again.
-func (d *dispatcher) serveOthers() {
-	s, outer, now := d.server, d.execution, d.server.now()
-	c := outer.current
-	if len(d.batch) > 0 {
-		d.abandonBatch()
-	}
-	d.inTurn = slices.DeleteFunc(d.inTurn, func(other *client) bool { return other == c })
-	obeying, keeping := s.keyspace.Replaying, s.keyspace.KeepExpired
-	s.keyspace.Replaying = false
-	d.busy, d.execution = c, execution{call: &command.Call{Env: outer.call.Env}}
-	d.endTurns() // before the loop takes back their input
-	if err := s.loop.Turn(); err != nil {
-		s.Log.Error("Cannot serve other clients while a script runs", "error", err)
-	}
-	d.busy, d.execution, d.inTurn = nil, outer, append(d.inTurn, c)
-	s.keyspace.SetNow(now) // no key may expire under the script
-	s.keyspace.Replaying, s.keyspace.KeepExpired = obeying, keeping
-}
-
-func (d *dispatcher) abandonBatch() {
-	r := &d.batch[d.next-1]
-	for i, arg := range r.args {
-		r.args[i] = bytes.Clone(arg)
-	}
-	if r.client.state == running {
-		r.client.stepBack(yielding, r.after)
-	}
-	r.client.reader.Keep()
-	r.client.conn.Pause(true)
-	for _, r := range d.batch[d.next:] {
-		if r.client.state == running {
-			r.client.stepBack(yielding, r.before)
-		}
-	}
-	d.prefetcher.Reset()
-	d.batch, d.next, d.args = nil, 0, nil
 }

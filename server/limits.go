@@ -78,7 +78,8 @@ func (c *client) outputLimit() config.OutputBufferLimit {
 	return c.server.config.OutputBufferLimits.Normal
 }
 
-func (c *client) hadShare() bool { return c.reply.Len() >= c.output.checkAt }
+// repliedEnough reports whether the client has had its share of output for this turn.
+func (c *client) repliedEnough() bool { return c.reply.Len() >= c.output.checkAt }
 
 // outOfTime goes by the clock that is read for each batch.
 func (c *client) outOfTime() bool {
@@ -96,6 +97,7 @@ func (c *client) outputAllowance() int {
 	return maxOutputPerTurn
 }
 
+// mustCatchUp reports whether the client must read its replies before more of its requests run.
 func (c *client) mustCatchUp() bool {
 	limit := c.outputLimit()
 	return c.role == ordinary && limit.Hard == 0 && limit.Soft == 0 && c.conn.Unsent() >= c.allowedBacklog()

@@ -46,11 +46,11 @@ const (
 func (l *limiter) admit(addsData bool) (err error) {
 	s := l.server
 	switch {
-	case l.behind && addsData && l.piling:
+	case l.behind && addsData && l.piling: // even under the limit
 		err = l.freeDownTo(l.ceiling)
 	case l.behind && addsData:
 		err = l.freeDownTo(max(l.ceiling, l.limit))
-	case !l.behind && s.mem.Used() > l.limit && !s.persister.Loading():
+	case !l.behind && s.mem.Used() > l.limit && !s.persister.Loading(): // the usual case, when memory is full
 		err = l.fit()
 	}
 	switch {

@@ -144,7 +144,7 @@ func (o *observer) start(c *client, call *command.Call, from origin) {
 func (d *dispatcher) alike() (length int) {
 	rest := d.batch[d.next-1:]
 	for i := range rest {
-		if r := &rest[i]; r.spec != rest[0].spec || r.client != rest[0].client || r.before-r.after > streakRequest {
+		if r := &rest[i]; r.spec != rest[0].spec || r.client != rest[0].client || r.unreadBefore-r.unreadAfter > streakRequest {
 			return i
 		}
 	}

@@ -66,7 +66,7 @@ func (p *pause) holdWrites(reason *bool, on bool) {
 	if *reason, p.on = on, p.on || on; !on && p.until == 0 {
 		p.end()
 	}
-	p.server.keepExpired()
+	p.server.updateKeepExpired()
 }
 
 // end lets those who were held try again.
@@ -78,5 +78,5 @@ func (p *pause) end() {
 		}
 	}
 	*p = pause{server: p.server, on: p.forReplicas || p.forCluster, forReplicas: p.forReplicas, forCluster: p.forCluster}
-	p.server.keepExpired()
+	p.server.updateKeepExpired()
 }

@@ -34,6 +34,14 @@ func (s *Server) load() error {
 // is not yet in the AOF.
 type unloggedReply struct{ start, end int }
 
+// noteWrite follows a request that may have left an effect.
+func (c *client) noteWrite(replyStart int) {
+	c.wrote = true
+	if c.replies == replyOn && !c.transaction.open {
+		c.unlogged = append(c.unlogged, unloggedReply{replyStart, c.reply.Len()})
+	}
+}
+
 // withdrawReplies puts an error in place of each of those.
 func (c *client) withdrawReplies(cause error) {
 	if len(c.unlogged) == 0 || c.state == closed {

@@ -181,7 +181,7 @@ func (c *client) obeyed(r *request, result outcome) outcome {
 		s.replication.Failed(c.failedName(r), c.failure)
 		return answered
 	case result == answered && !c.transaction.open:
-		s.replication.Applied(r.after, c.db.ID())
+		s.replication.Applied(r.unreadAfter, c.db.ID())
 	}
 	return result
 }
@@ -221,8 +221,8 @@ func (s *Server) expireLocal(timeLeft func() bool) {
 			delete(s.localDeadlines, key)
 		}
 	}
-	s.keepExpired()
+	s.updateKeepExpired()
 }
 
-// keepExpired has expired keys hidden and not removed, if the time is not for that.
-func (s *Server) keepExpired() { s.keyspace.KeepExpired = s.pause.on || s.keyspace.Following }
+// updateKeepExpired has expired keys hidden and not removed, if the time is not for that.
+func (s *Server) updateKeepExpired() { s.keyspace.KeepExpired = s.pause.on || s.keyspace.Following }

@@ -1,15 +1,25 @@
-// Package server joins the parts into a server. The event loop brings it bytes;
-// it cuts them into requests (client.go), runs those in batches (dispatch.go),
-// and ten times a second does the work that nobody asks for (cron.go). Its
-// counterparts are server.c and networking.c. It holds the data to maxmemory
-// (maxmemory.go), the process near the size of the data (defrag.go), and the
-// clients' buffers to maxmemory-clients (clientmemory.go).
-//
+// Package server joins the parts into a server. Its counterparts are server.c and networking.c.
 // Everything here runs on the event loop's goroutine, which owns all the data.
-// What joins one client to another is here too, each part beside its commands:
-// transaction.go, blocking.go, pubsub.go and tracking.go, which hear of changes
-// through events.go. So are access.go, which holds clients to their users' rules,
-// observe.go, which counts and times every command, and inspector.go, which lets INSPECT and its page in.
+//
+// # Vocabulary
+//
+// In each *turn* of the event loop, a *client* has its input cut into *requests*. Those of all
+// clients gather in a *batch*, whose data is prefetched together, and then run one by one. The
+// replies leave at the end of the turn. A *push* is output that the client has not asked for,
+// such as a published message. The *cron* does the work that nobody asks for, in short *slices*.
+//
+// # Reading order
+//
+//	accept.go       A new connection.
+//	client.go       Its input, its states, and the end of its turn. limits.go bounds it.
+//	dispatch.go     The batch.
+//	execute.go      One request. check.go has the checks that come first.
+//	cron.go         Expiry, rehashing and timeouts.
+//	maxmemory.go    When to evict. defrag.go and clientmemory.go bound the rest of the memory.
+//	events.go       Who hears of a change: transaction.go, blocking.go, pubsub.go, tracking.go.
+//
+// The other files are commands about the server, or join another package to the loop. Calls on
+// the observer (observe.go) only count and time commands, and can be passed over at first.
 package server
 
 import (
@@ -248,7 +258,7 @@ func (s *Server) configure(cfg *config.Config) {
 	s.notifier.configure(cfg.NotifyKeyspaceEvents)
 	s.observer.configure(cfg)
 	s.replication.Configure(cfg)
-	s.keepExpired()
+	s.updateKeepExpired()
 }
 
 // readClock sets the time that commands and the cron go by.

@@ -17,15 +17,16 @@ import (
 // WATCH makes that conditional. Each change to a watched key marks its watchers as *dirty*, and
 // the EXEC of a dirty client runs nothing.
 type transaction struct {
-	open   bool
-	doomed bool // a command was refused
-	dirty  bool
+	open   bool // since MULTI
+	doomed bool // a command was refused, so EXEC will be too
+	dirty  bool // a watched key has changed
 
-	queue     []queued
-	args      [][]byte // of all the queue, end to end
-	text      []byte   // holds the latest of those
-	bytes     int
-	any, lack command.Flags // that some command has, and that some lacks
+	queue []queued
+	args  [][]byte // of all the queue, end to end
+	text  []byte   // the piece of memory that the latest of those were copied into
+	bytes int      // that all this takes
+
+	someHave, someLack command.Flags // among the queued commands
 
 	watched []watch
 }
@@ -60,16 +61,17 @@ func (s *Server) transactionCommands() command.Family {
 	}}
 }
 
-// flags are those that EXEC is checked by.
+// flags are those that EXEC is checked by. It writes if any queued command does, but may run
+// while the data is loading or stale only if all of them may.
 func (t *transaction) flags() command.Flags {
-	return t.any&(command.Grows|command.ReadOnly|command.MayReplicate) | always&^t.lack
+	return t.someHave&(command.Grows|command.ReadOnly|command.MayReplicate) | always&^t.someLack
 }
 
 // add copies a request into the queue.
 func (t *transaction) add(spec *command.Spec, args [][]byte, flags command.Flags) {
 	const pieceSize, argOverhead = 1 << 10, 24 // bytes
 	if t.doomed || t.dirty {
-		return
+		return // it will never run
 	}
 	start := len(t.args)
 	for _, arg := range args {
@@ -77,11 +79,11 @@ func (t *transaction) add(spec *command.Spec, args [][]byte, flags command.Flags
 			t.text = make([]byte, 0, max(len(arg), pieceSize))
 		}
 		t.text = append(t.text, arg...)
-		t.args = append(t.args, t.text[len(t.text)-len(arg):len(t.text):len(t.text)])
+		t.args = append(t.args, slices.Clip(t.text[len(t.text)-len(arg):]))
 		t.bytes += len(arg) + argOverhead
 	}
 	t.queue = append(t.queue, queued{spec, t.args[start:]})
-	t.any, t.lack = t.any|flags, t.lack|^flags
+	t.someHave, t.someLack = t.someHave|flags, t.someLack|^flags
 }
 
 // endTransaction also ends all watching.
@@ -132,25 +134,34 @@ func (c *client) exec(call *command.Call) error {
 		return nil
 	}
 	c.unwatchAll()
-	call.Reply.Array(len(t.queue))
-	inner := call.Nest()
-	for _, q := range t.queue {
-		err := c.permit(q.spec, q.args, fromTransaction) // the rules may have changed
-		if s := c.server; err == nil && s.keyspace.Following && c.role == ordinary {
-			err = s.replication.Refusal(q.spec.Flags | command.Stale) // and so may the role, in this very transaction
+	c.runQueue(call)
+	return nil
+}
+
+// runQueue replies with an array of the commands' replies. An error is one of those, and the rest run.
+func (c *client) runQueue(exec *command.Call) {
+	s, queue := c.server, c.transaction.queue
+	exec.Reply.Array(len(queue))
+	inner := exec.Nest()
+	for _, q := range queue {
+		inner.Spec, inner.Args = q.spec, q.args
+		err := c.permit(q.spec, q.args, fromTransaction) // the ACL rules may have changed since it was queued
+		if err == nil && s.keyspace.Following && c.role == ordinary {
+			err = s.replication.Refusal(q.spec.Flags | command.Stale) // and this very transaction may have made us a replica
 		}
-		if inner.Spec, inner.Args = q.spec, q.args; err == nil {
-			err = c.server.dispatcher.invoke(inner, fromTransaction)
+		if err == nil {
+			err = s.dispatcher.invoke(inner, fromTransaction)
 		}
-		if c.db = inner.DB; err != nil {
-			if c.replyError(err); c.role == ourPrimary {
+		c.db = inner.DB
+		if err != nil {
+			c.replyError(err)
+			if c.role == ourPrimary { // it ran there, so our data has parted from our primary's
 				c.failedIn = q.spec
 				break
 			}
 		}
 	}
-	call.DB = inner.DB
-	return nil
+	exec.DB = inner.DB
 }
 
 func (c *client) watch(call *command.Call) error {
@@ -193,8 +204,9 @@ func (c *client) watchedKeyExpired() bool {
 	return false
 }
 
-// touchWatched marks the watchers of a key that has changed, or with no name, of any that a flush
-// or a swap has. One that was not there and still is not has not changed.
+// touchWatched makes dirty the watchers of a key that has changed. With no name it follows a flush or
+// a swap, and is for all the database's keys. A key that was missing at WATCH, and is missing now,
+// has not changed. It is Redis's touchWatchedKey.
 //
 // A dirty client stops watching, so that later changes cost nothing.
 func (s *Server) touchWatched(db *keyspace.DB, name []byte) {
@@ -205,7 +217,7 @@ func (s *Server) touchWatched(db *keyspace.DB, name []byte) {
 		return
 	}
 	for _, c := range s.clients {
-		c.spoilIf(func(w watch) bool {
+		c.dirtyIf(func(w watch) bool {
 			return w.key.db == db.ID() && (w.existed || watchOf(db, []byte(w.key.name)).existed)
 		})
 	}
@@ -214,12 +226,12 @@ func (s *Server) touchWatched(db *keyspace.DB, name []byte) {
 func (s *Server) touchKey(db *keyspace.DB, name []byte, clients []*client) {
 	exists := watchOf(db, name).existed
 	for _, c := range slices.Clone(clients) {
-		c.spoilIf(func(w watch) bool { return exists || w.existed && w.key.db == db.ID() && w.key.name == string(name) })
+		c.dirtyIf(func(w watch) bool { return exists || w.existed && w.key.db == db.ID() && w.key.name == string(name) })
 	}
 }
 
-// spoilIf makes the client dirty if any of its keys has changed.
-func (c *client) spoilIf(changed func(watch) bool) {
+// dirtyIf makes the client dirty if any of its keys has changed.
+func (c *client) dirtyIf(changed func(watch) bool) {
 	if slices.ContainsFunc(c.transaction.watched, changed) {
 		c.unwatchAll()
 		c.transaction.dirty = true
@@ -239,7 +251,8 @@ func (c *client) unwatchAll() {
 		c.server.watchers.remove(w.key, c)
 	}
 	clear(t.watched)
-	if t.dirty, t.watched = false, t.watched[:0]; cap(t.watched) > maxKeptWatches {
+	t.dirty, t.watched = false, t.watched[:0]
+	if cap(t.watched) > maxKeptWatches {
 		t.watched = nil
 	}
 }

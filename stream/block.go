@@ -44,10 +44,10 @@ type blockHeader struct {
 	head        uint32 // how many tombstones it starts with
 	nameCount   uint32
 	start, end  uint32 // of the entries, in bytes
-	weight      uint32 // see weight.go
+	weight      uint32 // what Redis's block would take; see weight.go
 }
 
-// A slot is where an entry is, counted from the first, above two flags.
+// A slot is an entry's offset from the first entry, in bytes, shifted left to make room for two flags.
 type slot uint32
 
 const (
@@ -188,6 +188,7 @@ func (b Block) pop() {
 	b.end, b.head = b.offset(b.len()), min(b.head, b.count)
 }
 
+// numberSize is the bytes of a varint, which holds seven bits in each.
 func numberSize(n uint64) int { return (bits.Len64(n|1) + 6) / 7 }
 
 func readNumber(b []byte) (n uint64, rest []byte) {

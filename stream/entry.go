@@ -98,6 +98,7 @@ type column struct {
 	step    int
 }
 
+// len divides by the step, rounding up. As that is 1 or 2, a shift does it.
 func (c column) len() int { return (len(c.strings) + c.step - 1) >> (c.step - 1) }
 
 func (c column) all(yield func(scalar.Value) bool) {

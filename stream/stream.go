@@ -85,23 +85,25 @@ type Limits struct{ Entries, Bytes int }
 const MaxEntrySize = 1 << 30
 
 // Add adds an entry whose ID is above LastID. The fields are a name, a value, a name and so on.
+// It is Redis's streamAppendItem.
 func (s Stream) Add(id ID, fields [][]byte, limits Limits) {
 	strings, size := s.env.strings, 0
 	for _, text := range fields {
 		strings, size = append(strings, scalar.Compact(text)), size+len(text)
 	}
 	s.dropTombstonesFrom(id)
+	names, values, both := column{strings, 2}, column{strings[1:], 2}, column{strings, 1}
 	if s.tail == arena.Nil || s.block(s.tail).isFull(size, limits) {
-		s.startBlock(id, column{strings, 2})
+		s.startBlock(id, names)
 	}
-	if s.block(s.tail).hasNames(column{strings, 2}) {
-		s.append(id, column{strings[1:], 2}, sharesNames)
+	if s.block(s.tail).hasNames(names) {
+		s.append(id, values, sharesNames)
 	} else {
-		s.append(id, column{strings, 1}, 0)
+		s.append(id, both, 0)
 	}
 	s.LastID, s.Added = id, Increment(s.Added)
 
-	const maxKept = 1024
+	const maxKept = 1024 // strings, whose room is reused by the next Add
 	if clear(strings); cap(strings) <= maxKept {
 		s.env.strings = strings[:0]
 	}

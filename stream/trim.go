@@ -25,11 +25,11 @@ func (s Stream) Trim(t Trim) int {
 	before := s.length
 	for s.tail != arena.Nil && (t.ByID || s.length > t.MaxLen) {
 		b := s.firstBlock()
-		left := s.length - int(b.live)
-		if t.Limit > 0 && before-left > t.Limit {
+		lenWithout := s.length - int(b.live)
+		if t.Limit > 0 && before-lenWithout > t.Limit {
 			break
 		}
-		if t.ByID && b.lastID().Less(t.MinID) || !t.ByID && left >= t.MaxLen {
+		if goesWhole := t.ByID && b.lastID().Less(t.MinID) || !t.ByID && lenWithout >= t.MaxLen; goesWhole {
 			s.removeBlock(b)
 			continue
 		}

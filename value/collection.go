@@ -48,7 +48,7 @@ func (c Collection) Len() int {
 	case Intset:
 		return c.intset().View().Len()
 	case TimedZiplist, TimedHashtable:
-		return c.Stored() - Hash{c}.CountExpired(math.MaxInt)
+		return c.StoredLen() - Hash{c}.CountExpired(math.MaxInt)
 	default:
 		return c.dict().Len()
 	}

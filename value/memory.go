@@ -50,7 +50,7 @@ func (s *Store) SlowToFree(o Object) bool {
 	case Quicklist:
 		return s.List(o).HasMoreNodesThan(few)
 	case Hashtable, Skiplist, TimedHashtable:
-		return s.Collection(o).Stored() > few
+		return s.Collection(o).StoredLen() > few
 	case Blocks:
 		return s.streamIsSlowToFree(o)
 	}

@@ -28,7 +28,7 @@ func (t Type) String() string {
 // An Encoding is what OBJECT ENCODING answers.
 type Encoding uint8
 
-// The encodings.
+// The encodings. Collection.Compact and Timed rely on their sequence.
 const (
 	Int Encoding = iota
 	Embstr
@@ -38,9 +38,9 @@ const (
 	Quicklist
 	Hashtable
 	Skiplist
-	Blocks // a stream's
-	Layers // a Bloom filter's
-	TimedZiplist
+	Blocks       // a stream's
+	Layers       // a Bloom filter's
+	TimedZiplist // see timed.go
 	TimedHashtable
 )
 
@@ -81,6 +81,7 @@ const (
 	refSize    = 4
 )
 
+// A tag is the first byte in the picture above.
 type tag byte
 
 const (
@@ -90,15 +91,16 @@ const (
 )
 
 func newTag(t Type, e Encoding) tag { return tag(t)<<4 | tag(e) }
-func (t tag) kind() Type            { return Type(t & typeMask >> 4) }
+func (t tag) kind() Type            { return Type((t & typeMask) >> 4) }
 func (t tag) encoding() Encoding    { return Encoding(t & encodingMask) }
 
-// convert makes r refer to the same value in another encoding.
+// convert makes r refer to the same value in another encoding, and frees the old allocation.
 func (r *root) convert(mem *arena.Arena, e Encoding, ref arena.Ref) {
 	mem.Free(r.ref)
 	r.become(e, ref)
 }
 
+// become is convert without the freeing.
 func (r *root) become(e Encoding, ref arena.Ref) { r.tag, r.ref = r.tag&^encodingMask|tag(e), ref }
 
 func (o Object) root() *root { return arena.View[root](o) }

@@ -26,15 +26,15 @@ func (s Set) AddAll(members [][]byte) (added int) {
 	return added
 }
 
-// AddOneOf is Add, told how many members are on their way, so that if the set must
-// become a dict, that has the right size from the start.
+// AddOneOf is Add for one of so many members that are coming, so that if the set must
+// become a dict, that has the right size from the start. It is Redis's setTypeAdd.
 func (s Set) AddOneOf(member scalar.Value, coming int) (added bool) {
 	if s.Compact() {
 		if n, isInt := member.Int(); isInt {
 			if s.Len() < min(s.store.Limits.SetIntsetEntries, maxCompactSize/8) {
 				return s.intset().Add(n)
 			}
-			if _, found := s.intset().View().Search(n); found {
+			if _, found := s.intset().View().Search(n); found { // it is full, but need not grow
 				return false
 			}
 		}

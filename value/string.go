@@ -34,6 +34,13 @@ func (s *Store) NewRawString(text []byte) Object {
 	return s.draftRoot(TypeString, Raw, s.newBlob(text))
 }
 
+// NewBlankString returns a draft of a raw string, and its bytes. The caller must write them all.
+func (s *Store) NewBlankString(length int) (Object, []byte) {
+	ref := s.Mem.Alloc(blobHeaderSize + length)
+	*arena.At[uint32](s.Mem, ref) = uint32(length)
+	return s.draftRoot(TypeString, Raw, ref), s.blob(ref)
+}
+
 // A String is a handle on a string.
 type String struct {
 	store  *Store
@@ -67,6 +74,18 @@ func (s String) WriteAt(offset int, text []byte) int {
 	blob := s.store.blob(*ref)
 	copy(blob[offset:], text)
 	return len(blob)
+}
+
+// Bytes returns a raw string's own bytes, which the caller may change. Bitmaps and HyperLogLogs
+// are worked on so, where they lie.
+func (s String) Bytes() []byte { return s.store.blob(s.object.root().ref) }
+
+// Assign makes a raw string a copy of text, which must lie elsewhere.
+func (s String) Assign(text []byte) {
+	ref := &s.object.root().ref
+	*ref = s.store.Mem.Realloc(*ref, blobHeaderSize+len(text))
+	*arena.At[uint32](s.store.Mem, *ref) = uint32(len(text))
+	copy(s.Bytes(), text)
 }
 
 // A blob is bytes in an allocation of their own, after their length. It stands

@@ -246,7 +246,7 @@ func (h Hash) copyTimed(e Encoding) arena.Ref {
 		}
 		return ref
 	}
-	t.plain.ref = h.store.Dicts.NewFor(h.Stored() + 1)
+	t.plain.ref = h.store.Dicts.NewFor(h.StoredLen() + 1)
 	d, deadlines := h.store.Dicts.At(t.plain.ref), minheap.At(h.store.Mem, &t.deadlines, h.store.fieldPlaced)
 	for f := range h.Fields {
 		e, _ := h.store.setField(d, f.Name.Bytes(new(scalar.Digits)), f.Value.Bytes(new(scalar.Digits)), f.Deadline != NoDeadline)
@@ -300,8 +300,8 @@ func (h Hash) Fields(yield func(Field) bool) {
 	}
 }
 
-// Stored is Len with the fields that are hidden.
-func (c Collection) Stored() int {
+// StoredLen is Len with the fields that are hidden.
+func (c Collection) StoredLen() int {
 	if c.Timed() {
 		return Hash{c}.plain().Len()
 	}

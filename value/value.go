@@ -19,6 +19,14 @@
 // once. Redis's counterparts are object.c, and the functions at the top of
 // t_hash.c, t_set.c and t_zset.c.
 //
+// # Vocabulary
+//
+// An *Object* is a value's few bytes inside its key's dict entry (object.go). A *draft*
+// is an Object that belongs to no key yet. To *open* an Object is to get a *handle* of its
+// type, such as a Hash, which is a pointer or two and costs nothing to make.
+//
+// Read object.go, string.go, collection.go, and then hash.go, set.go and zset.go.
+//
 // A scalar.Value that comes out of this package borrows from the value it came
 // from, and is valid until that changes.
 package value
@@ -59,11 +67,11 @@ type Store struct {
 	Random *rand.Rand
 	Clock  Clock // while it is nil, no field expires
 
-	fieldPlaced func(entry uint32, place int)
+	fieldPlaced func(entry uint32, place int) // tells a field that its deadline has moved in the heap
 
 	skiplists *skiplist.Env
 	streams   streams
-	empty     [TypeHash + 1]Object
+	empty     [TypeHash + 1]Object // see Empty
 	draft     [headerSize + maxEmbstrLen]byte
 	digits    scalar.Digits // a score on its way into a ziplist
 	seed      maphash.Seed
@@ -98,7 +106,8 @@ func (s *Store) Close() {
 // key. It is shared: nothing may be added to it.
 func (s *Store) Empty(t Type) Object { return s.empty[t] }
 
-// Interrupt lets f use the Store, by another clock, in the middle of making a value.
+// Interrupt lets f use the Store, with another Clock, in the middle of making a value. The draft
+// that is under way survives it.
 func (s *Store) Interrupt(clock Clock, f func()) {
 	draft, ours := s.draft, s.Clock
 	s.Clock = clock
@@ -106,7 +115,7 @@ func (s *Store) Interrupt(clock Clock, f func()) {
 	s.draft, s.Clock = draft, ours
 }
 
-// newDraft returns an Object with a body to fill in. A *draft* is kept in the
+// newDraft returns an Object with a body to fill in. A draft is kept in the
 // Store, to spare an allocation: its bytes must be copied to a key, or with
 // Detach, before the next one is made.
 func (s *Store) newDraft(t Type, e Encoding, bodyLen int) Object {

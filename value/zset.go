@@ -16,6 +16,7 @@ import (
 // which finds it by score or by rank.
 type ZSet struct{ Collection }
 
+// halves are those two structures. They are Redis's struct zset.
 type halves struct{ dict, list arena.Ref }
 
 // ZSet opens a sorted set.
@@ -69,6 +70,20 @@ func (z ZSet) ScoreAt(p Place) float64 {
 	return z.node(p).Score()
 }
 
+// PeekScore returns a member's score. Unlike Find it takes no step of a rehash, so a Prefetcher's
+// hint may use it.
+func (z ZSet) PeekScore(member []byte) (score float64, found bool) {
+	if z.Compact() {
+		packed, found := z.Get(scalar.Text(member))
+		return Score(packed), found
+	}
+	e, found := z.dict().Peek(member)
+	if found {
+		score = skiplist.Node{Entry: e}.Score()
+	}
+	return score, found
+}
+
 // RankAt returns the number of members before a place.
 func (z ZSet) RankAt(place Place) (rank int) {
 	if !z.Compact() {
@@ -91,7 +106,8 @@ func (z ZSet) Insert(member []byte, score float64) {
 		}
 		z.convert(z.store.Mem, Skiplist, z.toSkiplist(1))
 	}
-	z.dict().Link(z.skiplist().Insert(score, member).Entry)
+	node := z.skiplist().Insert(score, member)
+	z.dict().Link(node.Entry)
 }
 
 // SetScore changes the score of the member at a place.
@@ -119,10 +135,10 @@ func (z ZSet) insertInZiplist(member []byte, score float64) {
 // searchZiplist returns the position of a bound, and the pairs before it.
 func (z ZSet) searchZiplist(b *skiplist.Bound) (p ziplist.Pos, before int) {
 	list, length := z.ziplist().View(), z.Len()
-	// Scores are often times or counters, and ranges often open: try the end first.
 	if length == 0 {
 		return ziplist.First, 0
 	}
+	// Scores are often times or counters, and ranges often open: try the last pair first.
 	if precedes, end := pairPrecedes(list, list.Prev(list.Last()), b); precedes {
 		return end, length
 	}
@@ -205,6 +221,28 @@ func (z ZSet) walkSkiplist(rank, count int, reverse bool, yield func(member, sco
 			n = list.Prev(n)
 		} else {
 			n = list.Next(n)
+		}
+	}
+}
+
+// WalkFrom visits in order the members whose score is at least lowest, until visit returns false.
+// It is for a caller who cannot tell beforehand where it will stop, and makes one search where
+// CountBefore and Range would make two. Meanwhile the sorted set must not change.
+func (z ZSet) WalkFrom(lowest float64, visit func(member scalar.Value, score float64) bool) {
+	bound := &skiplist.Bound{By: skiplist.ByScore, Score: lowest}
+	if !z.Compact() {
+		for n := range z.skiplist().From(bound) {
+			if !visit(scalar.Text(n.Member()), n.Score()) {
+				return
+			}
+		}
+		return
+	}
+	list := z.ziplist().View()
+	for p, _ := z.searchZiplist(bound); p != list.End(); {
+		var member, score scalar.Value
+		if member, score, p = readPair(list, p); !visit(member, Score(score)) {
+			return
 		}
 	}
 }

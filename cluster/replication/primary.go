@@ -21,10 +21,13 @@ type replica struct {
 	state    replicaState
 	since    int64     // when it asked
 	transfer *transfer // while it is forked or receiving
-	old      bool      // it sent SYNC, and so never acknowledges
+	saidSYNC bool      // and not PSYNC, so it never acknowledges
 
-	sent          int64 // offsets: of the stream that it has been given,
-	acked, synced int64 // that it has applied, and that is on its disk; -1 until it says
+	// Offsets in the stream.
+	sent   int64
+	acked  int64 // that it has applied; -1 until it says
+	synced int64 // that is on its disk; likewise
+
 	ackedAt       int64
 	nudgedAt      int64 // when it was last sent a newline
 	overSoftSince int64 // or 0
@@ -45,7 +48,7 @@ type greeting struct {
 	ip   string
 	port int
 
-	takesMark    bool // a snapshot of unknown length
+	takesMark    bool // to end a snapshot of unknown length; see transfer
 	takesNewID   bool // with +CONTINUE
 	onlySnapshot bool // and no stream, as redis-cli --rdb asks
 	isValkey9    bool
@@ -62,9 +65,10 @@ func (n *Node) replicaOf(c Client) *replica {
 	return nil
 }
 
-// sync is SYNC and PSYNC.
+// sync is SYNC and PSYNC: Redis's syncCommand. It answers a partial resync itself. For a full sync it
+// leaves the replica queued, and startTransfer takes it from there.
 func (n *Node) sync(call *command.Call) error {
-	old := len(call.Args) == 1
+	saidSYNC := len(call.Args) == 1
 	if len(call.Args) > 3 && command.Is(call.Args[3], "failover") {
 		if err := n.takeOver(string(call.Args[1])); err != nil {
 			return err
@@ -76,8 +80,8 @@ func (n *Node) sync(call *command.Call) error {
 	case n.link != nil && n.link.state != connected:
 		return command.Error("NOMASTERLINK Can't SYNC while not connected with my master")
 	}
-	if old {
-		n.enlist(old)
+	if saidSYNC {
+		n.enlist(saidSYNC)
 		n.Stats.FullSyncs++
 		return nil
 	}
@@ -86,19 +90,21 @@ func (n *Node) sync(call *command.Call) error {
 		return err
 	}
 	_ = n.Persister.Commit() // it returns its error again at the end of the turn
-	id, has := string(call.Args[1]), int64(next)-1
-	resumes := n.backlog != nil && n.backlog.reaches(has) && n.passedThrough(id, has)
-	r := n.enlist(old)
+	id, itsOffset := string(call.Args[1]), int64(next)-1
+	resumes := n.backlog != nil && n.backlog.reaches(itsOffset) && n.passedThrough(id, itsOffset)
+	r := n.enlist(saidSYNC)
 	if !resumes || r.onlySnapshot {
-		if n.Stats.FullSyncs++; id != "?" {
+		n.Stats.FullSyncs++
+		if id != "?" { // which is how a replica asks for a full sync
 			n.Stats.RefusedPartialSyncs++
 		}
-		n.Log.Info("A replica needs a full sync", "replica", r.address(), "its_id", id, "its_offset", has, "id", n.id, "offset", n.offset)
+		n.Log.Info("A replica needs a full sync", "replica", r.address(), "its_id", id, "its_offset", itsOffset, "id", n.id, "offset", n.offset)
 		return nil
 	}
 	n.Stats.PartialSyncs++
-	n.Log.Info("A replica goes on from the backlog", "replica", r.address(), "bytes", n.offset-has)
-	if r.state, r.sent = online, has; r.takesNewID {
+	n.Log.Info("A replica goes on from the backlog", "replica", r.address(), "bytes", n.offset-itsOffset)
+	r.state, r.sent = online, itsOffset
+	if r.takesNewID {
 		call.Reply.Status("CONTINUE " + n.id)
 	} else {
 		call.Reply.Status("CONTINUE")
@@ -107,9 +113,9 @@ func (n *Node) sync(call *command.Call) error {
 }
 
 // enlist makes a replica of the caller.
-func (n *Node) enlist(old bool) *replica {
+func (n *Node) enlist(saidSYNC bool) *replica {
 	c := n.Host.Caller()
-	r := &replica{greeting: *n.greetingOf(c), client: c, old: old, acked: -1, synced: -1, since: n.now(), ackedAt: n.now(), nudgedAt: n.now()}
+	r := &replica{greeting: *n.greetingOf(c), client: c, saidSYNC: saidSYNC, acked: -1, synced: -1, since: n.now(), ackedAt: n.now(), nudgedAt: n.now()}
 	delete(n.greetings, c)
 	c.BecomeReplica()
 	if len(n.replicas) == 0 {
@@ -131,7 +137,7 @@ func (n *Node) greetingOf(c Client) *greeting {
 	return n.greetings[c]
 }
 
-// window is the most bytes that wait in a replica's connection. The rest wait where they are shared.
+// window is the most bytes that wait in a replica's connection. The rest wait in the backlog, which all share.
 const window = 1 << 20
 
 // feed sends an online replica what it lacks, as far as its connection has room.
@@ -161,8 +167,8 @@ func (n *Node) Drained(c Client) {
 	}
 }
 
-// needs reports whether the backlog must keep the stream from r.sent on.
-func (r *replica) needs() bool { return r.state != queued && !r.onlySnapshot }
+// needsBacklog reports whether the backlog must keep the stream from r.sent on.
+func (r *replica) needsBacklog() bool { return r.state != queued && !r.onlySnapshot }
 
 func (n *Node) trimBacklog() {
 	if n.backlog == nil {
@@ -170,7 +176,7 @@ func (n *Node) trimBacklog() {
 	}
 	keepFrom := n.offset - max(n.config.Replication.BacklogSize, blockSize)
 	for _, r := range n.replicas {
-		if r.needs() {
+		if r.needsBacklog() {
 			keepFrom = min(keepFrom, r.sent)
 		}
 	}
@@ -179,7 +185,7 @@ func (n *Node) trimBacklog() {
 
 // Owed is the bytes of the stream that wait for a replica, other than in its connection.
 func (n *Node) Owed(c Client) int {
-	if r := n.replicaOf(c); r != nil && r.needs() {
+	if r := n.replicaOf(c); r != nil && r.needsBacklog() {
 		return int(n.offset - r.sent)
 	}
 	return 0
@@ -190,7 +196,7 @@ func (n *Node) Owed(c Client) int {
 func (n *Node) enforceLimits() {
 	limit := n.config.OutputBufferLimits.Replica
 	n.Stats.OverLimit += n.dropIf("what waits for it has passed client-output-buffer-limit", func(r *replica) bool {
-		if !r.needs() {
+		if !r.needsBacklog() {
 			return false
 		}
 		owed := n.offset - r.sent
@@ -219,7 +225,7 @@ func (n *Node) tendReplicas() {
 	}
 	// A replica takes silence for a dead link. A PING is part of the stream; a newline, before the
 	// snapshot, is not.
-	if n.secondsSince(n.pingedAt) >= settings.PingPeriod && n.mayExtend() && n.failover.state == noFailover && !n.Still {
+	if n.secondsSince(n.pingedAt) >= settings.PingPeriod && n.mayExtend() && n.failover.state == noFailover && !n.NoPings {
 		n.pingedAt = n.now()
 		n.extend([]byte("*1\r\n$4\r\nping\r\n"))
 	}
@@ -231,7 +237,7 @@ func (n *Node) tendReplicas() {
 	}
 	n.dropIf("it has been silent for repl-timeout", func(r *replica) bool {
 		silent := r.client.SilentFor() > settings.Timeout
-		return silent && (r.client.Unsent() > 0 || r.state >= loading && !r.old) && n.secondsSince(r.ackedAt) > settings.Timeout
+		return silent && (r.client.Unsent() > 0 || r.state >= loading && !r.saidSYNC) && n.secondsSince(r.ackedAt) > settings.Timeout
 	})
 }
 

@@ -101,20 +101,22 @@ type Node struct {
 	Env
 	config *config.Config
 	Stats  Stats
-	Still  bool // not even a PING is to move the offset, since a replica of a cluster waits to reach it
+
+	// NoPings keeps the offset still, while in a cluster's manual failover a replica waits to reach it.
+	NoPings bool
 
 	history
 	backlog *backlog // nil until there is a replica or a primary
 
 	replicas  []*replica
-	greetings map[Client]*greeting // of those who may be about to be
+	greetings map[Client]*greeting // of clients that have sent REPLCONF, but not yet PSYNC
 	aloneAt   int64                // Unix milliseconds, as are all times here: when the last replica left
 	pingedAt  int64
 
 	lastServed   string // the address of the replica that the latest snapshot was for, until it acknowledges
 	lastServedAt int64
 
-	link     *link // nil on a primary
+	link     *link // to our primary; nil if we are one
 	streamDB int   // the database that the primary has selected
 	visits   visits
 

@@ -58,14 +58,14 @@ func (n *Node) startTransfer() {
 	if order.Piped && !enough && n.secondsSince(t.replicas[0].since) < settings.DisklessDelay {
 		return
 	}
-	if r := t.replicas[0]; !r.onlySnapshot && !r.old {
+	if r := t.replicas[0]; !r.onlySnapshot && !r.saidSYNC {
 		if r.address() == n.lastServed && n.now()-n.lastServedAt < minRest {
 			return
 		}
 		n.lastServed, n.lastServedAt = r.address(), n.now()
 	}
 	for _, r := range t.replicas {
-		if r.state, r.sent, r.transfer = forked, n.offset, t; !r.old {
+		if r.state, r.sent, r.transfer = forked, n.offset, t; !r.saidSYNC {
 			n.sendText(r.client, fmt.Sprintf("+FULLRESYNC %s %d\r\n", n.id, n.offset))
 		}
 	}

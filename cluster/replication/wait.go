@@ -162,7 +162,7 @@ func (n *Node) holdWrites() {
 
 func (n *Node) lagging() (addresses []string) {
 	for _, r := range n.replicas {
-		if r.acked < n.waiting.catchUpTo && !r.old && !r.onlySnapshot {
+		if r.acked < n.waiting.catchUpTo && !r.saidSYNC && !r.onlySnapshot {
 			addresses = append(addresses, r.address())
 		}
 	}

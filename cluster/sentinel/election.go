@@ -26,7 +26,7 @@ func (g *group) askPeers() {
 			continue
 		}
 		p.askedAt = s.now
-		about := g.primary
+		about := g.primary // it may have been replaced by the time of the answer
 		p.commands.send(func(r Reply) {
 			if g.primary == about {
 				p.hearAnswer(r)
@@ -55,7 +55,10 @@ func (in *instance) hearAnswer(r Reply) {
 func (g *group) countOpinions() {
 	s, agreed := g.s, 1
 	for _, p := range g.peers {
-		if p.saysDown = p.saysDown && s.since(p.answeredAt) <= 5*s.timing.ask; p.saysDown {
+		if s.since(p.answeredAt) > 5*s.timing.ask {
+			p.saysDown = false // too long ago to count
+		}
+		if p.saysDown {
 			agreed++
 		}
 	}
@@ -69,6 +72,7 @@ func (g *group) countOpinions() {
 	}
 }
 
+// standIfDue stands for election if the primary is ODOWN, and no recent candidate needs more time.
 func (g *group) standIfDue() {
 	if g.odownSince != 0 && g.failover == nil && g.s.now >= g.quietUntil && g.s.unstoredAt == 0 {
 		_ = g.stand(false) // if the disk fails, we stand when it works again
@@ -134,6 +138,7 @@ func (g *group) announceVote() {
 // majority is of all the sentinels that we know of, whether they answer or not.
 func (g *group) majority() int { return (len(g.peers)+1)/2 + 1 }
 
+// elected needs a majority, so that no other can win this epoch, and also the quorum, if that is more.
 func (g *group) elected() bool {
 	ours, votes := vote{g.s.id, g.failover.epoch}, 1
 	for _, p := range g.peers {

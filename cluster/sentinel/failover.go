@@ -91,6 +91,7 @@ func (g *group) awaitVotes(f *failover) {
 	}
 }
 
+// promoteBest waits a moment for every live replica's latest offset, and then sends one REPLICAOF NO ONE.
 func (g *group) promoteBest(f *failover) {
 	owesInfo := func(r *instance) bool { return r.commands.isUp() && !r.down && r.infoAt < f.beganAt }
 	if slices.ContainsFunc(g.replicas, owesInfo) && g.s.since(f.beganAt) < g.s.timing.ping {
@@ -132,10 +133,13 @@ func (in *instance) fitToLead() bool {
 	if g.primary.down {
 		maxInfoAge, maxLinkDown = 5*s.timing.ping, maxLinkDown+s.since(g.primary.downAt)
 	}
-	return in.priority != 0 && !in.halted && !in.down && in.commands.isUp() && s.since(in.aliveAt) <= 5*s.timing.ping &&
-		s.since(in.infoAt) <= maxInfoAge && in.linkDownFor <= maxLinkDown
+	alive := !in.down && in.commands.isUp() && s.since(in.aliveAt) <= 5*s.timing.ping
+	upToDate := s.since(in.infoAt) <= maxInfoAge && in.linkDownFor <= maxLinkDown
+	return alive && upToDate && in.priority != 0 && !in.halted
 }
 
+// awaitPromotion goes on once the chosen replica's INFO says that it is a primary. From then the new
+// address has our epoch, and the hello messages spread it.
 func (g *group) awaitPromotion(f *failover) {
 	s := g.s
 	if f.chosen.claims != primary || f.chosen.infoAt == 0 {

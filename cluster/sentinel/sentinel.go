@@ -2,8 +2,9 @@
 // Its counterpart is sentinel.c in Redis 7.4, whose protocol it speaks, so that sentinels of both
 // kinds form one quorum.
 //
-// A group is one primary, its replicas, and the peers: the other sentinels that watch it. Each of
-// those is an instance. An epoch numbers one attempt to replace a primary.
+// A *group* is one primary, its replicas, and the *peers*: the other sentinels that watch it. Each of
+// those is an *instance*. An *epoch* numbers one attempt to replace a primary. The *quorum* is a
+// setting: how many sentinels must find the primary down. A *majority* is more than half of them all.
 //
 // # From a failure to a new primary
 //

@@ -130,7 +130,7 @@ func (w *Rewriter) key(k keyspace.Key) {
 
 // hash writes the fields that have expired too, since their HDEL is yet to be recorded.
 func (w *Rewriter) hash(name scalar.Value, h value.Hash) {
-	items := items{"HSET", name, 2, h.Stored(), 0}
+	items := items{"HSET", name, 2, h.StoredLen(), 0}
 	if !h.Timed() {
 		for field, v := range h.All() {
 			w.item(&items, field, v)

@@ -78,7 +78,8 @@ func stopCollector() (restart func()) {
 	}
 }
 
-// clone returns only in the parent.
+// clone is the fork itself, with the precautions that the package opens with. The system call
+// returns twice: in the child with a pid of 0, and runChild never returns.
 func clone(out *Output, work func(*Output)) (pid uintptr, errno syscall.Errno) {
 	pinBetweenCollections()
 	growStack(0)

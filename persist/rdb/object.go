@@ -62,7 +62,7 @@ func (r *objectReader) isEmpty(o value.Object) bool {
 	case value.TypeList:
 		return r.values.List(o).Len() == 0
 	case value.TypeHash, value.TypeSet, value.TypeZSet:
-		return r.values.Collection(o).Stored() == 0
+		return r.values.Collection(o).StoredLen() == 0
 	}
 	return false
 }

@@ -28,7 +28,7 @@ import (
 func (w *Writer) timedHash(h value.Hash) {
 	soonest := h.Soonest()
 	w.uint64(uint64(soonest))
-	w.length(h.Stored())
+	w.length(h.StoredLen())
 	for f := range h.Fields {
 		if f.Deadline == value.NoDeadline {
 			w.length(0)
@@ -44,7 +44,7 @@ func (w *Writer) timedHash(h value.Hash) {
 func (w *Writer) DumpWithoutDeadlines(to io.Writer, h value.Hash) error {
 	w.start(to, w.Compress)
 	w.byte(typeHash)
-	w.length(h.Stored())
+	w.length(h.StoredLen())
 	for f := range h.Fields {
 		w.value(f.Name)
 		w.value(f.Value)
@@ -56,7 +56,7 @@ func (w *Writer) DumpWithoutDeadlines(to io.Writer, h value.Hash) error {
 func (w *Writer) valkeyTimedHash(name []byte, h value.Hash) {
 	w.byte(typeHashTimedPreGA)
 	w.string(name)
-	w.length(h.Stored())
+	w.length(h.StoredLen())
 	for f := range h.Fields {
 		w.value(f.Name)
 		w.value(f.Value)

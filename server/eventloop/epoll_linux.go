@@ -77,6 +77,8 @@ func (e *epoll) unwatch(fd int) {
 	e.watchers[fd] = nil
 }
 
+// poll waits for ready sockets, and calls the watcher of each. If the input buffer fills, the
+// rest stay pending for the next turn.
 func (e *epoll) poll(timeout time.Duration) error {
 	if len(e.pending) == 0 {
 		n, err := e.wait(timeout)
@@ -85,7 +87,8 @@ func (e *epoll) poll(timeout time.Duration) error {
 		}
 		e.pending = e.events[:max(n, 0)]
 	}
-	for e.input = e.input[:0]; len(e.pending) > 0 && len(e.input) <= inputSize-readBufferSize; {
+	e.input = e.input[:0]
+	for len(e.pending) > 0 && inputSize-len(e.input) >= readBufferSize {
 		event := e.pending[0]
 		e.pending = e.pending[1:]
 		// The descriptor may have been closed since, and even reused. Then it is
@@ -104,7 +107,8 @@ func (e *epoll) wait(timeout time.Duration) (int, error) {
 	if errno == 0 && (n > 0 || timeout == 0) {
 		return int(n), nil
 	}
-	return unix.EpollWait(e.fd, e.events[:], int((timeout+time.Millisecond-1)/time.Millisecond))
+	roundedUp := (timeout + time.Millisecond - 1) / time.Millisecond
+	return unix.EpollWait(e.fd, e.events[:], int(roundedUp))
 }
 
 func (e *epoll) wake() {

@@ -179,8 +179,11 @@ func (g *goroutines) serve(conn net.Conn, client func(*Conn) Client) {
 			s.fail()
 		}
 	}
-	for more := true; more; more = s.lend(deliver) && err == nil {
+	for {
 		n, err = conn.Read(buf)
+		if !s.lend(deliver) || err != nil {
+			return
+		}
 	}
 }
 

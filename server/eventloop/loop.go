@@ -5,7 +5,7 @@
 //
 // The loop sleeps until there is something to do, and then takes one *turn*:
 //
-//	mail     from other goroutines       the functions given to Post
+//	mail     from other goroutines       the *letters*: functions given to Post
 //	wait     for a socket, a letter, or the next timer
 //	read     each ready socket, once     Client.Received
 //	execute  what was read               Handler.BeforeWrite
@@ -80,11 +80,11 @@ const (
 type Loop struct {
 	handler   Handler
 	transport transport
-	beside    *goroutines // for the listeners that epoll cannot serve; nil until there is one
+	beside    *goroutines // a second transport, for TLS beside epoll; nil until it is needed
 	log       *slog.Logger
 
 	conns    map[*Conn]struct{}
-	toWrite  []*Conn
+	toWrite  []*Conn // those that were given output in this turn
 	buffers  bufferPool
 	timers   timers
 	stopping bool
@@ -105,6 +105,61 @@ func New(handler Handler, threaded bool, log *slog.Logger) (l *Loop, err error) 
 		l.transport, err = newNativeTransport(l)
 	}
 	return l, err
+}
+
+// Run takes turns until Stop, and then closes the Loop.
+func (l *Loop) Run() error {
+	defer l.Close()
+	ranTimers := false
+	for {
+		gotMail := l.readMail()
+		if l.stopping {
+			return l.finishWriting()
+		}
+		timeout := l.timers.untilNext()
+		if gotMail || ranTimers { // they may have left replies to write, so do not sleep
+			timeout = 0
+		}
+		if err := l.serve(timeout); err != nil {
+			return err
+		}
+		ranTimers = l.timers.runDue()
+	}
+}
+
+// serve is the middle of a turn: wait and read, execute, write.
+func (l *Loop) serve(timeout time.Duration) error {
+	err := l.poll(timeout)
+	l.handler.BeforeWrite()
+	l.write()
+	return err
+}
+
+func (l *Loop) poll(timeout time.Duration) error {
+	if l.beside != nil {
+		return l.beside.pollWithHost(timeout)
+	}
+	return l.transport.poll(timeout)
+}
+
+func (l *Loop) write() {
+	for i := 0; i < len(l.toWrite); i++ { // a Client may send more meanwhile
+		c := l.toWrite[i]
+		l.toWrite[i], c.listed = nil, false
+		if !c.broken {
+			c.socket.write()
+		}
+	}
+	l.toWrite = l.toWrite[:0]
+}
+
+// Turn takes one turn, without waiting and without timers. Long work calls it now and then, so
+// that clients are still heard: loading before Run, or a script in the middle of another turn. In
+// that case the outer turn's Received data is no longer valid, and a Conn whose Client is in the
+// midst of a call must be paused.
+func (l *Loop) Turn() error {
+	l.readMail()
+	return l.serve(0)
 }
 
 // Transport is the name of the transport in use.
@@ -139,47 +194,6 @@ func (l *Loop) Unlisten(listener net.Listener) {
 	if l.beside != nil {
 		l.beside.unlisten(listener)
 	}
-}
-
-func (l *Loop) poll(timeout time.Duration) error {
-	if l.beside != nil {
-		return l.beside.pollWithHost(timeout)
-	}
-	return l.transport.poll(timeout)
-}
-
-// Run takes turns until Stop, and then closes the Loop.
-func (l *Loop) Run() error {
-	defer l.Close()
-	for busy := false; ; {
-		busy = l.readMail() || busy
-		if l.stopping {
-			return l.finishWriting()
-		}
-		timeout := l.timers.untilNext()
-		if busy { // a letter or a timer may have left work for the rest of the turn
-			timeout = 0
-		}
-		if err := l.serve(timeout); err != nil {
-			return err
-		}
-		busy = l.timers.runDue()
-	}
-}
-
-// Turn takes one turn, without waiting and without timers. It is for long work: before Run, or in the
-// middle of another turn. All the data that that one has delivered is then invalid, and a Conn whose
-// Client is in the midst of a call must be paused.
-func (l *Loop) Turn() error {
-	l.readMail()
-	return l.serve(0)
-}
-
-func (l *Loop) serve(timeout time.Duration) error {
-	err := l.poll(timeout)
-	l.handler.BeforeWrite()
-	l.write()
-	return err
 }
 
 // finishWriting gives the last replies a moment to leave.
@@ -238,17 +252,6 @@ func (l *Loop) accept(c *Conn, client func(*Conn) Client) {
 const acceptPause = 100 * time.Millisecond
 
 func (l *Loop) acceptFailed(err error) { l.log.Warn("cannot accept a connection", "error", err) }
-
-func (l *Loop) write() {
-	for i := 0; i < len(l.toWrite); i++ { // a Client may send more meanwhile
-		c := l.toWrite[i]
-		l.toWrite[i], c.listed = nil, false
-		if !c.broken {
-			c.socket.write()
-		}
-	}
-	l.toWrite = l.toWrite[:0]
-}
 
 // Close closes every connection and listener. It is for a Loop that will not Run.
 func (l *Loop) Close() {

@@ -55,12 +55,12 @@ func (s *epollSocket) ready(events uint32) {
 		s.write()
 	}
 	switch {
-	case s.broken || events&(unix.EPOLLIN|trouble) == 0:
+	case s.broken || events&(unix.EPOLLIN|trouble) == 0: // nothing to read
 	case s.watching&unix.EPOLLIN != 0:
 		if s.mayRead() {
 			s.read()
 		}
-	case events&trouble != 0:
+	case events&trouble != 0: // its input had ended, so no read will tell of this
 		s.fail()
 	}
 }
@@ -71,12 +71,13 @@ func (s *epollSocket) read() {
 	case errno == unix.EAGAIN:
 	case errno != 0:
 		s.fail()
-	case n == 0:
+	case n == 0: // the peer has closed its side
 		s.watchFor(s.watching &^ unix.EPOLLIN)
 		s.client.InputEnded()
 	default:
-		s.e.input = input[:len(input)+n]
-		s.client.Received(s.e.input[len(input):len(s.e.input):len(s.e.input)])
+		start, end := len(input), len(input)+n
+		s.e.input = input[:end]
+		s.client.Received(input[start:end:end])
 	}
 }
 
@@ -84,6 +85,7 @@ func (s *epollSocket) read() {
 // the other clients.
 const maxWritePerTurn = 1 << 20
 
+// write sends what the kernel will take. If some is left, it asks epoll to say when there is room.
 func (s *epollSocket) write() {
 	for budget := maxWritePerTurn; s.unsent > 0 && budget > 0; {
 		buf := s.front()
