@@ -29,6 +29,7 @@ func consoleFollows(tab context.Context, t *testing.T) {
 
 	p.enter("#find", "")
 	p.await(`!$(".term")`)
+	assert.Empty(t, p.texts(".new, .changed"), "nodes that only come into sight are not marked")
 	p.press("#next")
 	p.await(`$("#from").value === "14" && $('[data-id="node \\"m28\\""]')`)
 	p.press("#previous")

@@ -241,11 +241,11 @@ func fullServer(tab context.Context, t *testing.T) {
 	p.checkPool("POOL")
 	assert.NotEmpty(t, p.texts(".pool code"))
 	assert.Equal(t, strconv.Itoa(evicted), p.fact("evicted"))
+	p.hurry()
 	assert.Equal(t, 6, p.play(func(int) {}))
 
 	// Idle times grow, but that is no reason to clear the marks.
 	marked, before := p.texts(".pool .new code"), p.texts(".pool .figure")[0]
-	p.hurry()
 	clock.Advance(time.Second)
 	p.await(`$(".pool .figure").textContent !== ` + literal(before))
 	assert.Equal(t, marked, p.texts(".pool .new code"))
@@ -307,10 +307,19 @@ func childView(p *page) {
 
 func replicationView(p *page) {
 	p.hurry()
-	assert.Equal(p.t, 1, p.play(func(int) { assert.Contains(p.t, p.texts(".shell")[0], "--replicaof 127.0.0.1 "+portOf(p.running.Addr)) }))
+	offset := 0
+	assert.Equal(p.t, 3, p.play(func(step int) {
+		grown := p.InfoInt("master_repl_offset") - offset
+		offset += grown
+		assert.Equal(p.t, strconv.Itoa(offset), p.fact("offset"))
+		if step == 2 {
+			assert.Contains(p.t, p.texts("#caption")[0], fmt.Sprintf(" %d bytes", grown))
+		}
+	}))
+	assert.Contains(p.t, p.texts(".shell")[0], "--replicaof 127.0.0.1 "+portOf(p.running.Addr))
 	replica := p.addReplica()
 	p.press("#clean")
-	require.Equal(p.t, 3, p.play(func(int) {}))
+	require.Equal(p.t, 5, p.play(func(int) {}))
 	servertest.Await(p.t, "the page shows the offsets", func() bool {
 		return slices.Equal(strings.Fields(plain(strings.Join(p.texts(".tracks .figure"), " "))),
 			[]string{p.Info()["master_repl_offset"], replica.Info()["slave_repl_offset"]})

@@ -4,6 +4,7 @@
 //
 //   load(link, state)   which asks the server for a model; the views of a key share loadKey
 //   draw(model, tools)  which returns elements
+//   extras(page)        if it draws more than a page: what decides which more
 
 import { disconnect, startConsole, viewer } from "./console.js";
 import { redraw } from "./diff.js";
@@ -81,7 +82,9 @@ function poll() {
 function show({ view, model, error, json }, keeps) {
   if (view !== topic && !player.active) choose(view);
   const page = model?.value ?? model?.dict ?? {};
-  const subject = !error && JSON.stringify([topic.load ? topic.title : model?.name, model?.slot, model?.db, state.from, state.inside]);
+  // Only pictures of the same part of the same thing are compared: what comes into sight is not new.
+  const part = [String((view.finds ? page.from : state.from) ?? 0), Boolean(state.inside), view.extras?.(page)];
+  const subject = !error && JSON.stringify([topic.load ? topic.title : model?.name, model?.slot, model?.db, part]);
   const counts = redraw($("stage"), picture(view, model, error), { compares: subject && subject === shown.subject, keeps });
   shown = { view, model, error, json, subject, page, topic };
   if (counts) $("difference").replaceChildren(...Object.entries(counts).filter(([, n]) => n).map(([mark, n]) => h(`span.${mark}`, `${n} ${mark}`)));
@@ -134,6 +137,7 @@ function centreTopic() {
 function open() {
   player.leave();
   choose(Object.hasOwn(views, location.hash.slice(1)) ? views[location.hash.slice(1)] : views.skiplist);
+  $("main").scrollTop = 0;
   look({});
 }
 
@@ -184,5 +188,9 @@ addEventListener("hashchange", open);
 addEventListener("resize", () => (centreTopic(), shown.topic === topic && show(shown, true)));
 // A page that is left may be kept for the Back button, and would keep its clients too.
 addEventListener("pagehide", () => (player.leave(), disconnect()));
-startConsole({ beforeSwitch: () => player.leave(), onCommand: follow });
+startConsole({
+  beforeSwitch: () => player.leave(),
+  // On a small screen the picture may be below the fold, but a scenario's caption must stay in sight.
+  onCommand: (args) => follow(args).then(() => player.active || $("stage").scrollIntoView({ block: "nearest" })),
+});
 open();

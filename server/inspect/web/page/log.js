@@ -26,7 +26,7 @@ export const printNote = (text) => print(() => h("p.hint", text));
 
 export function printCommand(args) {
   const words = [];
-  for (const arg of args) if (words.join(" ").length < 90) words.push(asTyped(arg).replace(/^(.{32}).{4,}$/u, "$1…"));
+  for (const arg of args) if (words.join(" ").length < 90) words.push(asTyped(arg).replace(/^(.{32}).{68,}$/u, "$1…"));
   const more = args.length - words.length;
   const secretFrom = words.findIndex((word, i) => /^auth$/i.test(word) && (i === 0 || /^hello$/i.test(words[0]))) + 1;
   if (secretFrom) words.splice(secretFrom, Infinity, "••••");
@@ -54,7 +54,9 @@ function formatList(items, length, type) {
   const count = Math.ceil(items.length / each);
   const lines = Array.from({ length: count }, (_, i) => {
     const label = `${String(i + 1).padStart(String(count).length)}${sign} `;
-    return label + items.slice(each * i, each * (i + 1)).map(format).join(" => ").replaceAll("\n", `\n${" ".repeat(label.length)}`);
+    const [first, value] = items.slice(each * i, each * (i + 1)).map(format);
+    const text = value === undefined ? first : `${first} =>${value.includes("\n") ? "\n" : " "}${value}`;
+    return label + text.replaceAll("\n", `\n${" ".repeat(label.length)}`);
   });
   if (length > each * count) lines.push(`… and ${number(length / each - count)} more`);
   return lines.join("\n");

@@ -173,7 +173,7 @@ export class Player {
       await this.scenario.play(run);
     } catch (error) {
       if (run.over) return;
-      $("caption").textContent = error.message;
+      $("caption").textContent = error.message + (/^NOPERM .*\bkey\b/.test(error.message) ? ". A scenario's keys start with demo:" : "");
     }
     if (run.over) return;
     this.#playing = false;

@@ -5,9 +5,9 @@ export const toText = (bytes) => new TextDecoder().decode(bytes);
 
 const escapes = { '"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\x07": "\\a", "\b": "\\b" };
 const unescapes = { n: "\n", r: "\r", t: "\t", a: "\x07", b: "\b" };
-const plain = /^(?:[ -~]|(?=\p{L})(?![\u115f\u1160\u3164\uffa0])[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Latn}\p{sc=Grek}\p{sc=Cyrl}])$/u;
+const plain = /^(?:[ -~、。〈-】！-～]|(?=\p{L})(?![\u115f\u1160\u3164\uffa0])[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Latn}\p{sc=Grek}\p{sc=Cyrl}])$/u;
 
-// quote leaves only the letters that can neither hide, combine nor turn a line round.
+// quote leaves only the letters and marks that can neither hide, combine nor turn a line round.
 export function quote(bytes) {
   let text = "";
   for (let i = 0; i < bytes.length; ) {

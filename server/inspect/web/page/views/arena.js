@@ -6,7 +6,7 @@ const draw = ({ used, paged, resident, classes }) => [
   facts({ used: size(used), "in pages": size(paged), resident: size(resident) }),
   table("The size classes", [">slot size", ">pages", ">live", ">slots", "full"], classes.map(({ slotSize, pages, live, slots }) => ({
     id: `class ${slotSize}`,
-    cells: [`${number(slotSize)} B`, number(pages), number(live), number(slots), meter(live, slots)],
+    cells: [slotSize < 10000 ? `${number(slotSize)} B` : size(slotSize), number(pages), number(live), number(slots), meter(live, slots)],
   }))),
   note("A page goes back to the system only when its last slot is free."),
 ];

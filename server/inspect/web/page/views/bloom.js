@@ -6,7 +6,7 @@ const draw = ({ layers }, { facts }) => [
   table("The filter's layers", [">layer", ">items", ">capacity", ">hashes", ">size", "full"], layers.map((layer) => ({
     id: `layer ${layer.number}`,
     cells: [layer.number, number(layer.items), number(layer.capacity), layer.hashes, size(layer.size), meter(layer.items, layer.capacity)],
-  }))),
+  })), { stacked: true }),
 ];
 
 async function play(run) {

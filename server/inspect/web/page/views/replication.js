@@ -1,5 +1,6 @@
 import { facts, h, meter, note, table } from "../dom.js";
 import { encode } from "../resp.js";
+import { lifetime } from "../scenario.js";
 import { number, size } from "../text.js";
 
 // listed parses fields of INFO such as slave0:ip=127.0.0.1,port=6380.
@@ -16,7 +17,8 @@ async function load(link) {
   };
 }
 
-const howToAdd = (port) => `redglass --port ${Number(port) + 1} --dir "$(mktemp -d)" --replicaof 127.0.0.1 ${port}`;
+const portAfter = (port) => (port + 1 === Number(location.port) ? port + 2 : port + 1);
+const howToAdd = (port) => `redglass --port ${portAfter(Number(port))} --dir "$(mktemp -d)" --replicaof 127.0.0.1 ${port}`;
 
 function draw({ role, port, id, offset, backlog, backlogSize, primary, replicas, watched }) {
   if (role === "sentinel") {
@@ -25,7 +27,7 @@ function draw({ role, port, id, offset, backlog, backlogSize, primary, replicas,
   }
   const oldest = offset - backlog;
   const track = (name, detail, at) => h("li", { id: `server ${name}`, state: at },
-    h("span.label", h("b", name), h("span.faint", detail), h("span.figure", number(at))), meter(Math.max(at - oldest, 0), backlog));
+    h("span.label", h("b", name), h("span.faint", detail), h("span.figure", number(at))), backlog > 0 && meter(Math.max(at - oldest, 0), backlog));
   return [
     facts({ role, "replication ID": id.slice(0, 8), offset: number(offset), backlog: `${size(backlog)} of ${size(backlogSize)}`, primary: primary?.address, link: primary?.link }),
     h("ol.tracks", track("this server", role, offset),
@@ -39,13 +41,19 @@ function draw({ role, port, id, offset, backlog, backlogSize, primary, replicas,
 async function play(run) {
   const before = await load(run.link);
   if (before.role !== "primary") throw new Error("This scenario writes, so play it on the primary's page. The offset here follows by itself.");
-  const set = ["SET", run.key("news"), "hello"];
+  const key = run.key("news", { ownDeadline: true });
+  const deadline = Math.floor((await run.link.info("server")).server_time_usec / 1000) + 1000 * lifetime;
+  const set = (value) => ["SET", key, value, "PXAT", deadline];
+  const first = await run.write(({ offset }) => (offset > before.offset
+    ? "Each write joins a stream of commands, which the replicas replay. The offset counts its bytes."
+    : "Writes would join a stream of commands, but nothing reads it, so the offset stands still. The command below starts a replica."), [set("hello")]);
+  if (first.offset === before.offset) return;
+  await run.write(`This SET takes ${encode(set("hello again")).length} bytes in RESP, and the offset grows by as many.`, [set("hello again")]);
   const alone = before.replicas.length === 0;
-  await run.write(`Each write joins a stream of commands, and the offset counts its bytes: ${encode(set).length} for this SET.`
-    + (alone ? " It takes a replica to read them; the command below starts one." : " Its deadline follows."), [set]);
+  await run.read(`A read changes nothing, so it is not in the stream.${alone ? " To see a second offset follow this one, start a replica as below." : ""}`, [["GET", key]]);
   if (alone) return;
   await run.write("The primary does not wait. A replica reports its offset once a second, so for a moment it is shown as behind.",
-    [["SET", set[1], "x".repeat(2000)]]);
+    [set("x".repeat(2000))]);
   await run.read("WAIT asks the replicas to report now, and returns when they have all of this client's writes.", [["WAIT", before.replicas.length, 1000]]);
 }
 

@@ -2,6 +2,8 @@ import { h, note } from "../dom.js";
 import { bare, number } from "../text.js";
 import { drawTowers } from "./towers.js";
 
+const count = 14;
+
 // abridge makes one of each level's hops, and keeps only the nodes where the search turns down.
 function abridge(list) {
   const hops = [...Map.groupBy(list.search.hops, (hop) => hop.level).values()]
@@ -14,7 +16,7 @@ function drawSum({ member, rank, hops }) {
   if (rank < 0) return note(`${bare(member)} is not in the dict, so ZRANK does not search.`);
   const term = (kind, text, meaning) => h("span.term", h(`b.${kind}`, text), h("small", meaning));
   return h("p.sum", term("question", `ZRANK ${bare(member)}`, "the spans followed"),
-    hops.map(({ span, level, to, count }, i) => term("span", `${i ? "+ " : ""}${number(span)}`, count > 1 ? `L${level}, ${count} hops` : `L${level} to ${bare(to)}`)),
+    hops.map(({ span, level, to, count: several }, i) => term("span", `${i ? "+ " : ""}${number(span)}`, several > 1 ? `L${level}, ${several} hops` : `L${level} to ${bare(to)}`)),
     term("rank", `= ${number(rank)}`, "nodes before it"));
 }
 
@@ -55,7 +57,8 @@ export default {
   about: "A large sorted set keeps its order in linked lists, each about a quarter as long as the one below.",
   chapter: "docs/guide/skip-list.md",
   source: "skiplist/search.go",
-  count: 14,
+  count,
+  extras: (list) => (list.len > count ? list.search?.member : undefined),
   finds: true,
   inside: "Its dict",
   draw,

@@ -40,7 +40,8 @@ function measure(list, width) {
   const tight = width < 40 * total;
   const [margin, letter] = tight ? [20, 5.5] : [32, 7];
   const step = Math.min(Math.max((width - margin) / total, 12), 120);
-  const rowHeight = list.height > 4 || tight ? 34 : 48;
+  const low = list.height > 4 || tight;
+  const rowHeight = low ? 34 : 48;
   const y = (level) => 26 + rowHeight * (list.height - 1 - level);
   const longest = [0, 1, 2].map((row) => Math.max(...list.towers.slice(1).map((tower) => Math.min(cellsOf(labelsOf(tower)[row]), steepRoom)), 3));
   const room = Math.floor(step / letter);
@@ -51,7 +52,7 @@ function measure(list, width) {
     columns, tight, steep, step, letter, rows, y,
     room: steep ? steepRoom : room,
     width: margin + step * total,
-    cell: { width: tight ? Math.min(0.62 * step, 20) : 26, height: tight ? 18 : 24, rx: tight ? 3 : 5 },
+    cell: { width: tight ? Math.min(0.62 * step, 20) : 26, height: low ? 18 : 24, rx: tight ? 3 : 5 },
     x: (rank) => margin + step * columns.find((column) => column.rank >= rank).middle,
   };
 }
@@ -64,10 +65,11 @@ function drawLink({ x, y, cell, tight, letter }, list, tower, level) {
   const [from, to] = [x(tower.rank) + cell.width / 2, x(target) - cell.width / 2];
   const state = `${tower.spans[level]} ${list.towers.find(({ rank }) => rank === tower.rank + tower.spans[level])?.member}`;
   const head = tight ? "m-3 -2l3 2l-3 2" : "m-5 -3.5l5 3.5l-5 3.5";
-  const fits = letter * String(span).length < to - from + cell.width;
+  const spare = to - from - letter * (String(span).length + (hop ? 1 : 0));
+  const lift = tight || spare < 0 ? cell.height / 2 + 3 : 7; // clear of the cells, if it is longer than its link
   return svg(`g.link${when(ends, "ends")}${when(hop, "taken")}${when(hop?.count > 1, "several")}`, { id: `link ${tower.member} ${level}`, state },
     svg("path", { d: `M${from} ${y(level)}H${Math.max(to - 1, from + 3)}${head}` }),
-    (hop || fits) && svg("text", { x: (from + to) / 2, y: y(level) - (tight ? 12 : letter * String(span).length > to - from - 7 ? 14 : 7) }, (hop ? "+" : "") + span));
+    (hop || spare > -cell.width) && svg("text", { x: (from + to) / 2, y: y(level) - lift }, (hop ? "+" : "") + span));
 }
 
 function label({ rows, room, steep }, text, row, kind) {
