@@ -201,7 +201,8 @@ func (c *Cluster) reset(call *command.Call) error {
 		c.remove(n)
 	}
 	clear(c.bans)
-	if c.inStepAt = 0; hard || wasReplica {
+	c.inStepAt = 0
+	if hard || wasReplica {
 		c.me.shard = c.randomID()
 	}
 	if hard {

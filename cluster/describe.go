@@ -49,7 +49,8 @@ func (c *Cluster) info(call *command.Call) error {
 func appendCounts(b []byte, verb string, counts [bus.Types]int64) []byte {
 	var total int64
 	for t, count := range counts {
-		if total += count; count > 0 {
+		total += count
+		if count > 0 {
 			b = fmt.Appendf(b, "cluster_stats_messages_%v_%s:%d\r\n", bus.Type(t), verb, count)
 		}
 	}

@@ -70,7 +70,8 @@ func (c *Cluster) detectFailures() {
 	}
 	for _, n := range fresh {
 		c.log.Debug("A node is silent", "node", n)
-		if c.seekMajority(n); n.health == suspected && c.me.isVoter() {
+		c.seekMajority(n)
+		if n.health == suspected && c.me.isVoter() {
 			// Redis leaves this to the next heartbeats, which takes up to half a timeout more. Telling
 			// only those who would take over costs a few packets, whatever the cluster's size.
 			c.tell(func(other *node) bool { return other.primary == n })

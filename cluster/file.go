@@ -79,7 +79,8 @@ func (c *Cluster) appendLine(b []byte, n *node, withTLS bool, more string) []byt
 	b = fmt.Appendf(b, "%s %s:%d@%d%s %s %s %d %d %d %s", n.id, n.address.IP, c.port(n, withTLS), n.address.BusPort, more,
 		strings.Join(flags, ","), primary, n.pingSent, n.pongReceived, n.shardPrimary().epoch, link)
 	for _, r := range n.slots {
-		if b = fmt.Appendf(b, " %d", r.First); r.Last != r.First {
+		b = fmt.Appendf(b, " %d", r.First)
+		if r.Last != r.First {
 			b = fmt.Appendf(b, "-%d", r.Last)
 		}
 	}
@@ -136,7 +137,8 @@ func (c *Cluster) loadEpochs(words []string) error {
 	for pair := range slices.Chunk(words, 2) {
 		if to := map[string]*bus.Epoch{"currentepoch": &c.currentEpoch, "lastvoteepoch": &c.lastVote}[strings.ToLower(pair[0])]; to != nil {
 			epoch, err := strconv.ParseUint(pair[1], 10, 64)
-			if *to = bus.Epoch(epoch); err != nil {
+			*to = bus.Epoch(epoch)
+			if err != nil {
 				return fmt.Errorf("%q is no epoch", pair[1])
 			}
 		}
@@ -217,7 +219,8 @@ func (c *Cluster) loadAddress(n *node, word string) error {
 		return uint16(port)
 	}
 	n.address = addressOf(address[:max(colon, 0)], parse(more["tcp-port"]), parse(more["tls-port"]), c.settings.TLS)
-	if n.address.BusPort = parse(busPort); busPort == "" {
+	n.address.BusPort = parse(busPort)
+	if busPort == "" {
 		n.address.BusPort = n.address.Port + BusPortOffset
 	}
 	n.name, n.shard = more["nodename"], cmp.Or(bus.ID(more["shard-id"]), n.shard)

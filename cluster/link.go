@@ -209,7 +209,8 @@ func (c *Cluster) packet(t bus.Type) *bus.Packet {
 		Type: t, Sender: me.id, Address: me.address, Flags: c.flags(me), Down: !c.up,
 		CurrentEpoch: c.currentEpoch, Offset: c.offset(me), Claim: bus.Claim{Epoch: head.epoch, Slots: head.slots},
 	}
-	if p.Address.IP = c.settings.AnnounceIP; me.primary != nil {
+	p.Address.IP = c.settings.AnnounceIP
+	if me.primary != nil {
 		p.Primary = me.primary.id
 	}
 	if c.manual.successor != nil {

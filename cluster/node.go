@@ -151,7 +151,8 @@ func (c *Cluster) remove(n *node) {
 	}
 	n.setPrimary(nil)
 	for _, other := range c.nodes {
-		if delete(other.reports, n); other.primary == n {
+		delete(other.reports, n)
+		if other.primary == n {
 			other.setPrimary(nil)
 		}
 	}
@@ -166,7 +167,8 @@ func (n *node) setPrimary(primary *node) {
 		n.shard, old.replicas = old.shard, without(old.replicas, n)
 		old.wantsReplicas = len(old.replicas) > 0 // they have left, not failed
 	}
-	if n.primary = primary; primary != nil {
+	n.primary = primary
+	if primary != nil {
 		primary.replicas, primary.wantsReplicas = append(primary.replicas, n), true
 	}
 }

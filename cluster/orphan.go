@@ -45,7 +45,8 @@ func (n *node) workingReplicas() (count int, lowest *node) {
 		if r.health == failed {
 			continue
 		}
-		if count++; lowest == nil || r.id < lowest.id {
+		count++
+		if lowest == nil || r.id < lowest.id {
 			lowest = r
 		}
 	}

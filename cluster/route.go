@@ -74,7 +74,8 @@ func (c *Cluster) locate(q *Query, spec *command.Spec, key []byte) {
 	if q.Keys == 1 {
 		q.first, q.migrates = key, spec.Name == "migrate"
 	}
-	if q.several = q.several || !bytes.Equal(key, q.first); !c.world.HasKey(key) {
+	q.several = q.several || !bytes.Equal(key, q.first)
+	if !c.world.HasKey(key) {
 		q.missing++
 	}
 }

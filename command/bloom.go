@@ -231,7 +231,8 @@ func (c *Call) insert(in insertion) error {
 			err = insertionError(err)
 			break
 		}
-		if answers = append(answers, 0); added {
+		answers = append(answers, 0)
+		if added {
 			answers[len(answers)-1] = 1
 		}
 	}

@@ -197,7 +197,8 @@ func (c *Call) fieldsRemoved(h value.Hash, fields [][]byte) {
 // persistEffect sets fields to the values that they have, which takes their deadlines away. HPERSIST
 // would not do: if Redis 7.4 replays that after the old deadline, it ignores it, and loses the field.
 func (c *Call) persistEffect(h value.Hash, fields [][]byte) {
-	if c.gaveEffect = true; !c.Keyspace.Effects.Wanted {
+	c.gaveEffect = true
+	if !c.Keyspace.Effects.Wanted {
 		return
 	}
 	effect := c.longEffect("HSET", c.Args[1], 2*len(fields))
@@ -217,7 +218,8 @@ func (c *Call) deadlineEffect(deadline int64, fields int) keyspace.Effect {
 // hsetEffect records that fields get values and a deadline, which may be NoDeadline or KeepDeadline.
 // Redis 7.4 has no one command for that, so it is a transaction.
 func (c *Call) hsetEffect(h value.Hash, pairs [][]byte, deadline int64) {
-	if c.gaveEffect = true; !c.Keyspace.Effects.Wanted {
+	c.gaveEffect = true
+	if !c.Keyspace.Effects.Wanted {
 		return
 	}
 	c.Keyspace.Effects.BeginGroup()
@@ -244,7 +246,8 @@ func (c *Call) parseHexpire(form timeForm) (deadline int64, conditions expireCon
 	}
 	const badCount Error = "ERR Parameter `numFields` should be greater than 0"
 	opts := Options(c.Args[3:])
-	if conditions.takeOne(&opts); c.Keyspace.Replaying {
+	conditions.takeOne(&opts)
+	if c.Keyspace.Replaying {
 		opts = conditions.takeOthers(opts)
 	}
 	fields, err = parseFields(opts, badCount)

@@ -156,7 +156,8 @@ func hsetex(c *Call) error {
 	}
 	h := c.Values.Hash(o)
 	allowed := options.allows(h)
-	if c.Reply.Bool(allowed); !allowed {
+	c.Reply.Bool(allowed)
+	if !allowed {
 		return nil
 	}
 	if h.StoredLen() == 0 {
@@ -170,7 +171,8 @@ func hsetex(c *Call) error {
 		h.Put(pairs[i], pairs[i+1], options.deadline)
 	}
 	c.reschedule(h.Collection)
-	if c.DB.Changed(name, "hset"); options.deadline >= 0 {
+	c.DB.Changed(name, "hset")
+	if options.deadline >= 0 {
 		c.DB.Notify(name, "hexpire")
 	}
 	c.hsetEffect(h, pairs, options.deadline)

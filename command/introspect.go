@@ -124,7 +124,8 @@ func (t *Table) getKeys(c *Call, withFlags bool) error {
 		if withFlags {
 			c.Reply.Array(2)
 		}
-		if c.Reply.Bulk(name); withFlags {
+		c.Reply.Bulk(name)
+		if withFlags {
 			writeFlags(c.Reply, uint32(uses[i]&^(useVariable|useIncomplete)), keyUseNames)
 		}
 	}
@@ -216,7 +217,8 @@ func (k KeySpec) writeInfo(w *resp.Writer) {
 		return
 	default:
 		method("begin_search", "index", 1)
-		if number("index", k.First); k.Last >= 0 {
+		number("index", k.First)
+		if k.Last >= 0 {
 			k.Last -= k.First
 		}
 	}

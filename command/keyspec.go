@@ -102,7 +102,8 @@ func (k *KeySpec) afterKeyword(args [][]byte) (first, last int) {
 			at += 2 // a group or a consumer may be called STREAMS
 		}
 	}
-	switch first = at + 1; {
+	first = at + 1
+	switch {
 	case at >= len(args):
 		return 1, 0
 	case k.Half:

@@ -100,7 +100,8 @@ func (c *Call) permitPattern(option string, text []byte, p *sortPattern) error {
 
 // limit returns the range of the sorted elements that is wanted.
 func (q *sortQuery) limit(length int) (start, end int) {
-	if start = min(max(q.offset, 0), length); q.count < 0 {
+	start = min(max(q.offset, 0), length)
+	if q.count < 0 {
 		return start, length
 	}
 	return start, start + min(q.count, length-start)
@@ -267,7 +268,8 @@ func (c *Call) weigh(q *sortQuery, items []sortItem) (err error) {
 	for i := range items {
 		item := &items[i]
 		weight, found := scalar.Text(item.element), true
-		if item.serial = i; q.by != nil {
+		item.serial = i
+		if q.by != nil {
 			weight, found = c.follow(q.by, item.element)
 		}
 		switch {

@@ -33,7 +33,8 @@ func (d description) number(name string, n int64) {
 func (d description) count(name string, n int) { d.number(name, int64(n)) }
 
 func (d description) numberIf(known bool, name string, n int64) {
-	if d.Reply.BulkString(name); known {
+	d.Reply.BulkString(name)
+	if known {
 		d.Reply.Int64(n)
 	} else {
 		d.Reply.Null()
@@ -56,7 +57,8 @@ func (d description) array(name string, n int) {
 }
 
 func (d description) entry(name string, e stream.Entry) {
-	if d.Reply.BulkString(name); e.ID.IsZero() {
+	d.Reply.BulkString(name)
+	if e.ID.IsZero() {
 		d.Reply.Null()
 	} else {
 		d.replyEntry(e)
@@ -82,7 +84,8 @@ func (d description) progress(s stream.Stream, g *stream.Group) {
 
 // pending writes the start of a group's list, or of its owner's part, which has a length.
 func (d description) pending(g *stream.Group, owner *stream.Consumer, length, count int) {
-	if d.count("pel-count", length); count > 0 {
+	d.count("pel-count", length)
+	if count > 0 {
 		length = min(length, count)
 	}
 	d.array("pending", length)

@@ -276,7 +276,8 @@ func (m *member) deliverNew(count int, noAck bool) (n int) {
 	now := m.Keyspace.Now()
 	p, ids := stream.Pending{Owner: m.consumer, Time: now, Deliveries: 1}, make([]stream.ID, 0, idsPerEffect)
 	for e := range m.stream.Unread(m.group) {
-		if m.replyEntry(e); !noAck {
+		m.replyEntry(e)
+		if !noAck {
 			p.ID, m.consumer.Active = e.ID, now
 			m.group.Assign(p)
 			if ids = append(ids, e.ID); len(ids) == idsPerEffect {

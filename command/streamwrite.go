@@ -320,7 +320,8 @@ func xsetid(c *Call) error {
 	case given.Added >= 0 && given.Added < int64(s.Len()):
 		return Error("ERR The entries_added specified in XSETID is smaller than the target stream length")
 	}
-	if s.LastID = given.LastID; given.Added >= 0 {
+	s.LastID = given.LastID
+	if given.Added >= 0 {
 		s.Added = given.Added
 	}
 	if !given.MaxDeleted.IsZero() {

@@ -47,7 +47,8 @@ func (w *syntaxWords) sequence() (all []argument) {
 		switch word := w.take(); word {
 		case "...":
 			last := &all[len(all)-1]
-			if last.flags |= multiple; last.token != "" && last.kind != "pure-token" {
+			last.flags |= multiple
+			if last.token != "" && last.kind != "pure-token" {
 				last.flags |= multipleToken
 			}
 		case "<":

@@ -42,7 +42,8 @@ func (s *Spec) tips() (tips []string) {
 		{"special", "special", "scan"},
 	} {
 		if s.isAmong(row.commands) {
-			if tips = append(tips, "request_policy:"+row.request); row.response != "" {
+			tips = append(tips, "request_policy:"+row.request)
+			if row.response != "" {
 				tips = append(tips, "response_policy:"+row.response)
 			}
 		}

@@ -194,7 +194,8 @@ func (r zrange) store(c *Call) error {
 	for member, score := range z.Range(start, end, false) {
 		c.Values.ZSet(result).Insert(member.Bytes(new(scalar.Digits)), value.Score(score))
 	}
-	if c.storeResult(result); start < end { // by rank, for the reason given in remove
+	c.storeResult(result)
+	if start < end { // by rank, for the reason given in remove
 		c.Effect("ZRANGESTORE", c.Args[1], scalar.Text(c.Args[2]), scalar.Int(int64(start)), scalar.Int(int64(end-1)))
 	}
 	return nil

@@ -127,7 +127,8 @@ func (r *rewriter) setUsers(users []User, isCurrent func(User) bool) error {
 	places := map[string]directive{}
 	for i, d := range r.applied["user"] {
 		u := r.config.Users[i]
-		switch places[u.Name] = d; {
+		places[u.Name] = d
+		switch {
 		case d.file == r.path:
 			r.lines[d.line-1] = ""
 		case !isCurrent(u): // a user may be defined only once

@@ -28,7 +28,8 @@ func takeSentinelFlag(args []string) (rest []string, found bool) {
 }
 
 func (l *loader) beSentinel(on bool) {
-	if l.config.Sentinel = on; on {
+	l.config.Sentinel = on
+	if on {
 		l.config.Port = sentinelPort
 	}
 }

@@ -108,7 +108,8 @@ func (a *Area) Window() Window {
 		beyond = 1<<(maxSteps+1) - 1 // a row or column past any that a Hash has
 	)
 	bounds := func(middle, reach, limit float64) (low, high uint32) {
-		if high = beyond; middle+reach < limit {
+		high = beyond
+		if middle+reach < limit {
 			high = slot(middle+reach, limit, maxSteps)
 		}
 		return slot(max(middle-reach, -limit), limit, maxSteps), high

@@ -24,7 +24,8 @@ type stretch struct {
 
 // Want says whether an audience takes effects.
 func (e *Effects) Want(a Audience, wanted bool) {
-	if e.wantedBy &^= a; wanted {
+	e.wantedBy &^= a
+	if wanted {
 		e.wantedBy |= a
 	}
 	e.Wanted = e.wantedBy&^e.barred != 0
@@ -43,7 +44,8 @@ func (e *Effects) Confine(to Audience, f func()) {
 }
 
 func (e *Effects) bar(barred Audience) {
-	if e.barred, e.Wanted = barred, e.wantedBy&^barred != 0; e.wantedBy != ToAll {
+	e.barred, e.Wanted = barred, e.wantedBy&^barred != 0
+	if e.wantedBy != ToAll {
 		return // an effect is then for the only taker, or is not recorded
 	}
 	if e.selected != e.selectedBefore && len(e.stretches) > 0 && e.stretches[len(e.stretches)-1].to != ToAll {

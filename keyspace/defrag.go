@@ -125,7 +125,8 @@ func (d *Defrag) keys(db *DB, slot, cursor int) (next int) {
 				break
 			}
 		}
-		if d.Keys++; moved || d.Moved > movedBefore {
+		d.Keys++
+		if moved || d.Moved > movedBefore {
 			d.MovedKeys++
 		}
 	})

@@ -90,7 +90,8 @@ func (db *DB) sampleSlots() {
 	sizes := db.keys.at(first).Shape().Buckets
 	cursor := random.IntN(max(sizes[0], sizes[1])) &^ (buckets - 1)
 	for s := range db.keys.inUse(first) {
-		if db.sampleDict(s, cursor, buckets); len(db.samples.waiting) >= least {
+		db.sampleDict(s, cursor, buckets)
+		if len(db.samples.waiting) >= least {
 			break
 		}
 		cursor = 0
@@ -105,7 +106,8 @@ func (db *DB) sampleDict(slot, cursor, buckets int) (next int) {
 }
 
 func (e *evictable) revisit(id evict.ID) (db *DB, k Key, found bool) {
-	if db, _ = e.ks.DB(int(id.DB)); e.ks.Evictor.Policy().Volatile {
+	db, _ = e.ks.DB(int(id.DB))
+	if e.ks.Evictor.Policy().Volatile {
 		k, found = db.volatile.revisit(id.Spot)
 	} else {
 		k.entry, found = db.keys.at(int(id.Slot)).Revisit(dict.Spot(id.Spot))
@@ -115,7 +117,8 @@ func (e *evictable) revisit(id evict.ID) (db *DB, k Key, found bool) {
 
 func (e *evictable) Find(id evict.ID) (evict.Key, bool) {
 	_, k, found := e.revisit(id)
-	if e.found = k; !found {
+	e.found = k
+	if !found {
 		return evict.Key{}, false
 	}
 	return describe(k, id), true

@@ -64,7 +64,8 @@ func (ks *Keyspace) FreeSome() bool {
 	} else if g.cursor = ks.freeSomeKeys(&g.keys.keys, g.cursor); g.cursor == 0 {
 		ks.freeContents(g.keys)
 	}
-	if ks.garbage[last] = g; g.cursor == 0 {
+	ks.garbage[last] = g
+	if g.cursor == 0 {
 		ks.garbage = slices.Delete(ks.garbage, last, last+1)
 	}
 	return true

@@ -226,7 +226,8 @@ func (ds *dicts) rehash(timeLeft func() bool) (d dict.Dict, left bool) {
 		for s := group * groupSize; resizing && s < min((group+1)*groupSize, len(ds.refs)); s++ {
 			d = ds.at(s)
 			for busy := d.Rehash(0); busy; busy = d.Rehashing() {
-				if d.Rehash(bucketsPerCheck); !timeLeft() {
+				d.Rehash(bucketsPerCheck)
+				if !timeLeft() {
 					return d, true
 				}
 			}

@@ -26,7 +26,8 @@ func (db *DB) Scan(cursor Cursor, count int, visit func(Key)) Cursor {
 func (db *DB) scan(cursor Cursor, count int, acrossSlots bool, visit func(Key)) Cursor {
 	var expired []Key
 	meet := func(e dict.Entry) {
-		if count--; db.Expired(Key{e}) {
+		count--
+		if db.Expired(Key{e}) {
 			expired = append(expired, Key{e})
 		} else {
 			visit(Key{e})

@@ -83,7 +83,8 @@ func (h Heap) Set(place int, deadline int64, owner uint32) {
 // Remove removes the item at a place. The last item fills the gap.
 func (h Heap) Remove(place int) {
 	last := h.Items()[h.len-1]
-	if h.resize(h.Len() - 1); place < h.Len() {
+	h.resize(h.Len() - 1)
+	if place < h.Len() {
 		h.settle(place, last)
 	}
 }
@@ -113,7 +114,8 @@ func soonestChild(items []Item, parent int) int {
 }
 
 func (h Heap) put(items []Item, place int, item Item) {
-	if items[place] = item; h.placed != nil {
+	items[place] = item
+	if h.placed != nil {
 		h.placed(item.Owner, place)
 	}
 }

@@ -100,7 +100,8 @@ func (p *Persister) startOrSchedule(c *command.Call, g goal, what string) error 
 		c.Reply.Status(what + " scheduled")
 		return nil
 	}
-	if p.startJob(g, inBackground); p.job == nil {
+	p.startJob(g, inBackground)
+	if p.job == nil {
 		return command.Errorf("%s failed: %s", what, cause(p.recordOf(g).err))
 	}
 	c.Reply.Status(what + " started")

@@ -112,7 +112,8 @@ func (p *Persister) restore(c *command.Call) error {
 		c.DB.Remove(old, c.Keyspace.Lazy.ServerDel)
 	}
 	if deadline != keyspace.NoDeadline && c.Keyspace.TooLate(deadline) {
-		if c.Values.Free(draft); found {
+		c.Values.Free(draft)
+		if found {
 			c.DB.Changed(name, "del")
 			c.Effect("DEL", name)
 		}

@@ -77,7 +77,8 @@ type badLibrary struct{ error }
 func (p *Persister) functionLoad(call *command.Call) error {
 	policy, last := script.Append, len(call.Args)-1
 	for _, option := range call.Args[2:last] {
-		if policy = script.Replace; !command.Is(option, "replace") {
+		policy = script.Replace
+		if !command.Is(option, "replace") {
 			return command.Errorf("Unknown option given: %s", command.Quote(option))
 		}
 	}

@@ -102,7 +102,8 @@ func (p *Persister) startSync() {
 	whole := log.Pending() == 0 // no failed write is waiting to be tried again
 	t = p.startTask(func() error {
 		if earlier != nil { // of two that overlap, only one is told of an error
-			if <-earlier.done; earlier.err != nil {
+			<-earlier.done
+			if earlier.err != nil {
 				return earlier.err
 			}
 		}

@@ -41,7 +41,8 @@ func (p *Persister) Move(cfg *config.Config) error {
 
 func (p *Persister) changeDir(cfg *config.Config) error {
 	p.interruptJob()
-	if p.syncLog(); p.config.AppendOnly && !cfg.AppendOnly {
+	p.syncLog()
+	if p.config.AppendOnly && !cfg.AppendOnly {
 		p.stopAppending()
 	}
 	old, wanted := *p, p.Keyspace.Effects.WantedBy(keyspace.ToAOF)
@@ -54,7 +55,8 @@ func (p *Persister) changeDir(cfg *config.Config) error {
 			}
 			p.Dir, p.config, p.claim, p.aofIsAnothers, p.unused = old.Dir, old.config, old.claim, old.aofIsAnothers, old.unused
 			p.Keyspace.Effects.Want(keyspace.ToAOF, wanted)
-			if p.rewrites = old.rewrites; old.log == nil {
+			p.rewrites = old.rewrites
+			if old.log == nil {
 				p.logErr = old.logErr
 			}
 			return err

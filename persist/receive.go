@@ -58,7 +58,8 @@ func (p *Persister) Receive(src io.Reader, size int64, v Visitor, replacing func
 	if mode := p.config.Replication.DisklessLoad; mode == "swapdb" || mode == "on-empty-db" && ks.Len() == 0 {
 		p.loadsBeside++
 		err = r.load(fresh, src, size)
-		if p.loadsBeside--; err == nil {
+		p.loadsBeside--
+		if err == nil {
 			err = replace(fresh)
 		}
 	} else {

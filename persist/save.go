@@ -49,7 +49,8 @@ func (p *Persister) finishSave(j *job) {
 	logSync := p.syncing
 	j.task = p.startTask(func() error {
 		if logSync != nil {
-			if <-logSync.done; logSync.err != nil {
+			<-logSync.done
+			if logSync.err != nil {
 				return logSync.err
 			}
 		}

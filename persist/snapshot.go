@@ -113,7 +113,8 @@ func (p *Persister) StartSnapshot(order SnapshotOrder) *Snapshot {
 
 func (p *Persister) prepareSync(j *job) (_ snapshotFunc, err error) {
 	s := p.ordered
-	if j.snapshot, s.job, p.ordered = s, j, nil; s.order.Piped {
+	j.snapshot, s.job, p.ordered = s, j, nil
+	if s.order.Piped {
 		if j.pipe, j.pipeIn, err = fork.Pipe(); err == nil {
 			s.close = func() { j.pipe.Close() }
 		}
@@ -121,7 +122,8 @@ func (p *Persister) prepareSync(j *job) (_ snapshotFunc, err error) {
 		j.draft, err = disk.NewDraft(p.Dir, p.config.DBFilename)
 	}
 	write := p.rdbSnapshot(p.positionFacts()...)
-	if p.writer.NoKeys, p.writer.ForValkey = s.order.Keys, s.order.ForValkey; s.order.Libraries {
+	p.writer.NoKeys, p.writer.ForValkey = s.order.Keys, s.order.ForValkey
+	if s.order.Libraries {
 		p.writer.Libraries = nil
 	}
 	return write, err
@@ -162,7 +164,8 @@ func (s *Snapshot) jobEnded(err error) {
 
 // WhenReadable calls then once the Snapshot can be read, or has failed. That may be at once.
 func (s *Snapshot) WhenReadable(then func(error)) {
-	if s.then = then; s.from != nil || s.err != nil {
+	s.then = then
+	if s.from != nil || s.err != nil {
 		s.then = nil
 		then(s.err)
 	}
@@ -172,7 +175,8 @@ func (s *Snapshot) WhenReadable(then func(error)) {
 func (s *Snapshot) Read(b []byte) (int, error) {
 	n, err := s.from.Read(b)
 	if errors.Is(err, io.EOF) && s.child != nil {
-		if <-s.child.done; s.child.err != nil {
+		<-s.child.done
+		if s.child.err != nil {
 			err = s.child.err
 		}
 	}
@@ -181,7 +185,8 @@ func (s *Snapshot) Read(b []byte) (int, error) {
 
 // Close gives the Snapshot up, and ends its child.
 func (s *Snapshot) Close() {
-	if s.then = nil; s.p.job == s.job && s.job.child != nil && !s.job.task.succeeded() {
+	s.then = nil
+	if s.p.job == s.job && s.job.child != nil && !s.job.task.succeeded() {
 		s.p.abandonJob()
 	}
 	s.close()

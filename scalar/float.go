@@ -138,7 +138,8 @@ func IsPlainFraction(b []byte) bool {
 func shortestDigits(room []byte, f float64) (digits []byte, exponent int) {
 	text := strconv.AppendFloat(room, f, 'e', -1, 64) // "1.25e+03" or "1e-07"
 	e := bytes.LastIndexByte(text, 'e')
-	if exponent = int(decimal(text[e+2:])); text[e+1] == '-' {
+	exponent = int(decimal(text[e+2:]))
+	if text[e+1] == '-' {
 		exponent = -exponent
 	}
 	if e == 1 {
@@ -160,7 +161,8 @@ func appendDigits(dst, digits []byte, exponent int) []byte {
 		if len(digits) > 1 {
 			dst = append(append(dst, '.'), digits[1:]...)
 		}
-		if dst = append(dst, 'e'); exponent > 0 {
+		dst = append(dst, 'e')
+		if exponent > 0 {
 			dst = append(dst, '+')
 		}
 		return strconv.AppendInt(dst, int64(exponent), 10)

@@ -84,7 +84,8 @@ func (d *dispatcher) unknown(c *client, args [][]byte) error {
 		return errUnanswered
 	}
 	refusal, named := d.server.commands.Refusal(args), d.server.commands.Resolve(args)
-	if c.lastCommand = named; named != nil {
+	c.lastCommand = named
+	if named != nil {
 		return c.refused(named, refusal)
 	}
 	return refusal

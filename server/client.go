@@ -150,7 +150,8 @@ func (c *client) Received(data []byte) {
 		if c.role == ourPrimary {
 			c.server.replication.Received(data)
 		}
-		if c.reader.Feed(data); c.overInputLimit() {
+		c.reader.Feed(data)
+		if c.overInputLimit() {
 			c.dropForInput()
 		}
 		c.readRequests()
@@ -170,7 +171,8 @@ func (c *client) readRequests() {
 			d.runBatch()
 		case err != nil:
 			c.server.Log.Debug("Closing a client", "id", c.id, "error", err)
-			if c.fail(command.Errorf("%v", err)); c.role == ourPrimary {
+			c.fail(command.Errorf("%v", err))
+			if c.role == ourPrimary {
 				c.server.replication.Failed(nil, err)
 			}
 		case !more:
@@ -189,7 +191,8 @@ func (c *client) fail(err error) {
 
 func (c *client) replyError(err error) {
 	c.server.observer.errorReplied(err.Error())
-	if c.reply.Error(err.Error()); c.role == ourPrimary && c.failure == nil {
+	c.reply.Error(err.Error())
+	if c.role == ourPrimary && c.failure == nil {
 		c.failure = err
 	}
 }
@@ -269,7 +272,8 @@ func (c *client) resumeSoon() {
 
 // Drained lets a backlogged client go on.
 func (c *client) Drained() {
-	if c.recount(); c.role == ourReplica {
+	c.recount()
+	if c.role == ourReplica {
 		c.server.replication.Drained(peer{c})
 	}
 	if c.state == backlogged {
@@ -282,7 +286,8 @@ func (c *client) Drained() {
 // or postponed it goes at once, or it might take an element that it will never read, or write long
 // after it has given up.
 func (c *client) InputEnded() {
-	if c.inputEnded = true; c.state == blocked {
+	c.inputEnded = true
+	if c.state == blocked {
 		c.server.blocking.forget(c)
 		c.state = closing
 	}

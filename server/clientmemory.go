@@ -78,7 +78,8 @@ func (m *clientMemory) checkSoon() {
 // recount returns the bytes of the clients that may be closed.
 func (m *clientMemory) recount() (counted int) {
 	for _, c := range m.server.clients {
-		if c.recount(); c.evictable() {
+		c.recount()
+		if c.evictable() {
 			counted += c.counted
 		}
 	}

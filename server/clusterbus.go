@@ -177,7 +177,8 @@ func (c *busConn) Send(p *bus.Packet) { c.conn.Send(p.Append(c.bus.shell.server.
 func (c *busConn) Unsent() int        { return c.conn.Unsent() }
 
 func (c *busConn) Close() {
-	if c.closed = true; c.conn != nil {
+	c.closed = true
+	if c.conn != nil {
 		c.conn.Close()
 	} else {
 		c.stopDialling()
@@ -212,7 +213,8 @@ func (c *busConn) readPackets() error {
 		if err != nil {
 			return err
 		}
-		switch c.input = c.input[length:]; {
+		c.input = c.input[length:]
+		switch {
 		case int(p.Type) == c.bus.ignored:
 		case p.Type == bus.ManualFailover && s.dispatcher.busy != nil: // writes cannot be held up in the middle of a script
 		default:

@@ -88,7 +88,8 @@ func (s *Server) reconfigure(cfg *config.Config, named []config.Pair) error {
 		}
 	}
 	if err != nil {
-		if s.clientTLS = oldClientTLS; oldTLS != nil {
+		s.clientTLS = oldClientTLS
+		if oldTLS != nil {
 			s.listening.tls.Store(oldTLS)
 		}
 		return err
@@ -118,7 +119,8 @@ func (s *Server) reloadTLS(cfg *config.Config, named []config.Pair) error {
 		s.Log.Warn("Cannot set up TLS as CONFIG SET asks", "error", err)
 		return setFailed(strings.ToLower(named[at].Name), "Unable to update TLS configuration. Check server logs.")
 	}
-	if s.clientTLS = asClient; asServer != nil {
+	s.clientTLS = asClient
+	if asServer != nil {
 		s.listening.tls.Store(asServer)
 	}
 	return nil

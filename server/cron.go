@@ -41,7 +41,8 @@ func (s *Server) after(d time.Duration, work func()) {
 		if !s.stopping {
 			s.readClock()
 			began, evicted := s.observer.watch.Read(), s.keyspace.Stats.Evicted
-			if work(); s.keyspace.Stats.Evicted > evicted {
+			work()
+			if s.keyspace.Stats.Evicted > evicted {
 				s.observer.latency.note(evictionEvent, s.observer.watch.Read()-began)
 			}
 		}

@@ -136,7 +136,8 @@ func debugProtocol(call *command.Call) error {
 		{"true", ":1\r\n", "#t\r\n"},
 		{"false", ":0\r\n", "#f\r\n"},
 	} {
-		switch names = append(names, sample.name); {
+		names = append(names, sample.name)
+		switch {
 		case !command.Is(call.Args[2], sample.name):
 			continue
 		case call.Reply.RESP3:
@@ -185,12 +186,14 @@ func (s *Server) populate(call *command.Call) error {
 		if _, found := call.DB.Find(name, keyspace.ToWrite); found {
 			continue
 		}
-		if text = strconv.AppendInt(append(text[:0], "value:"...), int64(i), 10); size > 0 {
+		text = strconv.AppendInt(append(text[:0], "value:"...), int64(i), 10)
+		if size > 0 {
 			text = text[:size] // cut short, or padded with zeros
 		}
 		call.DB.Set(name, call.Values.NewString(scalar.Text(text)), keyspace.NoDeadline)
 		call.DB.Changed(name, keyspace.Quietly)
-		if call.Effect("SET", name, scalar.Text(text)); i%keysPerCommit == 0 {
+		call.Effect("SET", name, scalar.Text(text))
+		if i%keysPerCommit == 0 {
 			_ = s.persister.Commit() // any error comes again at the end of the turn
 		}
 	}
@@ -233,7 +236,8 @@ func (s *Server) reloadAOF(call *command.Call) error {
 }
 
 func (s *Server) reloaded(call *command.Call, what string, err error) error {
-	if s.tracking.invalidateAll(); err != nil {
+	s.tracking.invalidateAll()
+	if err != nil {
 		return command.Errorf("Error trying to load the %s: %v", what, err)
 	}
 	call.Reply.OK()

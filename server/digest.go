@@ -110,7 +110,8 @@ func (d *digest) addFields(values *value.Store, hash value.Object) {
 	add := func(f value.Field) bool {
 		var pair digest
 		pair.mixValue(f.Name)
-		if pair.mixValue(f.Value); f.Deadline != value.NoDeadline {
+		pair.mixValue(f.Value)
+		if f.Deadline != value.NoDeadline {
 			pair.add([]byte("!!hexpire!!"))
 		}
 		d.add(pair[:])

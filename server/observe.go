@@ -91,7 +91,8 @@ func (o *observer) configure(cfg *config.Config) {
 }
 
 func (o *observer) setNotable() {
-	if o.notable = min(o.slowlog.threshold, o.latency.threshold); len(o.monitors.clients) > 0 {
+	o.notable = min(o.slowlog.threshold, o.latency.threshold)
+	if len(o.monitors.clients) > 0 {
 		o.notable = 0
 	}
 }
@@ -172,7 +173,8 @@ func (o *observer) end(c *client, call *command.Call, from origin, began time.Du
 		took = o.lap(began)
 	}
 	if err != nil || from == fromWait {
-		if took = o.settle(c, call, from, took, err); err == command.ErrWait { //nolint:errorlint // it is never wrapped
+		took = o.settle(c, call, from, took, err)
+		if err == command.ErrWait { //nolint:errorlint // it is never wrapped
 			return
 		}
 	}
@@ -226,7 +228,8 @@ func (o *observer) settle(c *client, call *command.Call, from origin, took time.
 func (o *observer) gaveUp(spec *command.Spec, err error) {
 	t := &o.tallies[spec.ID]
 	t.total -= t.latest
-	if o.count(spec, 1, t.latest); err != nil {
+	o.count(spec, 1, t.latest)
+	if err != nil {
 		t.failed++
 	}
 }

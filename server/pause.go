@@ -63,7 +63,8 @@ func (p *pause) stop(call *command.Call) error {
 
 // holdWrites is a pause that no client can end. The reason is one of the pause's fields.
 func (p *pause) holdWrites(reason *bool, on bool) {
-	if *reason, p.on = on, p.on || on; !on && p.until == 0 {
+	*reason, p.on = on, p.on || on
+	if !on && p.until == 0 {
 		p.end()
 	}
 	p.server.updateKeepExpired()

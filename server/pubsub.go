@@ -233,7 +233,8 @@ func (p *pubsub) deliver(clients []*client, kind string, parts ...[]byte) (recei
 	encoded := p.message.Bytes()
 	for _, c := range clients {
 		w := c.pushes()
-		if encoded[0] = '*'; w.RESP3 { // they differ in nothing else
+		encoded[0] = '*'
+		if w.RESP3 { // they differ in nothing else
 			encoded[0] = '>'
 		}
 		w.Raw(encoded)

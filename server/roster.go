@@ -22,7 +22,8 @@ func (s *shrinkingMap[K, V]) put(key K, value V) {
 
 func (s *shrinkingMap[K, V]) drop(key K) {
 	const minPeak, maxSparseness = 64, 8
-	if delete(s.m, key); s.peak > minPeak && len(s.m) < s.peak/maxSparseness {
+	delete(s.m, key)
+	if s.peak > minPeak && len(s.m) < s.peak/maxSparseness {
 		s.m, s.peak = maps.Collect(maps.All(s.m)), len(s.m) // maps.Clone would keep the room
 	}
 }

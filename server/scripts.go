@@ -212,7 +212,8 @@ func describeLibrary(call *command.Call, l *script.Library, withCode bool) {
 	w.Array(len(l.Functions))
 	for _, f := range l.Functions {
 		w.Map(3)
-		if bulkStrings(call, "name", f.Name, "description"); f.Description != nil {
+		bulkStrings(call, "name", f.Name, "description")
+		if f.Description != nil {
 			w.BulkString(*f.Description)
 		} else {
 			w.Null()
@@ -240,7 +241,8 @@ func (x *scripts) functionStats(call *command.Call) error {
 		return x.busyError()
 	}
 	w.Map(2)
-	if w.BulkString("running_script"); r.script == nil {
+	w.BulkString("running_script")
+	if r.script == nil {
 		w.Null()
 	} else {
 		w.Map(3)

@@ -91,7 +91,8 @@ func (s *Server) becomeSentinel() error {
 func (sh *sentinelShell) start() error {
 	s := sh.server
 	s.persister.SkipLoad()
-	if sh.logic.Port = s.listening.plain.number(); s.config.Replication.TLS {
+	sh.logic.Port = s.listening.plain.number()
+	if s.config.Replication.TLS {
 		sh.logic.Port = cmp.Or(s.listening.secure.number(), sh.logic.Port)
 	}
 	if err := sh.logic.Start(); err != nil {

@@ -134,7 +134,8 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 		cfg = new(*cfg)
 		cfg.Databases = 1
 	}
-	if s.keyspace = keyspace.New(s.values, cfg.Databases); cfg.Cluster.Enabled {
+	s.keyspace = keyspace.New(s.values, cfg.Databases)
+	if cfg.Cluster.Enabled {
 		s.keyspace.SplitBySlot()
 	}
 	s.startupMemory, s.maxDescriptors = s.mem.Used(), descriptorLimit()

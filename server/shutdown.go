@@ -52,7 +52,8 @@ func (s *Server) callOffStop() {
 func (s *Server) stopFor(c *client, flags config.ShutdownFlags) (err error) {
 	s.Log.Info("Stopping at a client's request", "id", c.id)
 	s.stopSoon(flags, func() {
-		if err = errStopFailed; c.state == postponed {
+		err = errStopFailed
+		if c.state == postponed {
 			c.joinTurn()
 			c.replyError(errStopFailed)
 			c.goOn(postponed)

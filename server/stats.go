@@ -43,7 +43,8 @@ func (t *turnWatch) begin(w *stopwatch.Stopwatch) {
 }
 
 func (t *turnWatch) end(w *stopwatch.Stopwatch) {
-	if t.count++; t.began != 0 {
+	t.count++
+	if t.began != 0 {
 		t.total, t.began = t.total+max(w.Read()-t.began, 0), 0
 	}
 }

@@ -41,7 +41,8 @@ func (o *observer) count(spec *command.Spec, calls int, took time.Duration) (las
 		if t.histogram == nil {
 			t.histogram = new(histogram)
 		}
-		if t.histogram.add(last, 1); calls > 1 {
+		t.histogram.add(last, 1)
+		if calls > 1 {
 			t.histogram.add(t.latest, calls-1)
 		}
 	}
@@ -108,7 +109,8 @@ type errorKinds struct {
 func (o *observer) errorReplied(text string) {
 	const maxKinds, maxKindLen = 128, 30
 	e := &o.errors
-	if o.server.stats.errorReplies++; e.stopped {
+	o.server.stats.errorReplies++
+	if e.stopped {
 		return
 	}
 	kind, _, found := strings.Cut(text, " ")
@@ -118,7 +120,8 @@ func (o *observer) errorReplied(text string) {
 	if e.counts == nil {
 		e.counts = map[string]int64{}
 	}
-	if e.counts[strings.Clone(kind)]++; len(e.counts) > maxKinds {
+	e.counts[strings.Clone(kind)]++
+	if len(e.counts) > maxKinds {
 		o.server.Log.Warn("Errorstats stopped adding new errors, as there are too many kinds; CONFIG RESETSTAT starts it again",
 			"kinds", slices.Sorted(maps.Keys(e.counts)))
 		*e = errorKinds{counts: map[string]int64{"ERRORSTATS_DISABLED": 1}, stopped: true}

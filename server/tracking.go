@@ -187,7 +187,8 @@ func (c *client) startInvalidation() (w *resp.Writer) {
 	}
 	switch {
 	case to == nil:
-		if c.caching.brokenRedirect = true; c.reply.RESP3 {
+		c.caching.brokenRedirect = true
+		if c.reply.RESP3 {
 			w := c.pushes()
 			w.Push(2)
 			w.BulkString("tracking-redir-broken")

@@ -86,7 +86,8 @@ func (b Block) advanceHead() {
 func (b Block) read(i int) (id ID, rest []byte) {
 	rest = b.bytes[b.offset(i):]
 	id.Ms, rest = readNumber(rest)
-	if id.Seq, rest = readNumber(rest); id.Ms == 0 {
+	id.Seq, rest = readNumber(rest)
+	if id.Ms == 0 {
 		id.Seq += b.base.Seq
 	}
 	id.Ms += b.base.Ms

@@ -13,7 +13,8 @@ func (s Stream) Check() error {
 		if err := b.check(last); err != nil {
 			return fmt.Errorf("the block at %v: %w", b.base, err)
 		}
-		if last, length = b.lastID(), length+int(b.live); b.ref == s.tail {
+		last, length = b.lastID(), length+int(b.live)
+		if b.ref == s.tail {
 			continue
 		}
 		if item, _ := s.findAnnex().index.Get(indexed{base: b.base}); item.ref != b.ref {
@@ -60,7 +61,8 @@ func (b Block) check(previous ID) error {
 		if !previous.Less(b.id(i)) {
 			return fmt.Errorf("%v follows %v", b.id(i), previous)
 		}
-		if previous, weight = b.id(i), weight+b.weighEntry(i); !b.isTombstone(i) {
+		previous, weight = b.id(i), weight+b.weighEntry(i)
+		if !b.isTombstone(i) {
 			live++
 		} else if live == 0 {
 			head++

@@ -117,7 +117,8 @@ func (s Stream) append(id ID, strings column, flags slot) {
 	if need := b.used() + b.entrySize(id, strings, flags); need > len(b.bytes) {
 		b = s.moveTail(need + b.used()/4)
 	}
-	if b.put(id, strings, flags); flags&tombstone == 0 {
+	b.put(id, strings, flags)
+	if flags&tombstone == 0 {
 		b.live++
 		s.length++
 	} else {

@@ -34,7 +34,8 @@ func (s Stream) deliver(g *Group, yield func(Entry) bool) {
 		} else {
 			g.Read = s.CountUpTo(e.ID, first)
 		}
-		if g.LastID = e.ID; !yield(e) {
+		g.LastID = e.ID
+		if !yield(e) {
 			return
 		}
 	}

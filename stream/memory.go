@@ -99,7 +99,8 @@ func (s Stream) Defrag(m *arena.Mover, restart bool) (more bool) {
 	})
 	for _, item := range items {
 		old := item.ref
-		if m.Move(&item.ref); item.ref != old {
+		m.Move(&item.ref)
+		if item.ref != old {
 			a.index.put(item)
 		}
 	}

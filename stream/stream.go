@@ -104,7 +104,8 @@ func (s Stream) Add(id ID, fields [][]byte, limits Limits) {
 	s.LastID, s.Added = id, Increment(s.Added)
 
 	const maxKept = 1024 // strings, whose room is reused by the next Add
-	if clear(strings); cap(strings) <= maxKept {
+	clear(strings)
+	if cap(strings) <= maxKept {
 		s.env.strings = strings[:0]
 	}
 }
@@ -185,7 +186,8 @@ func (s Stream) Delete(id ID) bool {
 	if !found {
 		return false
 	}
-	if s.bury(b, i); b.live == 0 {
+	s.bury(b, i)
+	if b.live == 0 {
 		s.removeBlock(b)
 	}
 	if s.MaxDeleted.Less(id) {

@@ -17,7 +17,8 @@ type account struct {
 }
 
 func (a *account) charge(bytes int) {
-	if a.bytes += bytes; a.whole != nil {
+	a.bytes += bytes
+	if a.whole != nil {
 		a.whole.charge(bytes)
 	} else {
 		a.mem.Charge(bytes)

@@ -41,7 +41,8 @@ func (s *Store) setField(d dict.Dict, field, text []byte, timed bool) (e dict.En
 		e = d.Resize(e, size)
 	}
 	v := e.Value()
-	if v[0] = flags; flags&inBlob == 0 {
+	v[0] = flags
+	if flags&inBlob == 0 {
 		copy(v[head:], text)
 	} else {
 		*arena.View[arena.Ref](v[head:]) = s.newBlob(text)

@@ -29,7 +29,8 @@ func (s *Store) Size(o Object, samples int) int {
 	}
 	d, measured, bytes := s.Collection(o).dict(), 0, 0
 	for e := range d.All() {
-		if bytes += e.Size(); o.Type() == TypeHash && fieldBlob(e) != nil {
+		bytes += e.Size()
+		if o.Type() == TypeHash && fieldBlob(e) != nil {
 			bytes += len(s.Mem.Bytes(*fieldBlob(e)))
 		}
 		if measured++; measured == samples {

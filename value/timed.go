@@ -294,7 +294,8 @@ func (h Hash) Fields(yield func(Field) bool) {
 	}
 	for z, p := h.plain().ziplist().View(), ziplist.First; p != z.End(); pair++ {
 		f := Field{Deadline: deadlineAt(items, placeOfPair(items, pair))}
-		if f.Name, f.Value, p = readPair(z, p); !yield(f) {
+		f.Name, f.Value, p = readPair(z, p)
+		if !yield(f) {
 			return
 		}
 	}
@@ -331,7 +332,8 @@ func (h Hash) defragTimed(m *arena.Mover, cursor int) (next int) {
 		return h.store.Defrag(h.plainObject(), m, cursor)
 	}
 	return h.store.Dicts.Defrag(&h.plain().ref, m, cursor, func(e dict.Entry, moved bool) {
-		if defragField(e, m); moved && fieldPlace(e) != minheap.NoPlace {
+		defragField(e, m)
+		if moved && fieldPlace(e) != minheap.NoPlace {
 			h.deadlines().Items()[fieldPlace(e)].Owner = uint32(e.Ref())
 		}
 	})

@@ -55,7 +55,8 @@ func Decode(b []byte) (*Packet, error) {
 	r.take(unusedLen)
 	p.Address.OtherPort, p.Address.BusPort, p.Flags = r.uint16(), r.uint16(), Flags(r.uint16())
 	last := r.take(4)
-	if p.Down, p.Marks = last[0] != 0, Marks(last[1])&(Paused|Forced); Marks(last[1])&extended == 0 {
+	p.Down, p.Marks = last[0] != 0, Marks(last[1])&(Paused|Forced)
+	if Marks(last[1])&extended == 0 {
 		extensions = 0
 	}
 
@@ -100,7 +101,8 @@ type reader struct {
 }
 
 func (r *reader) fail(err error) {
-	if r.rest = nil; r.err == nil {
+	r.rest = nil
+	if r.err == nil {
 		r.err = err
 	}
 }

@@ -212,7 +212,8 @@ func (a *attempt) fullSync(id, offsetText string) error {
 			n.Forget()
 			n.Host.DataReplaced()
 		})
-		if n.Stats.InputBytes += a.received.Load(); err == nil {
+		n.Stats.InputBytes += a.received.Load()
+		if err == nil {
 			n.startAt(persist.Position{ID: id, Offset: int64(offset), DB: db})
 		}
 	}

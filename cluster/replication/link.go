@@ -137,7 +137,8 @@ func (l *link) lost() {
 
 // failed is for an attempt that has come to nothing. One that fails as the last did is not logged.
 func (l *link) failed(err error) {
-	if l.cut(); err.Error() != l.problem {
+	l.cut()
+	if err.Error() != l.problem {
 		l.node.Log.Warn("Cannot sync with the primary, and will keep trying", "primary", l.primary.String(), "error", err)
 	}
 	l.problem, l.triedAt = err.Error(), l.node.now()
@@ -196,7 +197,8 @@ func (n *Node) Failed(name []byte, err error) {
 
 func (l *link) takeApplied() (stream []byte) {
 	const maxKept = 4 << 20 // bytes
-	if stream, l.applied = l.input.Next(l.applied), 0; l.input.Len() == 0 && l.input.Cap() > maxKept {
+	stream, l.applied = l.input.Next(l.applied), 0
+	if l.input.Len() == 0 && l.input.Cap() > maxKept {
 		l.input = bytes.Buffer{}
 	}
 	return stream

@@ -262,7 +262,8 @@ func (n *Node) dropReplicas(why string) { n.dropIf(why, func(*replica) bool { re
 func (n *Node) replicaLeft(r *replica) {
 	n.Log.Info("A replica has gone", "replica", r.address())
 	n.replicas = slices.DeleteFunc(n.replicas, func(other *replica) bool { return other == r })
-	if n.aloneAt = n.now(); r.transfer != nil {
+	n.aloneAt = n.now()
+	if r.transfer != nil {
 		r.transfer.leave(r)
 	}
 }

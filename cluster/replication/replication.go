@@ -222,7 +222,8 @@ func (n *Node) Committed(effects []byte) {
 }
 
 func (n *Node) extend(stream []byte) {
-	if n.offset += int64(len(stream)); n.backlog != nil {
+	n.offset += int64(len(stream))
+	if n.backlog != nil {
 		n.backlog.add(stream)
 	}
 }

@@ -65,7 +65,8 @@ func (n *Node) startTransfer() {
 		n.lastServed, n.lastServedAt = r.address(), n.now()
 	}
 	for _, r := range t.replicas {
-		if r.state, r.sent, r.transfer = forked, n.offset, t; !r.saidSYNC {
+		r.state, r.sent, r.transfer = forked, n.offset, t
+		if !r.saidSYNC {
 			n.sendText(r.client, fmt.Sprintf("+FULLRESYNC %s %d\r\n", n.id, n.offset))
 		}
 	}
@@ -125,7 +126,8 @@ func (t *transfer) finish() {
 		n.Log.Info("A replica has been sent the snapshot", "replica", r.address())
 		n.sendText(r.client, t.mark)
 		t.leave(r)
-		switch r.ackedAt = n.now(); {
+		r.ackedAt = n.now()
+		switch {
 		case r.onlySnapshot:
 			r.state = loading
 			r.client.Close(true)

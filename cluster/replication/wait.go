@@ -138,7 +138,8 @@ func (n *Node) waitAOF(call *command.Call) error {
 func (n *Node) CatchUp(done func()) (waits bool) {
 	_ = n.Persister.Commit()
 	w := &n.waiting
-	if w.catchUpTo = n.offset; n.config.ShutdownTimeout == 0 || len(n.lagging()) == 0 {
+	w.catchUpTo = n.offset
+	if n.config.ShutdownTimeout == 0 || len(n.lagging()) == 0 {
 		return false
 	}
 	n.Log.Info("Waiting for the replicas before the stop")
@@ -175,7 +176,8 @@ func (n *Node) checkCatchUp() {
 		return
 	}
 	if lagging := n.lagging(); len(lagging) == 0 || n.now() >= w.giveUpAt {
-		if w.giveUpAt = 0; len(lagging) > 0 {
+		w.giveUpAt = 0
+		if len(lagging) > 0 {
 			n.Log.Warn("Stopping although some replicas lack the last writes", "replicas", lagging)
 		}
 		n.Host.Post(w.caughtUp)

@@ -223,7 +223,8 @@ func (g *group) switchTo(addr Address) {
 	g.primary.follows, g.primary.linkUp, g.primary.offset = Address{}, false, 0 // or they would outlast its time as primary
 	g.failover, g.odownSince, g.quietUntil = nil, 0, 0
 	for in := range g.instances() {
-		if in.saysDown = false; in.role == peer {
+		in.saysDown = false
+		if in.role == peer {
 			continue
 		}
 		in.down, in.rebootedAt, in.infoAskedAt = false, 0, 0

@@ -138,7 +138,8 @@ func (l *Link) Received(r Reply) {
 		l.close() // no later reply could be matched to its request
 	default:
 		then := l.pending[0]
-		if l.pending = l.pending[1:]; then != nil {
+		l.pending = l.pending[1:]
+		if then != nil {
 			then(r)
 		}
 	}

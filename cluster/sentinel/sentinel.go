@@ -180,7 +180,8 @@ func (s *Sentinel) jitter(below Millis) Millis { return Millis(s.random.Int64N(i
 
 func (s *Sentinel) store() error {
 	err := s.world.Store(s.state())
-	if s.unstoredAt = 0; err != nil {
+	s.unstoredAt = 0
+	if err != nil {
 		s.unstoredAt = s.now
 	}
 	return err

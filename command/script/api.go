@@ -29,7 +29,8 @@ func (e *Engine) api(version string) (anytime, running, evalOnly sandbox.Library
 	m.Shortcut(call, sandbox.Ignored, func(c sandbox.Call) int { e.mustCall(c); return 0 })
 	ok := tagged("ok", lua.LString("OK")) // making a table costs more than most commands do
 	m.Shortcut(call, sandbox.Returned, func(c sandbox.Call) int {
-		if e.mustCall(c); string(e.replies.Bytes()) == "+OK"+lineEnd {
+		e.mustCall(c)
+		if string(e.replies.Bytes()) == "+OK"+lineEnd {
 			return c.Return(ok)
 		}
 		return c.Return(e.lastReply())
@@ -106,7 +107,8 @@ func (e *Engine) readRequest(c sandbox.Call) (problem string) {
 		start := len(r.text)
 		switch v := c.Get(i).(type) {
 		case lua.LString:
-			if c.M.Scan(len(v)); start+len(v) > c.M.MaxMemory {
+			c.M.Scan(len(v))
+			if start+len(v) > c.M.MaxMemory {
 				return "not enough memory for the arguments of this command"
 			}
 			r.text = append(r.text, v...)

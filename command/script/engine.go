@@ -126,7 +126,8 @@ func (e *Engine) Run(s *Script, keys, args [][]byte, host Host, reply *resp.Writ
 	e.host = nil
 	e.keys.clear()
 	e.args.clear()
-	if e.dropBuffers(); size > maxKept {
+	e.dropBuffers()
+	if size > maxKept {
 		e.keys, e.args = newList(), newList()
 		e.machine.DropThreads()
 	}

@@ -93,7 +93,8 @@ func Declared(text []byte) (flags Flags, code []byte, err error) {
 			return Undeclared, nil, command.Errorf("Unknown lua shebang option: %s", word)
 		}
 		for name := range strings.SplitSeq(names, ",") {
-			if flags |= flagNamed(name); flagNamed(name) == 0 && names != "" {
+			flags |= flagNamed(name)
+			if flagNamed(name) == 0 && names != "" {
 				return Undeclared, nil, command.Errorf("Unexpected flag in script shebang: %s", name)
 			}
 		}

@@ -136,7 +136,8 @@ func (w *resultWriter) keys(table *lua.LTable, announce func(*resp.Writer, int),
 	}
 	announce(w.Writer, count)
 	for key, value := range w.m.Pairs(table) {
-		if w.value(key, depth); withValues {
+		w.value(key, depth)
+		if withValues {
 			w.value(value, depth)
 		}
 	}

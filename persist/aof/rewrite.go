@@ -183,7 +183,8 @@ func (w *Rewriter) item(of *items, first, second scalar.Value) {
 		w.command(of.command, of.key, of.width*min(of.count-of.written, itemsPerCommand))
 	}
 	of.written++
-	if w.bulk(first); of.width == 2 {
+	w.bulk(first)
+	if of.width == 2 {
 		w.bulk(second)
 	}
 }

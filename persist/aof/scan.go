@@ -43,7 +43,8 @@ func NewScanner(src io.ReaderAt, offset, size int64) (*Scanner, error) {
 			return nil, err
 		}
 		kept := len(bytes.TrimRight(tail, "\x00"))
-		if end -= int64(len(tail) - kept); kept > 0 {
+		end -= int64(len(tail) - kept)
+		if kept > 0 {
 			break
 		}
 	}

@@ -74,12 +74,14 @@ func (r *Reader) Fill(n int) error {
 // fillFromStream waits for no more than it must, and always offers the stream ample room.
 func (r *Reader) fillFromStream(n int) error {
 	kept := r.Buffered()
-	if r.base, r.pos = r.Offset(), 0; n+readSize/2 > cap(r.buf) {
+	r.base, r.pos = r.Offset(), 0
+	if n+readSize/2 > cap(r.buf) {
 		r.buf = make([]byte, n+readSize)
 	}
 	room := r.buf[copy(r.buf[:cap(r.buf)], kept):min(cap(r.buf), n+readSize)]
 	got, err := io.ReadAtLeast(r.stream, room, n-len(kept))
-	if r.buf = r.buf[:len(kept)+got]; errors.Is(err, io.EOF) {
+	r.buf = r.buf[:len(kept)+got]
+	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
 	return err

@@ -53,7 +53,8 @@ func ReadLibraries(payload []byte) (codes []string, _ error) {
 		if d.byte() != opFunction {
 			return nil, errors.New("given type is not a function")
 		}
-		if codes = append(codes, string(d.string())); d.err != nil {
+		codes = append(codes, string(d.string()))
+		if d.err != nil {
 			return nil, errors.New("failed loading the given functions payload")
 		}
 	}

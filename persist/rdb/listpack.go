@@ -51,7 +51,8 @@ func (l *listpackWriter) flush() {
 }
 
 func (l *listpackWriter) spill(b []byte) {
-	if l.spilled += len(b); l.to != nil {
+	l.spilled += len(b)
+	if l.to != nil {
 		l.to.bytes(b)
 	}
 }
@@ -151,7 +152,8 @@ func (l *listpackReader) int() int64 {
 // length reads the number of some entries that follow.
 func (l *listpackReader) length() int {
 	n := l.int()
-	if l.expect(0 <= n && n <= int64(len(l.rest))); !l.ok {
+	l.expect(0 <= n && n <= int64(len(l.rest)))
+	if !l.ok {
 		return 0
 	}
 	return int(n)
@@ -167,7 +169,8 @@ func (l *listpackReader) values(all []scalar.Value, count int) []scalar.Value {
 
 // finish expects the end of the listpack that it was made for.
 func (l *listpackReader) finish(packed []byte) {
-	if l.expect(len(l.rest) == 0); l.ok {
+	l.expect(len(l.rest) == 0)
+	if l.ok {
 		stated := int(binary.LittleEndian.Uint16(packed[4:]))
 		l.expect(stated == l.count || stated == math.MaxUint16)
 	}

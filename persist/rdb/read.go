@@ -69,7 +69,8 @@ func (r *Reader) header() {
 	header := string(r.bytes(headerSize))
 	digits, isRedis := strings.CutPrefix(header, redisMagic)
 	version, err := strconv.ParseUint(strings.TrimPrefix(digits, valkeyMagic), 10, 16)
-	switch r.Version, r.valkey = int(version), !isRedis; {
+	r.Version, r.valkey = int(version), !isRedis
+	switch {
 	case err != nil || version == 0 || !IsSnapshot([]byte(header)):
 		r.damaged("this is not the start of an RDB file")
 	case isRedis && version > newestVersion || !isRedis && version != valkeyVersion:
@@ -122,7 +123,8 @@ func (r *Reader) opcode() {
 		r.settle()
 		id := r.number()
 		db, found := r.ks.DB(int(min(id, math.MaxInt32)))
-		if r.db = db; !found {
+		r.db = db
+		if !found {
 			r.fault(disk.NoSuchDB, fmt.Sprintf("database %d", id))
 		}
 	case opResizeDB:

@@ -112,7 +112,8 @@ func (r *streamReader) group() {
 		return
 	}
 	g := r.s.AddGroup(name, stream.ID{}, stream.Unknown)
-	if g.LastID = r.id(); r.t >= typeStream2 {
+	g.LastID = r.id()
+	if r.t >= typeStream2 {
 		g.Read = max(int64(r.number()), stream.Unknown)
 	} else {
 		g.Read = r.s.CountUpTo(g.LastID, r.s.First().ID)
@@ -145,7 +146,8 @@ func (r *streamReader) consumer(g *stream.Group) (owned int) {
 	}
 	c := g.AddConsumer(name, 0)
 	c.Seen = int64(r.uint64())
-	if c.Active = c.Seen; r.t >= typeStream3 {
+	c.Active = c.Seen
+	if r.t >= typeStream3 {
 		c.Active = int64(r.uint64())
 	}
 	for count := r.length(); count > 0 && r.err == nil; count-- {

@@ -157,7 +157,8 @@ func (w *Writer) object(o value.Object) {
 	case value.Hashtable:
 		w.length(values.Collection(o).Len())
 		for member, v := range values.Collection(o).All() {
-			if w.value(member); o.Type() == value.TypeHash {
+			w.value(member)
+			if o.Type() == value.TypeHash {
 				w.value(v)
 			}
 		}

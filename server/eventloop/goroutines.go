@@ -70,7 +70,8 @@ func (g *goroutines) poll(timeout time.Duration) error {
 // pollWithHost is poll for both transports.
 func (g *goroutines) pollWithHost(timeout time.Duration) error {
 	g.returnBuffers()
-	if g.hostWoken.Store(false); len(g.events) > 0 {
+	g.hostWoken.Store(false)
+	if len(g.events) > 0 {
 		timeout = 0
 	}
 	err := g.host.poll(timeout)

@@ -35,7 +35,8 @@ func (s *secureSocket) shakeHands() bool {
 	ctx, cancel := context.WithTimeout(context.Background(), handshakePatience)
 	defer cancel()
 	err := s.conn.HandshakeContext(ctx)
-	if s.shaken.Store(err == nil); err != nil {
+	s.shaken.Store(err == nil)
+	if err != nil {
 		level := slog.LevelInfo
 		if errors.Is(err, io.EOF) || errors.Is(err, net.ErrClosed) { // as with a probe of the port
 			level = slog.LevelDebug

@@ -55,7 +55,8 @@ func parseCiphers(list string) ([]uint16, error) {
 		}
 		for _, id := range ids {
 			banned[id] = banned[id] || term[0] == '!'
-			if chosen[id] = true; banned[id] || term[0] == '-' {
+			chosen[id] = true
+			if banned[id] || term[0] == '-' {
 				delete(chosen, id)
 			}
 		}

@@ -82,14 +82,16 @@ func (d *jsonDecoder) value(depth int) lua.LValue {
 
 func (d *jsonDecoder) object(depth int) lua.LValue {
 	table := sandbox.NewTable(0, 1)
-	if d.advance(); d.kind == objectEnd {
+	d.advance()
+	if d.kind == objectEnd {
 		return table
 	}
 	for {
 		key := d.scalar
 		d.expect(stringToken, "object key string")
 		d.expect(colon, "colon")
-		if table.RawSet(key, d.value(depth)); d.kind == objectEnd {
+		table.RawSet(key, d.value(depth))
+		if d.kind == objectEnd {
 			return table
 		}
 		d.expect(comma, "comma or object end")
@@ -98,11 +100,13 @@ func (d *jsonDecoder) object(depth int) lua.LValue {
 
 func (d *jsonDecoder) array(depth int) lua.LValue {
 	table := sandbox.NewTable(4, 0)
-	if d.advance(); d.kind == arrayEnd {
+	d.advance()
+	if d.kind == arrayEnd {
 		return table
 	}
 	for i := 1; ; i++ {
-		if table.RawSetInt(i, d.value(depth)); d.kind == arrayEnd {
+		table.RawSetInt(i, d.value(depth))
+		if d.kind == arrayEnd {
 			return table
 		}
 		d.expect(comma, "comma or array end")

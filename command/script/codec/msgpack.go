@@ -188,7 +188,8 @@ func (u *unpacker) take(n uint64) string {
 func (u *unpacker) integer(width int) uint64 { return integerOf(u.take(uint64(width)), bigEndian) }
 
 func (u *unpacker) value(depth int) lua.LValue {
-	if u.c.M.Spend(2); depth > maxDepth {
+	u.c.M.Spend(2)
+	if depth > maxDepth {
 		panic(u.overflow())
 	}
 	tag := u.take(1)[0]

@@ -134,7 +134,8 @@ func packStruct(c sandbox.Call) int {
 			out.AddBytes(0)
 			continue
 		}
-		switch arg++; f.letter {
+		arg++
+		switch f.letter {
 		case 'f':
 			addInteger(&out, uint64(math.Float32bits(float32(c.Number(arg)))), f.size, f.order)
 		case 'd':
@@ -144,7 +145,8 @@ func packStruct(c sandbox.Call) int {
 			out.AddBytes(0)
 		case 'c':
 			s := c.Text(arg)
-			if c.Require(len(s) >= f.size, arg+1, "string too short"); f.size > 0 {
+			c.Require(len(s) >= f.size, arg+1, "string too short")
+			if f.size > 0 {
 				s = s[:f.size]
 			}
 			out.Add(s)
@@ -174,7 +176,8 @@ func unpackStruct(c sandbox.Call) int {
 		case f.letter == 'x':
 		case f.letter == 's':
 			text := sandbox.CString(data[at:])
-			if c.M.Scan(len(text)); at+len(text) == len(data) {
+			c.M.Scan(len(text))
+			if at+len(text) == len(data) {
 				panic(c.Failure("unfinished string in data"))
 			}
 			c.ReturnText(text)

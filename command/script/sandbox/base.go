@@ -55,7 +55,8 @@ func raise(c Call) int {
 	if message, isText := ToString(value); isText && level > 0 {
 		p := c.caller()
 		for i := 2; i <= level && p.chunk != nil; i++ {
-			if c.M.Spend(i); p.tailCalled {
+			c.M.Spend(i)
+			if p.tailCalled {
 				p = place{}
 			} else {
 				p = placeOf(c.LState, i)

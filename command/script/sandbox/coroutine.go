@@ -110,7 +110,8 @@ func (c Call) resume(co *coroutine, first int) ([]lua.LValue, *Error) {
 	} else {
 		co.status = dead
 	}
-	if m.running, m.nesting = resumer, nesting; resumer != nil {
+	m.running, m.nesting = resumer, nesting
+	if resumer != nil {
 		resumer.status = "running"
 	}
 	if co.failure != nil {
@@ -131,7 +132,8 @@ func yield(c Call) int {
 	if co == nil {
 		panic(&Error{Value: lua.LString("attempt to yield across metamethod/C-call boundary")})
 	}
-	if co.passed = valuesFrom(c.LState, 1); !co.yield(struct{}{}) {
+	co.passed = valuesFrom(c.LState, 1)
+	if !co.yield(struct{}{}) {
 		panic(&Error{Value: lua.LNil, final: true})
 	}
 	c.M.nesting = max(nesting, c.M.nesting)

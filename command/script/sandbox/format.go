@@ -56,7 +56,8 @@ func (c Call) cutDirective(s string) (d directive, rest string) {
 		}
 		return n
 	}
-	if d.width, d.precision = number(), -1; strings.HasPrefix(rest, ".") {
+	d.width, d.precision = number(), -1
+	if strings.HasPrefix(rest, ".") {
 		rest = rest[1:]
 		d.precision = number()
 	}

@@ -188,7 +188,8 @@ func (l *lowering) loop(at ast.Stmt, body func() []ast.Stmt) []ast.Stmt {
 	outer, this := l.scope.loop, new(loop)
 	l.scope.loop = this
 	list := body()
-	if l.scope.loop = outer; !this.hasBreak || !this.hasClosure {
+	l.scope.loop = outer
+	if !this.hasBreak || !this.hasClosure {
 		return list
 	}
 	const name = "(captured)"

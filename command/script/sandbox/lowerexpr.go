@@ -195,7 +195,8 @@ func (l *lowering) table(e *ast.TableExpr) ast.Expr {
 		} else {
 			items = append(items, f)
 		}
-		if f.Value = l.expression(f.Value); f.Key != nil || i < len(e.Fields)-1 {
+		f.Value = l.expression(f.Value)
+		if f.Key != nil || i < len(e.Fields)-1 {
 			truncate(f.Value, true)
 		}
 	}

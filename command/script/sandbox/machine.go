@@ -127,7 +127,8 @@ func (m *Machine) protect(work func(*lua.LState)) (failure *Error) {
 	}()
 	work(t)
 	finished = true
-	if t.SetTop(0); len(m.idle) < maxIdle {
+	t.SetTop(0)
+	if len(m.idle) < maxIdle {
 		m.idle = append(m.idle, t)
 	}
 	return nil

@@ -108,7 +108,8 @@ func ScanNumber(s string) (n float64, length int) {
 	start := skipSign(s, 0)
 	for _, name := range [...]string{"infinity", "inf", "nan"} {
 		if end := start + len(name); end <= len(s) && s[start]|' ' == name[0] && strings.EqualFold(s[start:end], name) {
-			if n, _ = strconv.ParseFloat(name, 64); s[0] == '-' {
+			n, _ = strconv.ParseFloat(name, 64)
+			if s[0] == '-' {
 				n = -n
 			}
 			return n, end

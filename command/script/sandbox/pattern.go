@@ -153,7 +153,8 @@ func (m *matcher) again(at, i int) int {
 		panic(m.c.Failure("invalid capture index"))
 	}
 	c := m.captures[i]
-	if m.c.M.Scan(max(int(c.end-c.start), 0)); c.end == position || !strings.HasPrefix(m.text[at:], m.text[c.start:c.end]) {
+	m.c.M.Scan(max(int(c.end-c.start), 0))
+	if c.end == position || !strings.HasPrefix(m.text[at:], m.text[c.start:c.end]) {
 		return noMatch
 	}
 	return at + int(c.end-c.start)

@@ -48,7 +48,8 @@ func (s *sorter) swap(i, j int) { s.items[i], s.items[j] = s.items[j], s.items[i
 
 func (s *sorter) sort(low, high int) {
 	for low < high {
-		if s.putInOrder(low, high); high-low == 1 {
+		s.putInOrder(low, high)
+		if high-low == 1 {
 			return
 		}
 		middle := (low + high) / 2

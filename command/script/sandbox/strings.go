@@ -96,7 +96,8 @@ func (c Call) startOf(s string) int { return min(max(absolute(c.IntOr(3, 1), s)-
 func find(c Call) int {
 	s, pattern := c.Text(1), c.Text(2)
 	start := c.startOf(s)
-	if c.M.Scan(len(pattern)); c.ToBool(4) || !strings.ContainsAny(CString(pattern), "^$*+?.([%-") {
+	c.M.Scan(len(pattern))
+	if c.ToBool(4) || !strings.ContainsAny(CString(pattern), "^$*+?.([%-") {
 		at := strings.Index(s[start:], pattern)
 		if at < 0 {
 			c.M.Scan(len(s) - start)

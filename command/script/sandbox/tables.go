@@ -115,7 +115,8 @@ func concatItems(c Call) int {
 		if !ok {
 			panic(c.Failure("invalid value (%s) at index %d in table for 'concat'", item.Type(), i))
 		}
-		if joined.Add(text); i < last {
+		joined.Add(text)
+		if i < last {
 			joined.Add(separator)
 		}
 	}
