@@ -49,7 +49,8 @@ func (b Bitmap) Count(start, end int) int {
 	}
 	// Count whole bytes, and take off what sticks out of the range at each end.
 	b = b[start>>3 : (end+7)>>3]
-	before, after := b[0]&^(0xff>>(start&7)), b[len(b)-1]&^(0xff<<(-end&7))
+	before := b[0] &^ (0xff >> (start & 7))
+	after := b[len(b)-1] &^ (0xff << (-end & 7)) // -end&7 is the bits from end up to the next whole byte
 	return b.ones() - bits.OnesCount8(before) - bits.OnesCount8(after)
 }
 
@@ -75,7 +76,7 @@ func (b Bitmap) ones() (n int) {
 // Find returns the offset of the first such bit from start up to but not including end. If there is
 // none, it returns end.
 func (b Bitmap) Find(bit bool, start, end int) int {
-	dull := uint64(0) // a word that has no such bit
+	dull := uint64(0) // a word that has no such bit; XOR with it turns the bits that are sought into ones
 	if !bit {
 		dull = ^dull
 	}
@@ -84,7 +85,7 @@ func (b Bitmap) Find(bit bool, start, end int) int {
 		if w := b.word(at) ^ dull; w != 0 {
 			return min(at+bits.LeadingZeros64(w), end)
 		}
-		i := at>>3 + 8
+		i := at>>3 + 8 // the byte after that word. From there, skip whole blocks that are dull
 		for ; i+blockLen <= len(b); i += blockLen {
 			x := (*block)(b[i : i+blockLen])
 			if (x.word(0)^dull)|(x.word(1)^dull)|(x.word(2)^dull)|(x.word(3)^dull) != 0 {

@@ -42,7 +42,7 @@
 // # Where we depart from Redis
 //
 //   - An entry is one allocation, with its key and value inside (entry.go).
-//   - Links are 4-byte references into an arena, not 8-byte pointers.
+//   - A Ref takes 4 bytes, where a pointer takes 8.
 //   - The hash function is Go's hash/maphash, not SipHash. Both take a random
 //     seed, so that nobody can prepare keys that collide.
 //   - A table shrinks by a factor of eight at a time (rehash.go).

@@ -37,6 +37,7 @@ func (d *dense) group(i int) group {
 	return group(binary.LittleEndian.Uint64(d[at:at+8:at+8]) >> 16)
 }
 
+// fourGroups is group four times over, with one check of the bounds.
 func (d *dense) fourGroups(i int) (first, second, third, fourth group) {
 	b, le := (*[2 + 4*groupBytes]byte)(d[headerLen-2+i*groupBytes:]), binary.LittleEndian
 	return group(le.Uint64(b[:]) >> 16), group(le.Uint64(b[6:]) >> 16), group(le.Uint64(b[12:]) >> 16), group(le.Uint64(b[18:]) >> 16)
@@ -64,8 +65,9 @@ func shiftOf(index int) uint { return uint(index) % groupSize * registerBits }
 // That decides, unless the top bits themselves differed.
 func (g group) highest(other group) group {
 	differ, lowWins := g^other, (g|topBits)-(other&^topBits)
-	wins := (lowWins ^ (lowWins^g)&differ) & topBits
-	return other ^ differ&(wins<<1-wins>>(registerBits-1)) // each top bit is spread over its register
+	wins := (lowWins ^ ((lowWins ^ g) & differ)) & topBits // g's bit where the two differ, and elsewhere lowWins's
+	takeG := (wins << 1) - (wins >> (registerBits - 1))    // 100000 becomes 111111
+	return other ^ (differ & takeG)
 }
 
 // Rank returns a register of a dense Sketch.

@@ -10,6 +10,17 @@ type census struct {
 	rarest int     // registers at maxRank
 }
 
+// census goes through the registers, and reports whether the Sketch is sound.
+func (s Sketch) census() (c census, sound bool) {
+	if s.Sparse() {
+		sound = s.eachSet(func(_ int, r run) { c.usual += weigh(r.rank) * weight(r.length) })
+		return c, sound
+	}
+	var u Union
+	u.addDense((*dense)(s))
+	return takeCensus(&u.groups), true
+}
+
 // A weight is a count and a sum in one word, so that one addition serves both.
 //
 //	+----------------+----------------------------------+
@@ -22,11 +33,12 @@ const (
 	maxUsualRank = 32
 )
 
+// weigh is the weight of one register: a count of 1, and 2^-rank.
 func weigh(rank uint8) weight {
 	if rank == 0 {
 		return 0
 	}
-	return 1<<sumBits + 1<<maxUsualRank>>(rank&registerMask)
+	return 1<<sumBits + (1<<maxUsualRank)>>(rank&registerMask)
 }
 
 // pairWeights gives the weight of two registers that lie side by side. It never changes.
@@ -74,7 +86,8 @@ func takeCensus(all *[groups]group) (c census) {
 func (c census) estimate() uint64 {
 	const m, alpha = float64(Registers), 1 / (2 * math.Ln2)
 	empty := m - float64(c.usual>>sumBits)
-	sum := m*tau(1-float64(c.rarest)/m)/(1<<(maxRank-1)) + c.rare + float64(c.usual%(1<<sumBits))/(1<<maxUsualRank) + m*sigma(empty/m)
+	usual := float64(c.usual%(1<<sumBits)) / (1 << maxUsualRank)
+	sum := m*tau(1-float64(c.rarest)/m)/(1<<(maxRank-1)) + c.rare + usual + m*sigma(empty/m)
 	return uint64(min(math.Round(alpha*m*m/sum), 1<<63)) // only made-up registers come near that
 }
 

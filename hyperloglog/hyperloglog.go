@@ -87,7 +87,8 @@ func (s Sketch) MarkStale() { s[headerLen-1] |= staleBit }
 func (s Sketch) Add(element []byte, maxSparse int) (_ Sketch, changed bool, err error) {
 	hash := murmur(element)
 	index := int(hash % Registers)
-	rank := uint8(bits.TrailingZeros64(hash>>indexBits|1<<(maxRank-1)) + 1)
+	const stopBit = 1 << (maxRank - 1) // just above the rest of the hash, in case that is all zeros
+	rank := uint8(bits.TrailingZeros64(hash>>indexBits|stopBit) + 1)
 	if s.Sparse() {
 		s, changed, err = s.raiseSparse(firstPlace(), index, rank, maxSparse)
 	} else {
@@ -102,12 +103,8 @@ func (s Sketch) Add(element []byte, maxSparse int) (_ Sketch, changed bool, err 
 // Count estimates how many different elements have been added, and keeps the answer in the header.
 func (s Sketch) Count() (uint64, error) {
 	if s.Stale() {
-		var c census
-		if !s.Sparse() {
-			var u Union
-			u.addDense((*dense)(s))
-			c = takeCensus(&u.groups)
-		} else if !s.eachSet(func(_ int, r run) { c.usual += weigh(r.rank) * weight(r.length) }) {
+		c, sound := s.census()
+		if !sound {
 			return 0, ErrCorrupt
 		}
 		binary.LittleEndian.PutUint64(s[estimateAt:], c.estimate())

@@ -105,7 +105,7 @@ func firstPlace() place { return place{at: headerLen, prev: headerLen} }
 
 // seek goes on from a place to the run that holds a register, or else to the end.
 func (s Sketch) seek(p place, index int) place {
-	for p.at+8 <= len(s) {
+	for p.at+8 <= len(s) { // only a shortcut: the loop below would do it all
 		registers, bytes, last := skim(binary.LittleEndian.Uint64(s[p.at:]))
 		if p.first+registers > index {
 			break
@@ -127,24 +127,25 @@ func (s Sketch) seek(p place, index int) place {
 // anything. It returns their length in registers and in bytes, and where the last of them starts.
 func skim(word uint64) (registers, bytes, last int) {
 	const ones = 0x0101010101010101
-	vals := word >> 7 & ones
+	vals := word >> 7 & ones // a 1 in each byte that is a VAL
 	xzeros := word >> 6 & ones &^ vals
 	lengths := word&(63*ones-60*vals) + ones // a VAL has two bits of length, and a ZERO six
 	if xzeros == 0 {
 		return sumOfBytes(lengths), 8, 7
 	}
-	short := bits.TrailingZeros64(xzeros) / 8 // the runs before the XZERO
-	registers = sumOfBytes(lengths & (xzeros&-xzeros - 1))
-	if short == 7 { // its second byte is not here
+	short := bits.TrailingZeros64(xzeros) / 8              // the runs before the XZERO
+	registers = sumOfBytes(lengths & (xzeros&-xzeros - 1)) // the mask is all the bits below the lowest 1
+	if short == 7 {                                        // its second byte is not here
 		return registers, 7, 6
 	}
 	xzero := bits.ReverseBytes16(uint16(word >> (8 * short & 63)))
 	return registers + int(xzero%Registers) + 1, short + 2, short
 }
 
-// sumOfBytes needs each to be below 128.
+// sumOfBytes adds up a word's eight bytes, each below 128. It adds neighbours, and then one
+// multiplication gathers those four sums in the top 16 bits.
 func sumOfBytes(word uint64) int {
-	return int((word + word>>8) & 0x00ff00ff00ff00ff * 0x0001000100010001 >> 48)
+	return int((((word + word>>8) & 0x00ff00ff00ff00ff) * 0x0001000100010001) >> 48)
 }
 
 // raiseSparse makes a register, which lies at or after a place, hold rank if that is higher than
@@ -180,7 +181,7 @@ func (s Sketch) join(at int) Sketch {
 		if r.rank > 0 {
 			if after, _ := s.runAt(next); after.rank == r.rank && r.length+after.length <= maxValRun {
 				s[at] += byte(after.length)
-				s, next = append(s[:next], s[next+1:]...), at
+				s, next = append(s[:next], s[next+1:]...), at // and look at the joined run again
 			}
 		}
 		at = next

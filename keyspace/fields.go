@@ -47,6 +47,7 @@ func (db *DB) existing(name []byte) Key {
 	return k
 }
 
+// reschedule puts a hash in the heap by its soonest deadline. With none left, it is no longer timed.
 func (db *DB) reschedule(k Key) {
 	h := db.ks.Values.Hash(k.Object())
 	if soonest := h.Soonest(); soonest != NoDeadline {
@@ -65,8 +66,8 @@ func (db *DB) unschedule(k Key) {
 	}
 }
 
-// ExpireFields removes those of some fields that have expired, from a hash that exists. The fields
-// are every so many of args. It reports whether the key is still there.
+// ExpireFields removes any of the named fields that have expired, from a hash that exists. The names
+// are args[0], args[step] and so on. It reports whether the key is still there.
 func (db *DB) ExpireFields(name []byte, args [][]byte, step int) (left bool) {
 	k := db.existing(name)
 	h, removed := db.ks.Values.Hash(k.Object()), 0

@@ -78,7 +78,7 @@ type SnapshotOrder struct {
 // Omissions are what a snapshot leaves out.
 type Omissions struct{ Keys, Libraries bool }
 
-// A Snapshot is one that is for replicas. It is read from a pipe, or from a draft that replaces nothing.
+// A Snapshot is the data of a full sync, on its way to replicas. It is read from a pipe, or from a draft that replaces nothing.
 type Snapshot struct {
 	Size int64 // or -1 for a pipe
 
@@ -99,7 +99,7 @@ func (p *Persister) MaySnapshot() bool {
 	return p.job == nil && p.loading == nil && !p.Keyspace.Effects.InGroup()
 }
 
-// StartSnapshot takes one of the data as it is now.
+// StartSnapshot takes a Snapshot of the data as it is now.
 func (p *Persister) StartSnapshot(order SnapshotOrder) *Snapshot {
 	order.Piped = order.Piped && fork.Possible()
 	s := &Snapshot{p: p, order: order, Size: -1, close: func() {}}
@@ -152,7 +152,7 @@ func (p *Persister) finishSync(j *job) {
 
 var errCalledOff = errors.New("it was called off")
 
-// jobEnded is for the end of the Snapshot's job, whatever that is.
+// jobEnded follows the Snapshot's job, whether that succeeded, failed or was called off.
 func (s *Snapshot) jobEnded(err error) {
 	if s.from == nil {
 		s.err = err

@@ -165,9 +165,13 @@ func (p *pubsub) fileBySlot(kind subscriptionKind, name string) {
 	if p.inSlot.m[s] == nil {
 		p.inSlot.put(s, &shrinkingMap[string, struct{}]{})
 	}
-	if names := p.inSlot.m[s]; p.subscribers[kind].m[name] != nil {
+	names := p.inSlot.m[s]
+	if p.subscribers[kind].m[name] != nil {
 		names.put(name, struct{}{})
-	} else if names.drop(name); len(names.m) == 0 {
+		return
+	}
+	names.drop(name)
+	if len(names.m) == 0 {
 		p.inSlot.drop(s)
 	}
 }
@@ -219,6 +223,7 @@ func (p *pubsub) publish(channel, message []byte) (receivers int) {
 	return receivers
 }
 
+// deliver encodes a message once, and copies it to each client's output.
 func (p *pubsub) deliver(clients []*client, kind string, parts ...[]byte) (receivers int) {
 	const maxKept = 64 << 10 // bytes
 	if len(clients) == 0 {
@@ -234,7 +239,7 @@ func (p *pubsub) deliver(clients []*client, kind string, parts ...[]byte) (recei
 	for _, c := range clients {
 		w := c.pushes()
 		encoded[0] = '*'
-		if w.RESP3 { // they differ in nothing else
+		if w.RESP3 { // RESP3's push differs from RESP2's array only in its first byte
 			encoded[0] = '>'
 		}
 		w.Raw(encoded)

@@ -66,7 +66,7 @@ func (t *tracking) remember(c *client, call *command.Call) {
 		i, _ := slices.BinarySearch(ids, c.id)
 		t.readers.put(string(name), slices.Insert(ids, i, c.id))
 		t.items++
-		t.trim(2)
+		t.trim(2) // more than was added, so that a table over its limit shrinks
 	}
 }
 
@@ -92,7 +92,8 @@ func (t *tracking) trim(most int) {
 	}
 }
 
-// invalidate hears of a change to a key, which the current client may have asked for.
+// invalidate hears of a change to a key. With asked, it is the current client's doing, and not expiry
+// or eviction; under NOLOOP, that client is not told.
 func (t *tracking) invalidate(name []byte, asked bool) {
 	var by *client
 	if asked {
@@ -133,7 +134,7 @@ func (t *tracking) note(p *prefix, name []byte, by *client) {
 	p.changed[string(name)] = by
 }
 
-// broadcast ends a turn.
+// broadcast tells the clients with BCAST of the turn's changes.
 func (t *tracking) broadcast() {
 	for _, p := range t.withChanges {
 		all := slices.Sorted(maps.Keys(p.changed))
@@ -178,8 +179,8 @@ func (c *client) tellToDrop(names []string) {
 	}
 }
 
-// startInvalidation returns nil if there is no way to send one. RESP2 has no pushes, so there it
-// must be a message to another connection, which has subscribed.
+// startInvalidation writes the head of the push, or returns nil if there is no way to send it. RESP2 has
+// no pushes, so there it must be a message to another connection, which has subscribed.
 func (c *client) startInvalidation() (w *resp.Writer) {
 	to := c
 	if c.caching.redirect != 0 {

@@ -34,7 +34,7 @@ func (l List) searchDownTo(lowest int, b *Bound, p *path) {
 	for i := int(l.height) - 1; i >= lowest; i-- {
 		for out := at.levels[i]; out.forward != stop; out = at.levels[i] {
 			next := l.tower(out.forward)
-			precedes := next.score < b.Score
+			precedes := next.score < b.Score // as a rule, that is all there is to Precedes
 			if !b.ScoreDecides(next.score) {
 				precedes = l.precedes(out.forward, b)
 			}

@@ -24,7 +24,7 @@ type Collection struct {
 // Collection opens a hash, a set or a sorted set.
 func (s *Store) Collection(o Object) Collection { return Collection{s, o.root()} }
 
-// Type says which of them it is.
+// Type says whether it is a hash, a set or a sorted set.
 func (c Collection) Type() Type { return c.tag.kind() }
 
 // Compact reports whether it is a ziplist or an intset. If not, it has a dict or is Timed.

@@ -86,13 +86,14 @@ type refusal struct{ request, reply string }
 
 func (r refusal) Error() string { return fmt.Sprintf("it answers %s with %.200q", r.request, r.reply) }
 
+// run is the whole attempt: dial, shake hands, take any snapshot, and hand the connection to the loop.
 func (a *attempt) run(dial func(context.Context, string) (net.Conn, error)) (err error) {
 	dialing, cancel := context.WithTimeout(a.ctx, a.patience)
 	defer cancel()
 	if a.conn, err = dial(dialing, a.link.primary.String()); err != nil {
 		return err
 	}
-	keep := context.AfterFunc(a.ctx, func() { a.conn.Close() }) // which follows any failure too
+	keepOpen := context.AfterFunc(a.ctx, func() { a.conn.Close() }) // any failure ends the context
 	a.in = bufio.NewReader(a)
 
 	reply, err := a.shakeHands()
@@ -112,7 +113,7 @@ func (a *attempt) run(dial func(context.Context, string) (net.Conn, error)) (err
 		return err
 	}
 	unwanted := a.visit(func() {
-		keep()
+		keepOpen()
 		input, _ := a.in.Peek(a.in.Buffered())
 		err = a.link.node.Host.Adopt(a.conn, a.link.node.streamDB, input, func(c Client) bool {
 			wanted := a.ctx.Err() == nil
@@ -163,7 +164,7 @@ func (a *attempt) write(b []byte) error {
 	return err
 }
 
-// line passes over the empty ones, which only say that the primary is still there.
+// line returns the next line that is not empty. Empty ones only say that the primary is still there.
 func (a *attempt) line() (string, error) {
 	for {
 		line, err := a.in.ReadSlice('\n')
@@ -173,7 +174,7 @@ func (a *attempt) line() (string, error) {
 	}
 }
 
-// Read is for a.in.
+// Read is what a.in reads from: the connection, with a time limit on each read.
 func (a *attempt) Read(b []byte) (n int, err error) {
 	if err = a.conn.SetReadDeadline(time.Now().Add(a.patience)); err == nil {
 		n, err = a.conn.Read(b)
@@ -261,6 +262,7 @@ func (a *attempt) keepAlive() (stop func()) {
 	}
 }
 
+// gaveUp halts the link if another attempt could do no better, and otherwise has it try again.
 func (a *attempt) gaveUp(err error) {
 	l := a.link
 	fault, isFault := errors.AsType[*disk.Fault](err)

@@ -18,7 +18,7 @@ import (
 //	                                                                +--> halted
 //
 // An attempt (attempt.go) does the steps in the middle. Once it is connected, the primary is a client
-// like any other, but that it gets no replies and is refused nothing.
+// like any other, except that it gets no replies and is refused nothing.
 //
 // A link *halts* if a command of the primary's fails here, or its snapshot holds what we cannot.
 // To pass over that would make a copy that is wrong and seems right, and to try again would only fail
@@ -77,7 +77,7 @@ func (n *Node) InStep() (silentFor int, _ bool) {
 	return n.link.client.SilentFor(), true
 }
 
-// Halted reports whether the link has.
+// Halted reports whether the Node has stopped following its primary; see link.
 func (n *Node) Halted() bool { return n.link != nil && n.link.state == halted }
 
 // follow makes us a replica. We keep our history, since the new primary may share it.
@@ -158,7 +158,7 @@ func (l *link) tick() {
 	case l.state != connected:
 	case l.client.SilentFor() > n.config.Replication.Timeout:
 		l.failed(fmt.Errorf("it has been silent for repl-timeout, %d seconds", n.config.Replication.Timeout))
-	case n.secondsSince(l.ackedAt) >= 1, n.secondsSince(l.upAt) < 1: // Redis misses one that comes before its child has ended
+	case n.secondsSince(l.ackedAt) >= 1, n.secondsSince(l.upAt) < 1: // at first every tick, as Redis misses an ACK while its child runs
 		l.ackDue = true
 	}
 }
@@ -178,7 +178,7 @@ func (l *link) established(c Client) {
 	l.node.endFailover()
 }
 
-// Received is given all that the primary's Client is, before that reads it.
+// Received keeps a copy of the primary's input. Once Applied, those very bytes join our own stream.
 func (n *Node) Received(input []byte) {
 	n.Stats.InputBytes += int64(len(input))
 	n.link.input.Write(input)
@@ -188,13 +188,14 @@ func (n *Node) Received(input []byte) {
 // input are left, and are for that database.
 func (n *Node) Applied(left, db int) { n.link.applied, n.streamDB = n.link.input.Len()-left, db }
 
-// Failed says that one has not. The data may hold part of it, and so has no place in any stream.
+// Failed says that a command of the primary's has failed here. The data may hold part of it, and so has no place in any stream.
 func (n *Node) Failed(name []byte, err error) {
 	n.Stats.Failures++
 	n.link.halt(fmt.Sprintf("its command %.100q fails here with %q", bytes.ToUpper(name), err))
 	n.Forget()
 }
 
+// takeApplied returns the input whose commands have run since the last call.
 func (l *link) takeApplied() (stream []byte) {
 	const maxKept = 4 << 20 // bytes
 	stream, l.applied = l.input.Next(l.applied), 0

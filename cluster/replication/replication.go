@@ -177,7 +177,7 @@ func (n *Node) Offset() int64 { return n.offset }
 // Following reports whether the Node is a replica.
 func (n *Node) Following() bool { return n.link != nil }
 
-// Replicas is how many it has.
+// Replicas is the number of replicas that the Node serves.
 func (n *Node) Replicas() int { return len(n.replicas) }
 
 // Position is where the data stands in the stream, for a snapshot to record.

@@ -8,7 +8,7 @@ import (
 // waiting is the state of those who wait for acknowledgements. WAIT and WAITAOF are blocking commands
 // like BLPOP: they look, and if they must wait, the server runs them again when there is news.
 type waiting struct {
-	any     bool  // of those commands may be blocked
+	any     bool  // such a command may be blocked now
 	wantAck bool  // from every replica, at the end of this turn
 	synced  int64 // the offset on our own disk, as last seen
 
@@ -76,11 +76,15 @@ func (n *Node) written() int64 { return min(n.Host.Caller().Written(), n.offset)
 
 // block ends a handler that has yet to get what it asks for. The replicas are asked only the first time.
 func (n *Node) block(call *command.Call, deadline int64, forReplicas bool) error {
-	n.waiting.any, n.waiting.wantAck = true, n.waiting.wantAck || forReplicas && !call.Again
+	n.waiting.any = true
+	if forReplicas && !call.Again {
+		n.waiting.wantAck = true
+	}
 	call.Wait = command.Wait{Deadline: deadline}
 	return command.ErrWait
 }
 
+// wait is WAIT. It counts the replicas that have acknowledged the caller's latest write.
 func (n *Node) wait(call *command.Call) error {
 	if n.link != nil {
 		return command.Error("ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is " +
@@ -103,6 +107,7 @@ func (n *Node) wait(call *command.Call) error {
 	return nil
 }
 
+// waitAOF is the same for the offsets that are on disk, ours and the replicas'.
 func (n *Node) waitAOF(call *command.Call) error {
 	wantedHere, err := parseSwitch(call.Args[1])
 	if err != nil {

@@ -43,11 +43,11 @@ func isID(text string) bool { return len(text) == idLen && isWord(text) }
 // hearHello ignores a message that is malformed, is our own, or is about a group that we do not watch.
 func (s *Sentinel) hearHello(message string) {
 	f := strings.SplitN(message, ",", 9)
-	if len(f) != 8 || f[2] == s.id || !isID(f[2]) {
+	if len(f) != 8 {
 		return
 	}
-	g := s.group(f[4])
-	if g == nil {
+	id, g := f[2], s.group(f[4])
+	if id == s.id || !isID(id) || g == nil {
 		return
 	}
 	from, fromOK := s.learn(f[0], f[1])
@@ -57,7 +57,7 @@ func (s *Sentinel) hearHello(message string) {
 	if !fromOK || !primaryOK || !epochOK || !configOK {
 		return
 	}
-	sender := g.meet(f[2], from)
+	sender := g.meet(id, from)
 	sender.helloAt = s.now
 	if epoch = max(epoch, configEpoch); epoch > s.epoch {
 		s.epoch = epoch
@@ -100,7 +100,7 @@ func (g *group) meet(id string, addr Address) *instance {
 }
 
 func (s *Sentinel) movePeer(heardIn *group, id string, addr Address) {
-	others := -1
+	others := -1 // groups, apart from heardIn
 	for _, g := range s.groups {
 		if in := find(g.peers, withID(id)); in != nil {
 			in.hangUp()

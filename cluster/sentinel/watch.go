@@ -56,7 +56,7 @@ func (in *instance) hearPong(r Reply) {
 	}
 }
 
-// judge decides whether the instance is SDOWN.
+// judge decides whether the instance is SDOWN. It is Redis's sentinelCheckSubjectivelyDown.
 func (in *instance) judge() {
 	g, s := in.g, in.g.s
 	silent := in.waitingSince != 0 && s.since(in.waitingSince) > g.downAfter
@@ -76,7 +76,7 @@ func (in *instance) judge() {
 type report struct {
 	info        string
 	infoAt      Millis
-	claims      role
+	claims      role // which may not be the role that we have it down for
 	claimsSince Millis
 
 	// Of one that claims to be a replica.

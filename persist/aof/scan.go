@@ -21,11 +21,10 @@ type Command struct {
 // of a transaction. On some file systems a power cut leaves zeros in place of the last
 // bytes. Either is a *torn* tail: nobody was told that it was saved, and it can go.
 //
-// Anything else is *damage*, and acknowledged writes may lie beyond it. So may they after
-// a length that has been damaged into a huge one, though that looks just like a torn tail.
-// The difference is that the file then ends with a whole command. A value that holds
-// commands itself, and is torn just after one, cannot be told from that. It counts as
-// damage, so that a person decides.
+// Anything else is *damage*, and acknowledged writes may lie beyond it. One kind of damage
+// looks like a torn tail: a length that has become huge, and so runs past the end of the file.
+// But that file still ends with a whole command, and a torn one does not. (Unless the torn value
+// holds commands itself. That counts as damage, so that a person decides.)
 type Scanner struct {
 	in   *disk.Reader // stops before any zeros at the end
 	size int64
@@ -34,7 +33,7 @@ type Scanner struct {
 	args  [][]byte
 }
 
-// NewScanner reads a file of some size from an offset on.
+// NewScanner reads a file of some size from an offset on. It first finds where any zeros at the end begin.
 func NewScanner(src io.ReaderAt, offset, size int64) (*Scanner, error) {
 	end, block := size, make([]byte, 4<<10)
 	for end > offset {

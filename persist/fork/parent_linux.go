@@ -54,7 +54,7 @@ func Start(file *os.File, work func(*Output)) (*Child, error) {
 	return child, nil
 }
 
-// Pipe returns one for a child's output. It is roomy, so that the two ends seldom wait for each other.
+// Pipe returns a pipe for a child's output. It is roomy, so that the two ends seldom wait for each other.
 func Pipe() (out, in *os.File, err error) {
 	if out, in, err = os.Pipe(); err == nil {
 		_, _ = unix.FcntlInt(in.Fd(), unix.F_SETPIPE_SZ, 1<<20) // or else it keeps the usual size

@@ -38,8 +38,8 @@ type Reader struct {
 
 	prefetcher *keyspace.Prefetcher
 	batch      [batchSize]arrival
-	waiting    int
-	heap       []byte // holds their names and drafts
+	waiting    int    // in the batch
+	kept       []byte // holds their names and drafts
 }
 
 // An arrival is a key that has been read, but is not yet in its database.
@@ -102,13 +102,16 @@ func (r *Reader) Load(ks *keyspace.Keyspace, options LoadOptions) error {
 	r.db, _ = ks.DB(0)
 	r.forgetKey()
 	for ; r.next != opEOF && r.err == nil; r.nextRecord() {
-		if r.next >= opKeyMeta {
+		if r.next >= opKeyMeta { // the lowest opcode; all below are types
 			r.opcode()
-		} else if r.key(); options.KeyDone != nil && r.err == nil {
+			continue
+		}
+		r.key()
+		if options.KeyDone != nil && r.err == nil {
 			r.err = options.KeyDone()
 		}
 	}
-	r.settle()
+	r.addWaiting()
 	if r.Version >= firstWithCRC && r.err == nil {
 		if sum, stated := r.checksum(), r.uint64(); sum != stated && stated != 0 && !options.SkipChecksum {
 			r.damaged("the checksum is wrong, so some byte before this has changed")
@@ -120,7 +123,7 @@ func (r *Reader) Load(ks *keyspace.Keyspace, options LoadOptions) error {
 func (r *Reader) opcode() {
 	switch r.next {
 	case opSelectDB:
-		r.settle()
+		r.addWaiting()
 		id := r.number()
 		db, found := r.ks.DB(int(min(id, math.MaxInt32)))
 		r.db = db
@@ -136,7 +139,7 @@ func (r *Reader) opcode() {
 		if !r.values.Mem.HasRoomFor(4 * int(r.in.Left())) {
 			keys = keys * 3 / 5 // near maxmemory a table grows late, and the data may fit only if it does
 		}
-		r.settle()
+		r.addWaiting()
 		r.db.Reserve(int(keys))
 	case opDeadline:
 		r.deadline = max(int64(r.uint64()), 0)
@@ -165,6 +168,7 @@ func (r *Reader) opcode() {
 // batchSize keys wait to be added together, so that they can wait for memory together.
 const batchSize = 32
 
+// key reads a key and its value into the batch.
 func (r *Reader) key() {
 	a := &r.batch[r.waiting]
 	a.deadline, a.history = r.deadline, r.history
@@ -179,7 +183,7 @@ func (r *Reader) key() {
 		if fault, ok := errors.AsType[*disk.Fault](r.err); ok {
 			fault.Problem += fmt.Sprintf(", in the key %.100q", a.name)
 		}
-	case draft == nil:
+	case draft == nil: // an empty collection
 	case a.deadline != keyspace.NoDeadline && r.ks.TooLate(a.deadline):
 		r.ks.Stats.ExpiredInFile++
 		r.values.Free(draft)
@@ -188,22 +192,22 @@ func (r *Reader) key() {
 		r.prefetcher.Add(r.db, a.name)
 		r.waiting++
 	}
-	if r.waiting == batchSize || len(r.heap) > 1<<16 {
-		r.settle()
+	if r.waiting == batchSize || len(r.kept) > 1<<16 {
+		r.addWaiting()
 	}
 }
 
 // forgetKey forgets what the opcodes before a key have said of it.
 func (r *Reader) forgetKey() { r.deadline, r.history = keyspace.NoDeadline, evict.NoHistory() }
 
-// keep returns a copy that lasts until settle.
+// keep returns a copy that lasts until addWaiting.
 func (r *Reader) keep(b []byte) []byte {
-	r.heap = append(r.heap, b...)
-	return r.heap[len(r.heap)-len(b):]
+	r.kept = append(r.kept, b...)
+	return r.kept[len(r.kept)-len(b):]
 }
 
-// settle adds the waiting keys to their database.
-func (r *Reader) settle() {
+// addWaiting puts the batch's keys in their database.
+func (r *Reader) addWaiting() {
 	r.prefetcher.Run()
 	r.prefetcher.Reset()
 	for i := range r.waiting {
@@ -213,7 +217,7 @@ func (r *Reader) settle() {
 			r.add(a)
 		}
 	}
-	r.waiting, r.heap = 0, r.heap[:0]
+	r.waiting, r.kept = 0, r.kept[:0]
 	if r.values.Mem.Full() {
 		r.fault(disk.Unsupported, "more data than the server can address")
 	}
