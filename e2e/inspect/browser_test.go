@@ -85,10 +85,12 @@ func open(tab context.Context, s *server, topic string) *page {
 	return p
 }
 
-// hurry has the page's timers run 20 times as fast, once those that are set have gone off.
-func (p *page) hurry() {
-	eval[bool](p, `(((real) => window.setTimeout = (f, ms) => real(f, ms / 20))(setTimeout.bind(window)), true)`)
+// scaleTimers multiplies the delay of each timer that the page sets from now on.
+func (p *page) scaleTimers(factor float64) {
+	eval[bool](p, fmt.Sprintf(`(window.realTimeout ??= setTimeout, window.setTimeout = (f, ms) => realTimeout(f, ms * %g), true)`, factor))
 }
+
+func (p *page) hurry() { p.scaleTimers(0.05) }
 
 func (p *page) act(actions ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
@@ -112,7 +114,8 @@ func literal(text string) string {
 func (p *page) await(condition string) {
 	p.t.Helper()
 	came := eval[bool](p, `new Promise((resolve) => {
-		const giveUp = Date.now() + 30000, poll = () => (`+condition+`) ? resolve(true) : Date.now() > giveUp ? resolve(false) : setTimeout(poll, 2);
+		const giveUp = Date.now() + 30000, later = window.realTimeout ?? setTimeout;
+		const poll = () => (`+condition+`) ? resolve(true) : Date.now() > giveUp ? resolve(false) : later(poll, 2);
 		poll();
 	})`)
 	if !came {

@@ -46,8 +46,12 @@ func consoleFollows(tab context.Context, t *testing.T) {
 	s.do("SELECT 3\nHSET pet age 8")
 	p.awaitText(".bytes .new b", "8")
 
-	p.command(`EVAL "return redis.call('RPUSH', KEYS[1], 'job')" 1 queue`, "(integer) 1")
-	p.awaitText(".card", "job")
+	// The difference is marked even for a key that was not in sight.
+	s.do("SADD numbers 1 3")
+	p.scaleTimers(100)
+	p.command(`EVAL "return redis.call('SADD', KEYS[1], 2)" 1 numbers`, "(integer) 1")
+	p.awaitText(".bytes .new b", "2")
+	assert.Equal(t, []string{"2"}, p.texts(".bytes .new b"))
 }
 
 func bytesStayText(tab context.Context, t *testing.T) {
@@ -151,7 +155,7 @@ func byKeyboard(tab context.Context, t *testing.T) {
 	s.do("ZADD z 1 a 2 b 3 c")
 	p := open(tab, s, "skiplist")
 	p.act(chromedp.KeyEvent("/" + kb.Backspace + "ZCARD z" + kb.Enter)) // chromedp types the slash even if the page says not to
-	p.await(`$(".tower")`)
+	p.await(`$(".tower") && $(".reply")`)
 
 	var reached []string
 	for focused := ""; focused != "line"; reached = append(reached, focused) {

@@ -150,16 +150,31 @@ async function firstKey(args, name, second) {
   if (flags?.items.some((flag) => toText(flag.bytes) === "movablekeys")) return (await viewer.send(["COMMAND", "GETKEYS", ...args]))[0].items?.[0]?.bytes;
 }
 
-// follow turns to the key of a command that has been typed, and to the member that it asks about.
-async function follow(args) {
+// aimOf is the state that shows a command's key, and the member that it asks about. Not every command has one.
+async function aimOf(args) {
   const [name, second = ""] = args.slice(0, 2).map((arg) => toText(arg).toLowerCase());
-  if ((topic.load && !topic.finds) || name === "auth" || name === "hello") return refresh(true);
+  if ((topic.load && !topic.finds) || name === "auth" || name === "hello") return;
   const key = await firstKey(args, name, second);
-  if (!key) return refresh(true);
-  if (topic.load) return look({ find: key });
+  if (!key) return;
+  if (topic.load) return { find: key };
   const find = /^(z(rev)?rank|zscore|hget|hexists|sismember)$/.test(name) ? args[2] : undefined;
-  const same = typedAs(key) === typedAs(state.key);
-  return look({ ...(same && { inside: state.inside, from: find ? undefined : state.from }), key, find });
+  return { ...(isShown(key) && { inside: state.inside, from: find ? undefined : state.from }), key, find };
+}
+
+const isShown = (key) => state.key !== undefined && typedAs(key) === typedAs(state.key);
+
+// follow draws a typed command's key before the command runs, so that there is something to compare with, and after.
+function follow(args) {
+  const aimed = aimOf(args);
+  return {
+    before: () => aimed.then((aim) => aim?.key && !isShown(aim.key) && look(aim)),
+    async after() {
+      const aim = await aimed;
+      await (aim ? look(aim) : refresh(true));
+      // On a small screen the picture may be below the fold, but a scenario's caption must stay in sight.
+      if (!player.active) $("stage").scrollIntoView({ block: "nearest" });
+    },
+  };
 }
 
 function turnTo(from) {
@@ -188,9 +203,5 @@ addEventListener("hashchange", open);
 addEventListener("resize", () => (centreTopic(), shown.topic === topic && show(shown, true)));
 // A page that is left may be kept for the Back button, and would keep its clients too.
 addEventListener("pagehide", () => (player.leave(), disconnect()));
-startConsole({
-  beforeSwitch: () => player.leave(),
-  // On a small screen the picture may be below the fold, but a scenario's caption must stay in sight.
-  onCommand: (args) => follow(args).then(() => player.active || $("stage").scrollIntoView({ block: "nearest" })),
-});
+startConsole({ beforeSwitch: () => player.leave(), onCommand: follow });
 open();

@@ -31,9 +31,11 @@ function settingOf(args) {
   }
 }
 
-// startConsole calls beforeSwitch before the viewer changes its user or database, and onCommand after each command.
+// startConsole calls beforeSwitch before the viewer changes its user or database. For each command,
+// onCommand gives what to do before it and after it.
 export function startConsole({ beforeSwitch, onCommand }) {
   const history = [];
+  let turn = Promise.resolve(); // keeps commands in the order in which they were typed
   let [recalled, waiting, listening, queued, closes] = [0, 0, false, [], 0];
   const showStop = () => ($("stop").hidden = !waiting && !listening);
   link.onClose = (why, answered) => {
@@ -54,6 +56,9 @@ export function startConsole({ beforeSwitch, onCommand }) {
 
   async function run(args) {
     const name = toText(args[0]).toUpperCase();
+    const { before, after } = onCommand(args);
+    // The viewer may be held up, as by CLIENT PAUSE, and this command may be what frees it.
+    await (turn = turn.then(() => Promise.race([before().catch(reportError), new Promise((resolve) => setTimeout(resolve, 1000))])));
     printCommand(args);
     waiting++;
     const slow = setTimeout(showStop, 200);
@@ -70,7 +75,7 @@ export function startConsole({ beforeSwitch, onCommand }) {
       await follow(args);
     }
     showStop();
-    await onCommand(args);
+    await after();
   }
 
   // Each line is a command, and waits for the one before. The rest are dropped with the connection,

@@ -45,7 +45,7 @@ function measure(list, width) {
   const y = (level) => 26 + rowHeight * (list.height - 1 - level);
   const longest = [0, 1, 2].map((row) => Math.max(...list.towers.slice(1).map((tower) => Math.min(cellsOf(labelsOf(tower)[row]), steepRoom)), 3));
   const room = Math.floor(step / letter);
-  const steep = room < Math.min(Math.max(...longest), 7);
+  const steep = room < Math.min(Math.max(...longest), 10);
   const rows = [y(0) + (steep ? 18 : tight ? 24 : 32)];
   for (const length of longest) rows.push(rows.at(-1) + (steep ? letter * (length + 2) : tight ? 13 : 16));
   return {
