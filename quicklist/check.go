@@ -42,9 +42,6 @@ func (l List) Check() error {
 	if l.tail != prev || l.Len() != length {
 		return fmt.Errorf("the header is %+v, but the nodes end at %#x with %d elements", *l.Header, prev, length)
 	}
-	if n, found := l.bookmarked(); found && starts[n.node.ref] != int64(n.First) {
-		return fmt.Errorf("the bookmark says that its node starts at element %d, and it does not", n.First)
-	}
 	return l.checkSignposts(starts)
 }
 

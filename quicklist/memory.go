@@ -50,7 +50,6 @@ func (l List) Defrag(m *arena.Mover, index int) (next int) {
 				post.node = n.ref
 			}
 			l.env.mem.Free(old)
-			l.dropBookmark()
 		}
 		m.Move(&n.data)
 		if n.next == arena.Nil {

@@ -43,8 +43,7 @@ type Env struct {
 
 	mem        *arena.Arena
 	compressor lzf.Compressor
-	buffer     []byte   // holds a node on its way into or out of compression
-	bookmark   bookmark // see layout.go
+	buffer     []byte // holds a node on its way into or out of compression
 }
 
 // NewEnv returns an Env with Redis's default settings.
@@ -62,7 +61,7 @@ type Header struct {
 	head, tail arena.Ref
 	length     int64
 	signposts  arena.Ref // or Nil; see signposts.go
-	walked     int32     // nodes that long walks have passed since signposts were last dropped; if negative, the bookmark's ticket
+	walked     uint32    // nodes that long walks have passed since signposts were last dropped
 }
 
 // A node is a handle on one node.

@@ -38,8 +38,7 @@ func (l List) locateInner(index int) (node, int) {
 	start, offset, distance := l.nearest(index)
 	n, offset, steps := l.walk(start, offset)
 	if steps > 2*nodesPerSignpost {
-		l.dropBookmark()
-		l.walked += int32(steps)
+		l.walked += uint32(steps)
 		// Judging by this walk, the list has about so many nodes.
 		if nodes := steps * l.Len() / distance; int(l.walked) > nodes {
 			l.putUpSignposts()

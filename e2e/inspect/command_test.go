@@ -213,7 +213,7 @@ func TestEveryPageOfAListOfManyNodes(t *testing.T) {
 	s := start(t, "--list-max-ziplist-size", "1", "--appendonly", "no", "--activedefrag", "no")
 	s.repeat(270, `local t = {} for j = 1, 1000 do t[j] = (i - 1) * 1000 + j - 1 end redis.call("RPUSH", "list", unpack(t))`)
 	size := s.do("MEMORY USAGE list").Text
-	for _, from := range []string{"135000", "135016", "134000", "269999", "135032"} {
+	for _, from := range []string{"0", "135000", "269999"} {
 		assert.Equal(t, from, valueOf[inspect.Quicklist](s, "list FROM "+from).Nodes[0].Head)
 		assert.Equal(t, from, valueOf[inspect.Ziplist](s, "list INSIDE FROM "+from).Entries[0].Value)
 	}
