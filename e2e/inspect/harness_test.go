@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/internal/servertest"
 	"github.com/redglass/redglass/server/inspect"
 )
@@ -30,9 +31,9 @@ func listen(t testing.TB) net.Listener {
 func portOf(addr net.Addr) string { return strconv.Itoa(addr.(*net.TCPAddr).Port) }
 
 func freePort(t *testing.T) string {
-	listener := listen(t)
-	defer listener.Close()
-	return portOf(listener.Addr())
+	port, err := peer.FreePort()
+	require.NoError(t, err)
+	return port
 }
 
 func start(t testing.TB, settings ...string) *server {

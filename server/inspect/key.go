@@ -128,7 +128,8 @@ func (r *request) string(k keyspace.Key) (view, error) {
 }
 
 func (s *String) draw(d *drawing) {
-	d.line("%d bytes %s; %d in all", s.Len, either(s.Inline, "inside the key's dict entry", "in an allocation of their own"), s.Size)
+	d.line("%d %s %s; %d in all", s.Len, either(s.Len == 1, "byte", "bytes"),
+		either(s.Inline, "inside the key's dict entry", "in a separate allocation"), s.Size)
 	t := table{{">offset", "bytes", "text"}}
 	for _, row := range s.Rows {
 		t.row(row.Offset, row.Hex, row.Text)

@@ -63,13 +63,18 @@ func columns(text string) (n int) {
 
 func isWide(r rune) bool {
 	const halfWidthForms = 0xFF00
-	return r >= '\u3041' && r < halfWidthForms && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
+	return isWideMark(r) || r >= '\u3041' && r < halfWidthForms && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
 }
 
-// isPlain is true of the letters that can neither hide, combine nor turn a line round.
+// isWideMark is true of the punctuation of Chinese text, and of the rest of ASCII's full-width forms.
+func isWideMark(r rune) bool {
+	return r == '、' || r == '。' || '〈' <= r && r <= '】' || '！' <= r && r <= '～'
+}
+
+// isPlain is true of the characters that can neither hide, combine nor turn a line round.
 func isPlain(r rune) bool {
 	const filler = '\u3164' // a letter, but blank
-	return ' ' <= r && r <= '~' ||
+	return ' ' <= r && r <= '~' || isWideMark(r) ||
 		unicode.IsLetter(r) && r != filler && (isWide(r) || r < '\u2000' && unicode.In(r, unicode.Latin, unicode.Greek, unicode.Cyrillic))
 }
 

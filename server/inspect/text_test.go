@@ -16,6 +16,7 @@ func TestQuote(t *testing.T) {
 		"":                        `""`,
 		"café 跳表":                 `"café 跳表"`,
 		"a\"\\\r\n\t":             `"a\"\\\r\n\t"`,
+		"《跳表》，好。":                 `"《跳表》，好。"`,
 		"\x1b[2J\xff":             `"\x1b[2J\xff"`,
 		"\u202ea":                 `"\xe2\x80\xaea"`,
 		"e\u0301":                 `"e\xcc\x81"`,
