@@ -24,7 +24,7 @@ function draw(c) {
     c.job && [h("h2", "Keys written ", h("span.faint.progress", `${number(c.done)} of ${number(c.keys)}`)), meter(c.done, c.keys)],
     h("h2", c.job ? "Copied so far " : "Copied for the last child ", h("span.faint", `${size(copied)} of ${size(c.memory)}`)),
     h(".pages", { role: "img", "aria-label": `${size(copied)} copied` }, Array.from({ length: squares }, (_, i) => h(`span${when(i < filled, "copied")}`))),
-    note("Pale squares are shared; a write by either process has the page copied. The system tells how many, not which."),
+    note("Blue squares are shared; a write by either process has the page copied. The system tells how many, not which."),
     table("Children so far", ["job", ">runs", ">copied last time"], [row("snapshot", c.saves, c.saveCopied), row("AOF rewrite", c.rewrites, c.rewriteCopied)]),
   ];
 }
