@@ -76,7 +76,12 @@ func debugKeyTable(call *command.Call) error {
 	if e := o.Encoding(); e != value.Hashtable && e != value.Skiplist {
 		return command.Error("ERR The value stored at the specified key is not represented using an hash table")
 	}
-	call.Reply.Verbatim(describeTables(call.Values.Collection(o).Table(wantsFull(call))))
+	d := call.Values.Collection(o).Dict()
+	var chains [2][]int
+	if wantsFull(call) {
+		chains = d.Chains()
+	}
+	call.Reply.Verbatim(describeTables(d.Shape(), chains))
 	return nil
 }
 

@@ -15,15 +15,6 @@ func (s *Store) Plain(o Object) Object {
 	return o
 }
 
-// Table returns the shape of the dict of a collection that is not Compact, and with full, its
-// dict.Chains.
-func (c Collection) Table(full bool) (shape dict.Shape, chains [2][]int) {
-	if full {
-		chains = c.dict().Chains()
-	}
-	return c.dict().Shape(), chains
-}
-
 // Dict is the dict of a collection that is neither Compact nor Timed.
 func (c Collection) Dict() dict.Dict { return c.dict() }
 
