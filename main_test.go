@@ -96,13 +96,6 @@ func failure(t *testing.T, cmd *exec.Cmd) string {
 	return string(exit.Stderr)
 }
 
-func freePort(t *testing.T) string {
-	t.Helper()
-	port, err := peer.FreePort()
-	require.NoError(t, err)
-	return port
-}
-
 // ask sends an inline command and returns the first line of the reply.
 func ask(t *testing.T, network, addr, command string) string {
 	t.Helper()
@@ -144,7 +137,7 @@ func TestFailureToStartIsExplained(t *testing.T) {
 		"redglass: dir: ":            {"--dir", "missing"},
 		"redglass: logfile: ":        {"--logfile", "missing/log"},
 	} {
-		assert.Contains(t, failure(t, redglass(t, append(args, "--port", freePort(t))...)), want)
+		assert.Contains(t, failure(t, redglass(t, append(args, "--port", peer.NeedPort(t))...)), want)
 	}
 }
 
@@ -167,7 +160,7 @@ func TestBusyPort(t *testing.T) {
 
 func TestStopsCleanly(t *testing.T) {
 	for _, signal := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, nil} {
-		port := freePort(t)
+		port := peer.NeedPort(t)
 		cmd := redglass(t, "--port", port, "--pidfile", "pid", "--unixsocket", "sock", "--unixsocketperm", "700")
 		start(t, cmd)
 		socket := filepath.Join(cmd.Dir, "sock")
@@ -191,7 +184,7 @@ func TestStopsCleanly(t *testing.T) {
 }
 
 func TestOutlivesItsTerminalAndItsLogReader(t *testing.T) {
-	port := freePort(t)
+	port := peer.NeedPort(t)
 	cmd := redglass(t, "--port", port)
 	log, err := cmd.StdoutPipe()
 	require.NoError(t, err)
@@ -208,13 +201,13 @@ func TestListensOnIPv6Loopback(t *testing.T) {
 		t.Skip("skipped: this machine has no IPv6 loopback")
 	}
 	probe.Close()
-	port := freePort(t)
+	port := peer.NeedPort(t)
 	start(t, redglass(t, "--port", port))
 	assert.Equal(t, "+PONG", ask(t, "tcp6", "[::1]:"+port, "PING"))
 }
 
 func TestPathsStartFromDir(t *testing.T) {
-	port := freePort(t)
+	port := peer.NeedPort(t)
 	cmd := redglass(t, "redis.conf", "--port", port)
 	data := filepath.Join(cmd.Dir, "data")
 	require.NoError(t, os.Mkdir(data, 0o700))
@@ -230,7 +223,7 @@ func TestPathsStartFromDir(t *testing.T) {
 }
 
 func TestUnwritablePidFileIsAWarning(t *testing.T) {
-	cmd := redglass(t, "--port", freePort(t), "--pidfile", "missing/pid")
+	cmd := redglass(t, "--port", peer.NeedPort(t), "--pidfile", "missing/pid")
 	var stdout bytes.Buffer
 	cmd.Stdout = &stdout
 	start(t, cmd)
@@ -249,7 +242,7 @@ func TestLogFileCanBeRotated(t *testing.T) {
 }
 
 func TestDaemon(t *testing.T) {
-	port := freePort(t)
+	port := peer.NeedPort(t)
 	cmd := redglass(t, "-", "--port", port, "--daemonize", "yes", "--pidfile", "pid")
 	cmd.Stdin = strings.NewReader("requirepass secret")
 	output, err := cmd.CombinedOutput()
@@ -265,7 +258,7 @@ func TestDaemon(t *testing.T) {
 }
 
 func TestSupervisedServerStaysInTheForeground(t *testing.T) {
-	cmd := redglass(t, "--port", freePort(t), "--daemonize", "yes", "--pidfile", "pid")
+	cmd := redglass(t, "--port", peer.NeedPort(t), "--daemonize", "yes", "--pidfile", "pid")
 	start(t, cmd)
 	assert.Equal(t, strconv.Itoa(cmd.Process.Pid)+"\n", readFile(t, cmd.Dir, "pid"))
 }
@@ -281,7 +274,7 @@ const incr = "*2\r\n$4\r\nINCR\r\n$1\r\nk\r\n"
 
 func TestFailureToLoadReachesTheStarter(t *testing.T) {
 	for _, daemonize := range []string{"no", "yes"} {
-		cmd := redglass(t, "--port", freePort(t), "--pidfile", "pid", "--daemonize", daemonize)
+		cmd := redglass(t, "--port", peer.NeedPort(t), "--pidfile", "pid", "--daemonize", daemonize)
 		assert.Contains(t, failure(t, withFile(t, cmd, "appendonly.aof", incr+"?"+incr)), "appendonly.aof is damaged at offset 21")
 		assert.NoFileExists(t, filepath.Join(cmd.Dir, "pid"))
 	}
@@ -304,7 +297,7 @@ func TestCheck(t *testing.T) {
 func TestEachSignalSavesAsItsSettingSays(t *testing.T) {
 	for signal, saves := range map[os.Signal]bool{syscall.SIGTERM: false, syscall.SIGINT: true} {
 		rules := map[bool]string{true: "", false: "3600 1"}[saves] // which would have it the other way
-		cmd := redglass(t, "--port", freePort(t), "--save", rules, "--shutdown-on-sigterm", "nosave", "--shutdown-on-sigint", "save")
+		cmd := redglass(t, "--port", peer.NeedPort(t), "--save", rules, "--shutdown-on-sigterm", "nosave", "--shutdown-on-sigint", "save")
 		start(t, cmd)
 		stop(t, cmd, signal)
 		_, err := os.Stat(filepath.Join(cmd.Dir, "dump.rdb"))
@@ -313,7 +306,7 @@ func TestEachSignalSavesAsItsSettingSays(t *testing.T) {
 }
 
 func TestSignalDuringALoadChangesNoFile(t *testing.T) {
-	port, content := freePort(t), strings.Repeat(incr, 10_000)
+	port, content := peer.NeedPort(t), strings.Repeat(incr, 10_000)
 	cmd := withFile(t, redglass(t, "--port", port, "--key-load-delay", "10000"), "appendonly.aof", content)
 	log, err := cmd.StdoutPipe()
 	require.NoError(t, err)

@@ -158,8 +158,7 @@ func TestAFailoverBetweenAChangeAndItsPosition(t *testing.T) {
 // Another shard may have lost changes, while this one keeps the position.
 func TestANewEpochOfAClusterEmptiesTheCache(t *testing.T) {
 	t.Parallel() // a new node waits two seconds
-	bus, err := peer.FreePort()
-	require.NoError(t, err)
+	bus := peer.NeedPort(t)
 	w := newWorld(t, peer.Redis88.Serve(t, "--cluster-enabled", "yes", "--cluster-port", bus))
 	w.do("CLUSTER", "ADDSLOTSRANGE", "0", "16383")
 	defer w.follow(w.open(cache.Options{Hold: 30 * time.Millisecond}))()

@@ -28,8 +28,7 @@ func TestTheCheckValueOfXMODEM(t *testing.T) {
 }
 
 func TestSlotsAreThoseOfRedis(t *testing.T) {
-	port, err := peer.FreePort()
-	require.NoError(t, err)
+	port := peer.NeedPort(t)
 	client := redis.NewClient(&redis.Options{Addr: peer.Redis74.Serve(t, "--cluster-enabled", "yes", "--cluster-port", port)})
 	defer client.Close()
 	rapid.Check(t, func(rt *rapid.T) {

@@ -24,7 +24,7 @@ func TestAClusterOverTLSWithRedis(t *testing.T) {
 		return []string{"--cluster-enabled", "yes", "--cluster-port", busPort, "--tls-cluster", "yes", "--tls-port", tlsPort, "--tls-auth-clients", "no",
 			"--tls-ca-cert-file", ca.certFile, "--tls-cert-file", node.certFile, "--tls-key-file", node.keyFile, "--cluster-config-file", dir + "/" + busPort}
 	}
-	ourTLS, ourBus, theirTLS, theirBus := freePort(t), freePort(t), freePort(t), freePort(t)
+	ourTLS, ourBus, theirTLS, theirBus := peer.NeedPort(t), peer.NeedPort(t), peer.NeedPort(t), peer.NeedPort(t)
 	ours := servertest.Epoll.Start(t, settings(ourTLS, ourBus)...).Dial(t)
 	theirAddr := peer.Redis74.Serve(t, settings(theirTLS, theirBus)...)
 	theirs := servertest.Dial(t, "tcp", theirAddr)

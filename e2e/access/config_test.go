@@ -65,7 +65,7 @@ func TestChangingThePort(t *testing.T) {
 	_, takenPort, _ := net.SplitHostPort(taken.Addr().String())
 
 	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
-		s, port := tr.Start(t, "--bind", "127.0.0.1", "--enable-protected-configs", "yes"), freePort(t)
+		s, port := tr.Start(t, "--bind", "127.0.0.1", "--enable-protected-configs", "yes"), peer.NeedPort(t)
 		c := s.Dial(t)
 		c.Check("-ERR CONFIG SET failed (possibly related to argument 'port') - Unable to listen on this port. Check server logs.",
 			"CONFIG", "SET", "hz", "20", "port", takenPort)

@@ -52,12 +52,6 @@ func readFile(t *testing.T, path string) string {
 	return string(content)
 }
 
-func freePort(t *testing.T) string {
-	port, err := peer.FreePort()
-	require.NoError(t, err)
-	return port
-}
-
 func local(port string) string { return net.JoinHostPort("127.0.0.1", port) }
 
 // stop shuts a server down, so that another can have its files.

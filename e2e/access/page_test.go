@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/internal/servertest"
 )
 
 func TestTheInspectorsPageIsNoWayRoundClientCertificates(t *testing.T) {
-	port := freePort(t)
+	port := peer.NeedPort(t)
 	s := startTLS(t, servertest.Epoll, "--inspect-port", port)
 	ping := func() string {
 		socket, _, err := websocket.Dial(t.Context(), "ws://"+local(port)+"/connect", &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {"http://" + local(port)}}})

@@ -16,7 +16,7 @@ func awaitLink(t *testing.T, replica *servertest.Client, field, part string) {
 }
 
 func (s *tlsServer) replicaSettings(t *testing.T) []string {
-	return []string{"--tls-replication", "yes", "--tls-port", freePort(t), "--tls-ca-cert-file", s.ca.certFile,
+	return []string{"--tls-replication", "yes", "--tls-port", peer.NeedPort(t), "--tls-ca-cert-file", s.ca.certFile,
 		"--tls-cert-file", s.server.certFile, "--tls-key-file", s.server.keyFile}
 }
 

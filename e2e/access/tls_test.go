@@ -26,7 +26,7 @@ type tlsServer struct {
 }
 
 func startTLS(t *testing.T, tr servertest.Transport, settings ...string) *tlsServer {
-	s := &tlsServer{t: t, dir: t.TempDir(), port: freePort(t)}
+	s := &tlsServer{t: t, dir: t.TempDir(), port: peer.NeedPort(t)}
 	s.ca = issue(t, s.dir, "ca", nil)
 	s.server, s.client = issue(t, s.dir, "server", s.ca), issue(t, s.dir, "client", s.ca)
 	s.admin = tr.Start(t, append([]string{"--dir", s.dir, "--bind", "127.0.0.1", "--tls-port", s.port,
@@ -174,7 +174,7 @@ func TestRenewingTheCertificateAndMovingThePort(t *testing.T) {
 		newer.Check("+PONG", "PING")
 		assert.True(t, renewed.Leaf.Equal(newer.Conn.(*tls.Conn).ConnectionState().PeerCertificates[0]))
 
-		s.port = freePort(t)
+		s.port = peer.NeedPort(t)
 		ok(older, "CONFIG SET tls-port "+s.port+" port "+oldPort)
 		assert.True(t, s.admits(s.as(s.client)))
 		servertest.Dial(t, "tcp", local(oldPort)).Check("+PONG", "PING")

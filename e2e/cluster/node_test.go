@@ -25,14 +25,8 @@ type inner struct {
 	id, busPort string
 }
 
-func freePort(t *testing.T) string {
-	port, err := peer.FreePort()
-	require.NoError(t, err)
-	return port
-}
-
 func startInner(t *testing.T, tr servertest.Transport, file string, settings ...string) inner {
-	n := inner{busPort: freePort(t)}
+	n := inner{busPort: peer.NeedPort(t)}
 	n.Server = tr.StartWith(t, servertest.Setup{File: file, Settings: append(settings,
 		"--cluster-enabled", "yes", "--cluster-port", n.busPort, "--cluster-config-file", filepath.Join(t.TempDir(), "nodes.conf"))})
 	n.Client = n.Dial(t)
@@ -116,7 +110,7 @@ func TestTheBusGoesOnDuringAScriptAndTheDataWaits(t *testing.T) {
 func TestRefusalsToStart(t *testing.T) {
 	f := setUp(t)
 	refusal := func(dir string, settings ...string) string {
-		args := append([]string{"--dir", dir, "--port", freePort(t), "--cluster-enabled", "yes", "--cluster-port", freePort(t), "--appendonly", "no"}, settings...)
+		args := append([]string{"--dir", dir, "--port", peer.NeedPort(t), "--cluster-enabled", "yes", "--cluster-port", peer.NeedPort(t), "--appendonly", "no"}, settings...)
 		out, err := exec.CommandContext(f.ctx, ours, args...).CombinedOutput()
 		require.Error(t, err)
 		return string(out)

@@ -30,12 +30,6 @@ func listen(t testing.TB) net.Listener {
 
 func portOf(addr net.Addr) string { return strconv.Itoa(addr.(*net.TCPAddr).Port) }
 
-func freePort(t *testing.T) string {
-	port, err := peer.FreePort()
-	require.NoError(t, err)
-	return port
-}
-
 func start(t testing.TB, settings ...string) *server {
 	return startWith(t, servertest.Setup{Settings: settings})
 }
@@ -102,7 +96,7 @@ func keysOf(d inspect.Dict) (keys []string) {
 }
 
 func startNode(t *testing.T, settings ...string) (s *server, busPort string) {
-	busPort = freePort(t)
+	busPort = peer.NeedPort(t)
 	return start(t, append([]string{"--cluster-enabled", "yes", "--cluster-port", busPort, "--bind", "127.0.0.1"}, settings...)...), busPort
 }
 

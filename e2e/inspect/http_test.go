@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/internal/servertest"
 	redglass "github.com/redglass/redglass/server"
 )
@@ -122,7 +123,7 @@ func TestSessionsAreBounded(t *testing.T) {
 }
 
 func TestTheSettingOpensLoopbackOnly(t *testing.T) {
-	port := freePort(t)
+	port := peer.NeedPort(t)
 	c := servertest.Epoll.Start(t, "--inspect-port", port, "--bind", "*").Dial(t)
 	c.Check(`*["inspect-port" "`+port+`"]`, "CONFIG", "GET", "inspect-port")
 	assert.Equal(t, http.StatusOK, get(t, "http://127.0.0.1:"+port, "localhost").StatusCode)
@@ -135,7 +136,7 @@ func TestTheSettingOpensLoopbackOnly(t *testing.T) {
 }
 
 func TestTheSettingIsRewrittenButNoPatternFindsIt(t *testing.T) {
-	file, port := filepath.Join(t.TempDir(), "redis.conf"), freePort(t)
+	file, port := filepath.Join(t.TempDir(), "redis.conf"), peer.NeedPort(t)
 	require.NoError(t, os.WriteFile(file, nil, 0o600))
 	c := servertest.Epoll.StartWith(t, servertest.Setup{File: file, Settings: []string{"--inspect-port", port}}).Dial(t)
 	c.Check("*[]", "CONFIG", "GET", "inspect*")
@@ -167,13 +168,13 @@ func refusal(t *testing.T, settings ...string) error {
 }
 
 func TestThePageIsNoWayRoundAUnixSocket(t *testing.T) {
-	assert.ErrorContains(t, refusal(t, "--port", "0", "--unixsocket", t.TempDir()+"/s", "--inspect-port", freePort(t)),
+	assert.ErrorContains(t, refusal(t, "--port", "0", "--unixsocket", t.TempDir()+"/s", "--inspect-port", peer.NeedPort(t)),
 		"inspect-port: the page would be a way round")
 }
 
 func TestATakenPortStopsTheStart(t *testing.T) {
 	taken := listen(t)
 	defer taken.Close()
-	assert.ErrorContains(t, refusal(t, "--bind", "127.0.0.1", "--port", freePort(t), "--inspect-port", portOf(taken.Addr())),
+	assert.ErrorContains(t, refusal(t, "--bind", "127.0.0.1", "--port", peer.NeedPort(t), "--inspect-port", portOf(taken.Addr())),
 		"inspect-port: listen tcp4 "+taken.Addr().String())
 }

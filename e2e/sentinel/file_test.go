@@ -104,8 +104,7 @@ func TestABadStartSaysWhy(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "s.conf"), []byte(c.file), 0o600))
-		port, err := peer.FreePort()
-		require.NoError(t, err)
+		port := peer.NeedPort(t)
 		cmd := exec.CommandContext(t.Context(), program, append(strings.Fields(strings.Replace(c.args, "FILE", "s.conf", 1)), "--port", port)...)
 		cmd.Dir = dir
 		out, err := cmd.CombinedOutput()

@@ -79,8 +79,7 @@ func TestLinksOverTLS(t *testing.T) {
 	f := setUp(t)
 	trusted := selfSigned(t)
 	withPort := func(lines []string, more ...string) (all []string, port string) {
-		port, err := peer.FreePort()
-		require.NoError(t, err)
+		port = peer.NeedPort(t)
 		return append(append(more, "tls-port "+port), lines...), port
 	}
 	lines, port := withPort(trusted)

@@ -34,6 +34,16 @@ func (r Release) Serve(t testing.TB, settings ...string) string {
 	return p.Addr
 }
 
+// NeedPort is FreePort for a test.
+func NeedPort(t testing.TB) string {
+	t.Helper()
+	port, err := FreePort()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return port
+}
+
 // RunTests is the TestMain of tests that run Redglass as a process, and so mostly wait. It sets the
 // program's path, and runs so many at once unless the command line says otherwise.
 func RunTests(m *testing.M, program *string, atOnce int) {
