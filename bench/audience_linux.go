@@ -27,12 +27,7 @@ func (g *generator) invite(ctx context.Context, a audience) error {
 	if err != nil {
 		return err
 	}
-	subscribe, sent := parseExchange(a.subscribe), make([]bool, a.size)
-	err = joining.finish(ctx, func(conn int, r *request) bool {
-		first := !sent[conn]
-		r.exchange, sent[conn] = subscribe, true
-		return first
-	})
+	err = joining.onEach(ctx, a.subscribe)
 	g.listeners = listeners{
 		conns: joining.conns, received: make([]int, a.size), answered: g.answered,
 		message: request{exchange: parseExchange("PUBLISH => " + a.message)},
@@ -48,7 +43,7 @@ func (g *generator) invite(ctx context.Context, a audience) error {
 // dismiss closes the audience's connections, if there is one.
 func (g *generator) dismiss() {
 	for _, c := range g.listeners.conns {
-		_ = unix.Close(c.fd) // nothing is left to lose
+		_ = c.Close() // nothing is left to lose
 	}
 	g.listeners = listeners{}
 }

@@ -65,7 +65,7 @@ func (b *bench) timeEvicting(ctx context.Context, f fleet, r evictingRow, maxmem
 		return result, err
 	}
 	result.speedResult, err = b.timeRounds(f, r.title(), cacheDepth, func(i int, s *server) (sample, error) {
-		return s.measure(ctx, sources[i], cacheDepth, b.duration)
+		return s.measure(ctx, s.load, sources[i], cacheDepth, b.duration)
 	})
 	if err != nil {
 		return result, err

@@ -48,7 +48,7 @@ func headerOf(reply string) string {
 	switch {
 	case !fixed || strings.HasSuffix(first, "~"):
 		return first[:1]
-	case first[0] == '$':
+	case first[0] == '$' && first != "$-1":
 		return "$" + strconv.Itoa(width) + "\r\n"
 	case strings.ContainsAny(first, "{?"):
 		return first[:1]
@@ -77,6 +77,9 @@ func (c *checker) matches(r *request, reply []byte) bool {
 	want, open := bytes.CutSuffix(c.want, []byte("~"))
 	if len(c.got) < len(want) || len(c.got) > len(want) && !open {
 		return false
+	}
+	if bytes.HasPrefix(c.got, want) {
+		return true
 	}
 	for i, b := range want {
 		if b != '?' && b != c.got[i] {

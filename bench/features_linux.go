@@ -29,6 +29,9 @@ func (b *bench) features(ctx context.Context) error {
 			return err
 		}
 		b.report.features(part.title, part.on.servers, results, part.goal)
+		if part.on == b {
+			b.report.pipelined = append(b.report.pipelined, results...)
+		}
 	}
 	return nil
 }

@@ -232,6 +232,11 @@ func claimCores() (serverCore, loadCore int, err error) {
 			cores = append(cores, core)
 		}
 	}
-	_, err = output(context.Background(), "taskset", "-a", "-p", "-c", strconv.Itoa(cores[1]), strconv.Itoa(os.Getpid()))
-	return cores[0], cores[1], err
+	return cores[0], cores[1], pin(os.Getpid(), cores[1])
+}
+
+// pin confines all the threads of a process to some cores.
+func pin(pid int, cores ...int) error {
+	_, err := output(context.Background(), "taskset", "-a", "-p", "-c", strings.Join(apply(cores, strconv.Itoa), ","), strconv.Itoa(pid))
+	return err
 }

@@ -5,7 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
+	"io"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -19,7 +20,11 @@ const (
 	patience = 20 * time.Second
 	// untimedDepth is the pipeline depth for loading and checking.
 	untimedDepth = 512
-	forever      = 24 * time.Hour
+	// mostBatch ends a batch of large requests early, in bytes.
+	mostBatch = 4 << 20
+	// leastRead is the room that a read is given, in bytes.
+	leastRead = 64 << 10
+	forever   = 24 * time.Hour
 )
 
 var errSilent = fmt.Errorf("no reply for %v", patience)
@@ -50,7 +55,8 @@ type generator struct {
 }
 
 type conn struct {
-	fd      int
+	*socket
+	wire    io.ReadWriter // the socket, or TLS over it
 	batch   []request
 	next    int    // batch[next:] await their replies
 	partial []byte // the start of a reply whose end has not come
@@ -58,51 +64,10 @@ type conn struct {
 
 func (c *conn) waiting() bool { return c.next < len(c.batch) }
 
-// dial connects to a server on IPv4. Go's net package is of no use here: its
-// poller would be woken by every reply.
-func dial(addr string, clients int) (*generator, error) {
-	to, err := netip.ParseAddrPort(addr)
-	if err != nil {
-		return nil, err
-	}
-	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	if err != nil {
-		return nil, err
-	}
-	g := &generator{addr: addr, epoll: epoll, events: make([]unix.EpollEvent, clients), in: make([]byte, 16<<20)}
-	for range clients {
-		if err := g.connect(to); err != nil {
-			g.close()
-			return nil, fmt.Errorf("connecting to %s: %w", addr, err)
-		}
-	}
-	return g, nil
-}
-
-func (g *generator) connect(to netip.AddrPort) error {
-	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	// Edge-triggered, as one read takes all that has come.
-	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(len(g.conns))}
-	g.conns = append(g.conns, conn{fd: fd})
-	// If the connection fails after this, the first write says so.
-	err = unix.Connect(fd, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())})
-	if err != nil && !errors.Is(err, unix.EINPROGRESS) {
-		return err
-	}
-	return errors.Join(
-		unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1),
-		// The cheapest congestion control, and one that every kernel has.
-		unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno"),
-		unix.EpollCtl(g.epoll, unix.EPOLL_CTL_ADD, fd, &event))
-}
-
 func (g *generator) close() {
 	g.dismiss()
 	for _, c := range g.conns {
-		_ = unix.Close(c.fd) // nothing is left to lose
+		_ = c.Close() // nothing is left to lose
 	}
 	_ = unix.Close(g.epoll)
 }
@@ -149,11 +114,14 @@ func (g *generator) run(ctx context.Context, src source, depth int, until time.T
 // send writes the next batch of connection i, if src has any request for it.
 func (g *generator) send(ctx context.Context, i int, src source, depth int) error {
 	c := &g.conns[i]
-	if cap(c.batch) < depth {
-		c.batch = make([]request, depth)
-	}
-	batch, out, n := c.batch[:depth], g.out[:0], 0
-	for commands := 0; commands < depth && src(i, &batch[n]); n++ {
+	batch, out, n := c.batch[:cap(c.batch)], g.out[:0], 0
+	for commands := 0; commands < depth && len(out) < mostBatch; n++ {
+		if n == len(batch) {
+			batch = append(batch, request{})
+		}
+		if !src(i, &batch[n]) {
+			break
+		}
 		commands += batch[n].replies
 		out = batch[n].command.append(out, &batch[n].draw)
 	}
@@ -161,17 +129,10 @@ func (g *generator) send(ctx context.Context, i int, src source, depth int) erro
 	if n > 0 {
 		g.inFlight++
 	}
-	for len(out) > 0 {
-		written, err := unix.Write(c.fd, out)
-		if errors.Is(err, unix.EAGAIN) {
-			written, err = 0, g.stillWaiting(ctx, time.Now())
-		}
-		if err != nil {
-			return fmt.Errorf("sending: %w", err)
-		}
-		out = out[written:]
+	if _, err := c.wire.Write(out); err != nil {
+		return fmt.Errorf("sending: %w", err)
 	}
-	return nil
+	return ctx.Err()
 }
 
 // poll reads the replies that have come, and calls done for each connection
@@ -195,10 +156,11 @@ func (g *generator) poll(ctx context.Context, done func(conn int) error) error {
 			continue
 		}
 		c := &g.conns[event.Fd]
+		waited := c.waiting() // TLS has messages of its own
 		if err := g.receive(c); err != nil {
 			return err
 		}
-		if !c.waiting() {
+		if waited && !c.waiting() {
 			g.inFlight--
 			if err := done(int(event.Fd)); err != nil {
 				return err
@@ -224,19 +186,25 @@ func (g *generator) stillWaiting(ctx context.Context, now time.Time) error {
 	return ctx.Err()
 }
 
-// read reads once from a readable connection. The result starts with what was kept.
+// read takes all that has come on a readable connection. The result starts with what was kept.
 func (g *generator) read(c *conn) ([]byte, error) {
-	kept := copy(g.in, c.partial)
-	n, err := unix.Read(c.fd, g.in[kept:])
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("receiving: %w", err)
-	case n == 0:
-		return nil, errors.New("the server closed a connection")
-	case kept+n == len(g.in):
-		return nil, fmt.Errorf("the replies to one batch exceed %d bytes", len(g.in))
+	buffer := &c.partial
+	if len(c.partial) == 0 {
+		g.in, buffer = g.in[:0], &g.in
 	}
-	return g.in[:kept+n], nil
+	for c.drained = false; ; {
+		in := slices.Grow(*buffer, leastRead)
+		n, err := c.wire.Read(in[len(in):cap(in)])
+		*buffer = in[:len(in)+n]
+		switch {
+		case errors.Is(err, unix.EAGAIN):
+			return *buffer, nil
+		case errors.Is(err, io.EOF):
+			return nil, errors.New("the server closed a connection")
+		case err != nil:
+			return nil, fmt.Errorf("receiving: %w", err)
+		}
+	}
 }
 
 // receive checks the replies that have come on a connection.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"slices"
@@ -79,14 +80,27 @@ func TestLatencyRunsFromTheTimetable(t *testing.T) {
 func TestRowsExpectWhatRedisAnswers(t *testing.T) {
 	s := &server{load: connect(t, peer.Redis74.Serve(t))}
 	ctx := t.Context()
-	for _, d := range slices.Concat(datasets, featureData, scriptData, otherData) {
+	for _, d := range slices.Concat(datasets, featureData, scriptData, otherData, familyData()) {
+		keys := uint32(minKeys)
+		if d.items > 0 {
+			keys = min(keys, max(d.items/100, smallSize))
+		}
 		require.NoError(t, s.check(ctx, "FLUSHALL => +OK", minKeys))
-		require.NoError(t, s.fill(ctx, d, 0, minKeys), d.name)
+		require.NoError(t, s.fill(ctx, d, 0, keys), d.name)
 		for _, r := range d.rows {
-			w := newFeed(r, minKeys)
+			w := newFeed(r, keys)
 			require.NoError(t, s.begin(ctx, r, w), d.title(r))
-			require.NoError(t, s.load.runFor(ctx, w.steady, 64, 0), d.title(r))
+			require.NoError(t, s.load.runFor(ctx, w.steady, 1, 0), d.title(r))
 			require.NoError(t, s.end(ctx, d, w), d.title(r))
 		}
+	}
+}
+
+func TestRedisAcceptsEveryGrowingCommand(t *testing.T) {
+	s := &server{control: connect(t, peer.Redis74.Serve(t))}
+	require.NoError(t, s.fillScaled(t.Context(), 20))
+	for _, g := range growings() {
+		first, timed, _ := g.exchanges(20)
+		require.NoError(t, cmp.Or(s.play(t.Context(), first), s.play(t.Context(), timed)), g.text)
 	}
 }

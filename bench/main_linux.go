@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -60,7 +61,8 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	sections := map[string]func(context.Context) error{
-		"speed": b.speed, "features": b.features, "memory": b.memory, "growth": b.growth, "redis-benchmark": b.crossCheck,
+		"speed": b.speed, "features": b.features, "families": b.families, "conditions": b.conditions,
+		"scaling": b.scaling, "stalls": b.stalls, "idle": b.idleCosts, "memory": b.memory, "growth": b.growth, "redis-benchmark": b.crossCheck,
 		"save": b.save, "load": b.load, "aof-writes": b.aofWrites,
 		"limit": b.limit, "misses": b.misses, "evicting": b.evicting,
 		"full-sync": b.fullSync, "replicated-writes": b.replicatedWrites, "cluster": b.cluster, "library": b.library,
@@ -69,6 +71,9 @@ func run(ctx context.Context, args []string) error {
 		if err := sections[name](ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+	}
+	if slices.Contains(o.sections, "families") || slices.Contains(o.sections, "conditions") {
+		b.report.allFamilies()
 	}
 	if b.report.tables == 0 {
 		return fmt.Errorf("no row matches %q", o.rows)

@@ -18,7 +18,7 @@ const (
 	persistence = "save,load,aof-writes"        // the sections that this name stands for
 	eviction    = "limit,misses,evicting"       // this one
 	replication = "full-sync,replicated-writes" // and this one
-	allSections = "speed,features,memory,growth,redis-benchmark," + persistence + "," + eviction + "," + replication + ",cluster,library"
+	allSections = "speed,features,families,conditions,scaling,stalls,idle,memory,growth,redis-benchmark," + persistence + "," + eviction + "," + replication + ",cluster,library"
 
 	// With fewer keys, the pushes of a row would swamp its small lists.
 	minKeys  = 10_000

@@ -23,7 +23,7 @@ const (
 
 // requireDisk refuses to time files that would never leave memory.
 func (b *bench) requireDisk() error {
-	if !slices.ContainsFunc(strings.Split(persistence+",limit,full-sync", ","), func(name string) bool { return slices.Contains(b.sections, name) }) {
+	if !slices.ContainsFunc(strings.Split(persistence+",limit,full-sync,conditions,stalls", ","), func(name string) bool { return slices.Contains(b.sections, name) }) {
 		return nil
 	}
 	var stat unix.Statfs_t
@@ -121,34 +121,45 @@ type job struct {
 
 // runJob sends BGSAVE or BGREWRITEAOF, and waits until the child has succeeded.
 func (s *server) runJob(ctx context.Context, command string, meanwhile pastime) (job, error) {
-	ctx, cancel := context.WithTimeout(ctx, jobLimit)
-	defer cancel()
-	begin, watch := parseExchange(command+" => +Background~"), parseExchange("INFO persistence => $~")
 	start := time.Now()
-	_, err := s.control.ask(ctx, begin, meanwhile)
+	_, err := s.control.ask(ctx, parseExchange(command+" => +Background~"), meanwhile)
 	j := job{roundTrip: time.Since(start)}
-	var text string
-	for running := true; running && err == nil; {
-		if err = meanwhile.pass(ctx, infoEvery); err == nil {
-			text, err = s.control.ask(ctx, watch, meanwhile)
-		}
-		running = slices.ContainsFunc([]string{"rdb_bgsave_in_progress:1", "aof_rewrite_in_progress:1", "aof_rewrite_scheduled:1"}, info(text).has)
+	var after info
+	if err == nil {
+		after, err = s.awaitChild(ctx, meanwhile)
 	}
 	j.elapsed = time.Since(start)
-	if err == nil {
-		text, err = s.control.ask(ctx, parseExchange("INFO persistence stats => $~"), meanwhile)
-	}
 	if err != nil {
 		return j, fmt.Errorf("%s: %w", command, err)
 	}
-	after := info(text)
 	if !after.has("rdb_last_bgsave_status:ok") || !after.has("aof_last_bgrewrite_status:ok") {
-		return j, fmt.Errorf("%s failed:\n%s\n%s", command, text, s.process.Log())
+		return j, fmt.Errorf("%s failed:\n%s\n%s", command, after, s.process.Log())
 	}
 	var forkErr, cowErr error
 	j.forkUsec, forkErr = after.number("latest_fork_usec")
 	j.cowBytes, cowErr = after.number("rdb_last_cow_size")
 	return j, errors.Join(forkErr, cowErr)
+}
+
+// awaitChild waits until the server has no child, and returns what INFO then says.
+func (s *server) awaitChild(ctx context.Context, meanwhile pastime) (info, error) {
+	return s.awaitInfo(ctx, "persistence stats", meanwhile, func(now info) bool {
+		return !slices.ContainsFunc([]string{"rdb_bgsave_in_progress:1", "aof_rewrite_in_progress:1", "aof_rewrite_scheduled:1"}, now.has)
+	})
+}
+
+func (s *server) awaitInfo(ctx context.Context, sections string, meanwhile pastime, done func(info) bool) (info, error) {
+	ctx, cancel := context.WithTimeout(ctx, jobLimit)
+	defer cancel()
+	for watch := parseExchange("INFO " + sections + " => $~"); ; {
+		text, err := s.control.ask(ctx, watch, meanwhile)
+		if err != nil || done(info(text)) {
+			return info(text), err
+		}
+		if err := meanwhile.pass(ctx, infoEvery); err != nil {
+			return "", err
+		}
+	}
 }
 
 // megabytes returns the size of a file, or of all that a directory holds.

@@ -5,10 +5,10 @@ import "bytes"
 // What scanReplies returns in place of a length.
 const (
 	incomplete = 0
-	refused    = -1 // not RESP2, or an error reply at any depth
+	refused    = -1 // not RESP2 or a map or a double of RESP3, or an error reply at any depth
 )
 
-// scanReplies returns the length of so many RESP2 replies at the start of buf. It hops
+// scanReplies returns the length of so many replies at the start of buf. It hops
 // over bulk strings without reading them.
 func scanReplies(buf []byte, count int) int {
 	pos := 0
@@ -30,8 +30,8 @@ func scanReplies(buf []byte, count int) int {
 		switch {
 		case buf[pos-1] != '\n':
 			return refused
-		case kind == '+' || kind == ':':
-		case kind != '$' && kind != '*':
+		case kind == '+' || kind == ':' || kind == ',':
+		case kind != '$' && kind != '*' && kind != '%':
 			return refused
 		case !digits || len(line) == 0 || len(line) > 9:
 			if string(line) != "-1" { // null
@@ -39,6 +39,8 @@ func scanReplies(buf []byte, count int) int {
 			}
 		case kind == '*':
 			values += size
+		case kind == '%':
+			values += 2 * size
 		default:
 			if pos += size + 2; pos > len(buf) {
 				return incomplete

@@ -15,6 +15,7 @@ func TestScanReplyFindsTheEnd(t *testing.T) {
 		"$-1\r\n":                              "$-1",
 		"$6\r\na\r\n-b:\r\n":                   "$a\r\n-b:",
 		"*0\r\n":                               "*0",
+		"%1\r\n+a\r\n,1.5\r\n":                 "%1 +a ,1.5",
 		"*-1\r\n":                              "*-1",
 		"*2\r\n*2\r\n:1\r\n$-1\r\n$1\r\nx\r\n": "*2 *2 :1 $-1 $x",
 	} {

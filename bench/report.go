@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -19,6 +20,8 @@ type report struct {
 	tables  int // printed so far
 	idle    int // speed results in which a server was not kept busy
 	targets [][]string
+
+	pipelined []speedResult // those that count towards the mean of all families
 }
 
 // ratio divides our figure by the peers' best one. It is NaN if either side did
@@ -58,6 +61,9 @@ func (r *report) speed(depth int, results []speedResult) {
 		return
 	}
 	ratios, cpuRatios := r.rates(fmt.Sprintf("Pipeline %d", depth), results)
+	if depth == featureDepth {
+		r.pipelined = append(r.pipelined, results...)
+	}
 	work := fmt.Sprintf("Pipeline %d, ", depth)
 	average := fmt.Sprintf("%sgeometric mean of %d rows (%s by CPU)", work, len(results), times(geometricMean(cpuRatios)))
 	if goal, ok := map[int]float64{64: 2, 16: 1.5, 1: 1.05}[depth]; ok {
@@ -75,6 +81,19 @@ func (r *report) features(title string, servers []string, results []speedResult,
 	ratios, cpuRatios := r.rates(title, results)
 	if goal > 0 && len(results) > 0 {
 		r.atLeast(fmt.Sprintf("%s, geometric mean of %d rows (%s by CPU)", title, len(results), times(geometricMean(cpuRatios))), geometricMean(ratios), goal)
+	}
+}
+
+// allFamilies prints the pipelined rows of all sections together, the worst first.
+func (r *report) allFamilies() {
+	ratio := func(result speedResult) float64 {
+		return r.ratio(result.medians(sample.thousandsPerSecond), slices.Max)
+	}
+	slices.SortStableFunc(r.pipelined, func(a, b speedResult) int { return cmp.Compare(ratio(a), ratio(b)) })
+	ratios, cpuRatios := r.rates("All families, pipelined", r.pipelined)
+	if len(ratios) > 0 {
+		r.atLeast(fmt.Sprintf("All families, geometric mean of %d rows (%s by CPU)", len(ratios), times(geometricMean(cpuRatios))), geometricMean(ratios), 2)
+		r.atLeast("All families, lowest row ("+r.pipelined[0].title+")", ratios[0], 1)
 	}
 }
 

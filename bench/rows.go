@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -13,6 +14,9 @@ type dataset struct {
 	size    string // exchanges that hold after loading and after each row
 	ordered bool   // loaded from 0 upwards, not scattered
 	weighed bool   // part of the memory section
+	items   uint32 // the most that it has, if they are large
+	scale   uint32 // how many times the usual number it has, if not 1
+	depth   int    // of the pipeline, if not the usual one
 	rows    []row  // reads first, while the contents are known
 }
 
@@ -23,6 +27,7 @@ type row struct {
 	undo   string // alternates with do, where do alone would grow the data
 	proof  string // untimed exchanges that hold after do, to show that it wrote
 	logged bool   // part of the aof-writes section
+	depth  int    // of the pipeline, if not the dataset's
 
 	audience audience
 }
@@ -32,6 +37,11 @@ type audience struct {
 	size      int
 	subscribe string // an exchange
 	message   string // as a reply is written
+}
+
+// count is how many items the dataset has, given the usual number.
+func (d dataset) count(usual uint32) uint32 {
+	return min(usual*max(d.scale, 1), cmp.Or(d.items, maxKeys))
 }
 
 func everyRow(row) bool { return true }

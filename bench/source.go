@@ -97,6 +97,7 @@ func (f *feed) lead(conn int, r *request) bool {
 
 // steady is the source that is timed. It never ends.
 func (f *feed) steady(conn int, r *request) bool {
+	conn %= connections // a row with an undo has no more than these
 	if f.done[conn]-f.undone[conn] > f.lag && f.catchUp(conn, r) {
 		return true
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -22,7 +23,16 @@ type trial struct {
 	duration time.Duration
 	fsync    string // the appendfsync policy, or empty for no AOF
 
+	link     link     // of the timed connections, if not the usual ones
+	settings []string // more of them
+	variant  string   // names those two in a title
+
 	replicated bool
+	bothCores  bool // the servers may use the load's core too
+}
+
+func (t trial) title(d dataset, r row) string {
+	return strings.TrimSuffix(d.title(r)+", "+t.variant, ", ")
 }
 
 func isLogged(r row) bool { return r.logged }
@@ -58,14 +68,17 @@ func (b *bench) aofWrites(ctx context.Context) error {
 func (b *bench) timeRows(ctx context.Context, t trial) ([]speedResult, error) {
 	var results []speedResult
 	for _, d := range t.data {
-		rows := slices.DeleteFunc(slices.Clone(d.rows), func(r row) bool { return !t.includes(r) || !b.rows.MatchString(d.title(r)) })
+		rows := slices.DeleteFunc(slices.Clone(d.rows), func(r row) bool { return !t.includes(r) || !b.rows.MatchString(t.title(d, r)) })
 		if len(rows) == 0 {
 			continue
 		}
 		log.Printf("speed: loading %s", d.name)
 		err := b.withFleet(ctx, func(f fleet) error {
 			err := f.takeTurns(0, func(i int, s *server) error {
-				err := s.fill(ctx, d, 0, b.keys)
+				err := s.fill(ctx, d, 0, d.count(b.keys))
+				if err == nil && t.bothCores {
+					err = pin(s.process.PID, b.serverCore, b.loadCore)
+				}
 				if err == nil && t.replicated {
 					_, err = b.replicate(ctx, i, s, fromSocket)
 				}
@@ -82,7 +95,7 @@ func (b *bench) timeRows(ctx context.Context, t trial) ([]speedResult, error) {
 				results = append(results, more...)
 			}
 			return nil
-		}, slices.Concat(aofSettings(t.fsync), replicaSettings)...)
+		}, slices.Concat(aofSettings(t.fsync), replicaSettings, t.settings)...)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", d.name, err)
 		}
@@ -94,7 +107,7 @@ func (b *bench) timeRows(ctx context.Context, t trial) ([]speedResult, error) {
 func (b *bench) timeRow(ctx context.Context, f fleet, t trial, d dataset, r row) ([]speedResult, error) {
 	work := make([]*feed, len(f))
 	err := f.takeTurns(0, func(i int, s *server) error {
-		work[i] = newFeed(r, b.keys)
+		work[i] = newFeed(r, d.count(b.keys))
 		return s.begin(ctx, r, work[i])
 	})
 	if err != nil {
@@ -102,11 +115,9 @@ func (b *bench) timeRow(ctx context.Context, f fleet, t trial, d dataset, r row)
 	}
 	var results []speedResult
 	for _, depth := range t.depths {
-		result, err := b.timeRounds(f, d.title(r), depth, func(i int, s *server) (sample, error) {
-			if t.fsync != "" {
-				unix.Sync() // or this server would wait for the last one's writes
-			}
-			return s.measure(ctx, work[i].steady, depth, t.duration)
+		depth = cmp.Or(r.depth, d.depth, depth)
+		result, err := b.timeRounds(f, t.title(d, r), depth, func(i int, s *server) (sample, error) {
+			return s.measureTrial(ctx, t, work[i].steady, depth)
 		})
 		if err != nil {
 			return nil, err
@@ -157,9 +168,26 @@ func (s *server) end(ctx context.Context, d dataset, work *feed) error {
 	return s.check(ctx, d.size, work.keys)
 }
 
-// measure makes one timed run.
-func (s *server) measure(ctx context.Context, src source, depth int, d time.Duration) (sample, error) {
+// measureTrial makes one timed run on a trial's terms.
+func (s *server) measureTrial(ctx context.Context, t trial, src source, depth int) (sample, error) {
+	unix.Sync() // or this server might wait for the last one's writes
 	g := s.load
+	if t.link != (link{}) {
+		var err error
+		if g, err = s.open(ctx, t.link); err != nil {
+			return sample{}, err
+		}
+		defer g.close()
+	}
+	one, err := s.measure(ctx, g, src, depth, t.duration)
+	if err == nil {
+		_, err = s.awaitChild(ctx, nap) // which could not be suspended
+	}
+	return one, err
+}
+
+// measure makes one timed run.
+func (s *server) measure(ctx context.Context, g *generator, src source, depth int, d time.Duration) (sample, error) {
 	if err := cmp.Or(g.runFor(ctx, src, depth, warmUp), s.awaitReplica(ctx)); err != nil {
 		return sample{}, err
 	}

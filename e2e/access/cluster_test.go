@@ -22,7 +22,7 @@ func TestAClusterOverTLSWithRedis(t *testing.T) {
 	node := issue(t, dir, "node", ca)
 	settings := func(tlsPort, busPort string) []string {
 		return []string{"--cluster-enabled", "yes", "--cluster-port", busPort, "--tls-cluster", "yes", "--tls-port", tlsPort, "--tls-auth-clients", "no",
-			"--tls-ca-cert-file", ca.certFile, "--tls-cert-file", node.certFile, "--tls-key-file", node.keyFile, "--cluster-config-file", dir + "/" + busPort}
+			"--tls-ca-cert-file", ca.CertFile, "--tls-cert-file", node.CertFile, "--tls-key-file", node.KeyFile, "--cluster-config-file", dir + "/" + busPort}
 	}
 	ourTLS, ourBus, theirTLS, theirBus := peer.NeedPort(t), peer.NeedPort(t), peer.NeedPort(t), peer.NeedPort(t)
 	ours := servertest.Epoll.Start(t, settings(ourTLS, ourBus)...).Dial(t)

@@ -16,8 +16,8 @@ func awaitLink(t *testing.T, replica *servertest.Client, field, part string) {
 }
 
 func (s *tlsServer) replicaSettings(t *testing.T) []string {
-	return []string{"--tls-replication", "yes", "--tls-port", peer.NeedPort(t), "--tls-ca-cert-file", s.ca.certFile,
-		"--tls-cert-file", s.server.certFile, "--tls-key-file", s.server.keyFile}
+	return []string{"--tls-replication", "yes", "--tls-port", peer.NeedPort(t), "--tls-ca-cert-file", s.ca.CertFile,
+		"--tls-cert-file", s.server.CertFile, "--tls-key-file", s.server.KeyFile}
 }
 
 func TestAChainOverTLSThroughRedis(t *testing.T) {
@@ -54,14 +54,14 @@ func TestWhomAReplicaTrustsAndWhatItShows(t *testing.T) {
 		ok(replica, "REPLICAOF 127.0.0.1 "+s.port)
 	}
 
-	retry("tls-ca-cert-file " + otherCA.certFile)
+	retry("tls-ca-cert-file " + otherCA.CertFile)
 	awaitLink(t, replica, "master_link_error", "unknown authority")
-	retry("tls-ca-cert-file " + s.ca.certFile + " tls-cert-file " + stranger.certFile + " tls-key-file " + stranger.keyFile)
+	retry("tls-ca-cert-file " + s.ca.CertFile + " tls-cert-file " + stranger.CertFile + " tls-key-file " + stranger.KeyFile)
 	awaitLink(t, replica, "master_link_error", " ") // the words depend on whether a read or a write meets the refusal
 	assert.Zero(t, s.admin.InfoInt("sync_full"))
 
-	assert.Contains(t, replica.Do("CONFIG", "SET", "tls-client-cert-file", s.client.certFile).Text, "Unable to update TLS", "it has no key")
-	retry("tls-client-cert-file " + s.client.certFile + " tls-client-key-file " + s.client.keyFile)
+	assert.Contains(t, replica.Do("CONFIG", "SET", "tls-client-cert-file", s.client.CertFile).Text, "Unable to update TLS", "it has no key")
+	retry("tls-client-cert-file " + s.client.CertFile + " tls-client-key-file " + s.client.KeyFile)
 	awaitLink(t, replica, "master_link_status", "up")
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redglass/redglass/internal/certificate"
 	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/internal/servertest"
 )
@@ -22,7 +23,7 @@ type tlsServer struct {
 	t                  *testing.T
 	admin              *servertest.Client
 	dir, port          string
-	ca, server, client *certificate
+	ca, server, client *certificate.Certificate
 }
 
 func startTLS(t *testing.T, tr servertest.Transport, settings ...string) *tlsServer {
@@ -36,7 +37,7 @@ func startTLS(t *testing.T, tr servertest.Transport, settings ...string) *tlsSer
 }
 
 // as returns the settings of a client that shows a certificate, whoever issued it, or none.
-func (s *tlsServer) as(who *certificate) *tls.Config {
+func (s *tlsServer) as(who *certificate.Certificate) *tls.Config {
 	c := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "127.0.0.1"}
 	c.RootCAs.AddCert(s.ca.Leaf)
 	if who != nil {
@@ -109,7 +110,7 @@ func TestALongScriptCanBeKilledFromEitherPort(t *testing.T) {
 func TestRedisCLIOverTLS(t *testing.T) {
 	s := startTLS(t, servertest.Epoll)
 	out, err := exec.Command(peer.Redis74.Need(t, "bin/redis-cli"), "-h", "127.0.0.1", "-p", s.port,
-		"--tls", "--cacert", s.ca.certFile, "--cert", s.client.certFile, "--key", s.client.keyFile, "PING").CombinedOutput()
+		"--tls", "--cacert", s.ca.CertFile, "--cert", s.client.CertFile, "--key", s.client.KeyFile, "PING").CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	assert.Equal(t, "PONG\n", string(out))
 }
@@ -130,7 +131,7 @@ func TestClientCertificates(t *testing.T) {
 	resuming := s.as(s.client)
 	resuming.ClientSessionCache = tls.NewLRUClientSessionCache(1)
 	require.True(t, s.admits(resuming))
-	writeFile(t, s.dir, "0123abcd.0", readFile(t, otherCA.certFile))
+	writeFile(t, s.dir, "0123abcd.0", readFile(t, otherCA.CertFile))
 	s.admin.Check("+OK", "CONFIG", "SET", "tls-ca-cert-dir", ".", "tls-ca-cert-file", "")
 	assert.Equal(t, []bool{false, false, true}, admitted())
 	assert.False(t, s.admits(resuming))
@@ -185,7 +186,7 @@ func TestTheIntermediateCertificateMayBeWithTheAuthorities(t *testing.T) {
 	s := startTLS(t, servertest.Epoll)
 	intermediate := issue(t, s.dir, "intermediate", s.ca)
 	issue(t, s.dir, "server", intermediate)
-	writeFile(t, s.dir, "both.crt", readFile(t, s.ca.certFile)+readFile(t, intermediate.certFile))
+	writeFile(t, s.dir, "both.crt", readFile(t, s.ca.CertFile)+readFile(t, intermediate.CertFile))
 	ok(s.admin, "CONFIG SET tls-ca-cert-file both.crt")
 	assert.True(t, s.admits(s.as(s.client)))
 }
@@ -196,7 +197,7 @@ func TestEncryptedKeys(t *testing.T) {
 	}
 	s := startTLS(t, servertest.Epoll)
 	for _, tool := range []string{"pkey", "ec"} { // PKCS #8, and the older form
-		out, err := exec.Command("openssl", tool, "-in", s.server.keyFile, "-out", filepath.Join(s.dir, tool), "-aes256", "-passout", "pass:sesame").CombinedOutput()
+		out, err := exec.Command("openssl", tool, "-in", s.server.KeyFile, "-out", filepath.Join(s.dir, tool), "-aes256", "-passout", "pass:sesame").CombinedOutput()
 		require.NoError(t, err, "%s", out)
 		assert.Contains(t, s.admin.Do("CONFIG", "SET", "tls-key-file", tool, "tls-key-file-pass", "barley").Text, "Unable to update TLS")
 		ok(s.admin, "CONFIG SET tls-key-file-pass sesame tls-key-file "+tool)

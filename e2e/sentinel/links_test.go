@@ -1,21 +1,13 @@
 package sentinel
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redglass/redglass/internal/certificate"
 	"github.com/redglass/redglass/internal/peer"
 	"github.com/redglass/redglass/lab/sentinel/rig"
 )
@@ -58,21 +50,9 @@ func TestNamesAndAnnouncedAddresses(t *testing.T) {
 
 // selfSigned returns the settings for a new certificate that names no host, and is its own authority.
 func selfSigned(t *testing.T) []string {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	c, err := certificate.Issue(t.TempDir(), "test", nil)
 	require.NoError(t, err)
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: "test"}, NotAfter: time.Now().Add(time.Hour),
-		NotBefore: time.Now().Add(-time.Hour), BasicConstraintsValid: true, IsCA: true}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	require.NoError(t, err)
-	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
-	require.NoError(t, err)
-	write := func(kind string, der []byte) string {
-		path := filepath.Join(t.TempDir(), "file.pem")
-		require.NoError(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
-		return path
-	}
-	cert := write("CERTIFICATE", der)
-	return []string{"tls-cert-file " + cert, "tls-key-file " + write("PRIVATE KEY", keyDER), "tls-ca-cert-file " + cert, "tls-replication yes"}
+	return []string{"tls-cert-file " + c.CertFile, "tls-key-file " + c.KeyFile, "tls-ca-cert-file " + c.CertFile, "tls-replication yes"}
 }
 
 func TestLinksOverTLS(t *testing.T) {
