@@ -51,7 +51,7 @@ func (tr Transport) Start(t testing.TB, settings ...string) *Server {
 // stops with an error, or leaks memory.
 func (tr Transport) StartWith(t testing.TB, setup Setup) *Server {
 	t.Helper()
-	settings := tr.settings()
+	settings := tr.Settings()
 	if setup.Dir == nil {
 		settings = append(settings, "--dir", t.TempDir())
 	}

@@ -11,7 +11,8 @@ const (
 	Goroutines Transport = "goroutines"
 )
 
-func (tr Transport) settings() []string {
+// Settings choose the transport, on the command line.
+func (tr Transport) Settings() []string {
 	if tr == Goroutines {
 		return []string{"--io-threads", "2"}
 	}
