@@ -17,6 +17,7 @@ import (
 	"github.com/redglass/redglass/cluster/bus"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/internal/simcluster"
+	"github.com/redglass/redglass/internal/textfile/savedas"
 )
 
 func (w world) mustCome(t *testing.T, within simcluster.Millis, done func() bool) {
@@ -290,6 +291,22 @@ func TestReadingNodesConf(t *testing.T) {
 		_, err := cluster.New(n, rand.New(rand.NewPCG(1, 1)), slog.New(slog.DiscardHandler), cluster.Settings{}, file)
 		assert.EqualError(t, err, want)
 	}
+}
+
+func TestNodesConfAsPeopleSaveIt(t *testing.T) {
+	a := strings.Repeat("a", 40)
+	clean := a + " 10.0.0.1:7000@17000,,tls-port=0,shard-id=" + a + " myself,master - 0 0 5 connected 1-2 7\nvars currentEpoch 6 lastVoteEpoch 2\n"
+	for how, file := range savedas.Forms(clean) {
+		assert.Equal(t, clean, simcluster.New(1).Add(file).Disk, how)
+	}
+}
+
+func TestANodeWhoseNameHasANoBreakSpaceStartsAgain(t *testing.T) {
+	w := simcluster.New(1)
+	w.Settings.AnnounceName = "a\u00a0b"
+	n := w.Add("")
+	n.Restart()
+	assert.Contains(t, n.Disk, ",nodename=a\u00a0b,")
 }
 
 func TestAShardHasOneVoteWhileItChangesHands(t *testing.T) {

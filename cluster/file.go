@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/redglass/redglass/cluster/bus"
+	"github.com/redglass/redglass/internal/textfile"
 )
 
 // nodes.conf has a line for each node, as CLUSTER NODES does but with more after the address, and then
@@ -97,26 +98,24 @@ func (c *Cluster) appendLine(b []byte, n *node, withTLS bool, more string) []byt
 }
 
 func (c *Cluster) load(file string) error {
-	if strings.TrimSpace(file) == "" {
-		c.me = c.add(c.randomID())
-		c.me.shard = c.randomID()
-		return nil
-	}
 	hasEpochs := false
-	for i, line := range strings.Split(file, "\n") {
+	for number, line := range textfile.Lines(file) {
 		var err error
-		switch words := strings.Fields(line); {
-		case len(words) == 0:
+		switch words := textfile.Words(line); {
 		case strings.EqualFold(words[0], "vars"):
 			err, hasEpochs = c.loadEpochs(words[1:]), true
 		default:
 			err = c.loadNode(words)
 		}
 		if err != nil {
-			return fmt.Errorf("line %d: %w", i+1, err)
+			return fmt.Errorf("line %d: %w%s", number, err, textfile.Hint(textfile.Words(line)...))
 		}
 	}
 	switch {
+	case len(c.nodes) == 0 && !hasEpochs: // a new node
+		c.me = c.add(c.randomID())
+		c.me.shard = c.randomID()
+		return nil
 	case c.me == nil:
 		return errors.New("no node is marked myself")
 	case !hasEpochs:

@@ -3,9 +3,9 @@ package config
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
+	"github.com/redglass/redglass/internal/textfile"
 	"github.com/redglass/redglass/resp"
 )
 
@@ -25,7 +25,7 @@ func parseDirective(origin, line string) (directive, error) {
 	}
 	words, ok := resp.SplitArgs([]byte(line))
 	if !ok {
-		return directive{}, placedError{origin, problem("unbalanced quotes")}
+		return directive{}, placedError{origin, problem("unbalanced quotes" + textfile.Hint(textfile.Words(line)...))}
 	}
 	d := directive{origin: origin}
 	for i, word := range words {
@@ -51,26 +51,15 @@ func parseFile(source string, r io.Reader) ([]directive, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB", source, maxFileSize>>20)
 	}
 	var directives []directive
-	for i, line := range splitLines(strings.TrimPrefix(string(content), byteOrderMark)) {
-		line = strings.Trim(line, " \t\v\f\r\n")
-		if line == "" || line[0] == '#' {
-			continue
-		}
-		d, err := parseDirective(fmt.Sprintf("%s:%d", source, i+1), line)
+	for number, line := range textfile.Lines(string(content)) {
+		d, err := parseDirective(fmt.Sprintf("%s:%d", source, number), line)
 		if err != nil {
 			return nil, err
 		}
-		d.file, d.line = source, i+1
+		d.file, d.line = source, number
 		directives = append(directives, d)
 	}
 	return directives, nil
-}
-
-const byteOrderMark = "\ufeff"
-
-// splitLines leaves each line its end, which may be that of any system.
-func splitLines(text string) []string {
-	return regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n)|[^\r\n]+`).FindAllString(text, -1)
 }
 
 type commandLine struct {

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/redglass/redglass/internal/textfile"
 )
 
 const (
@@ -103,7 +105,7 @@ func (l *loader) include(pattern string) error {
 
 	paths := []string{resolve(l.config.Dir, pattern)}
 	if _, err := os.Stat(paths[0]); err != nil && strings.ContainsAny(pattern, "*?[") {
-		if paths, err = filepath.Glob(paths[0]); err != nil {
+		if paths, err = filepath.Glob(resolve(literally(l.config.Dir), pattern)); err != nil {
 			return err
 		}
 	}
@@ -113,6 +115,11 @@ func (l *loader) include(pattern string) error {
 		}
 	}
 	return nil
+}
+
+// literally returns the pattern that matches only a path, which may be such as "Redis [old]".
+func literally(path string) string {
+	return filepath.FromSlash(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]", `\`, `\\`).Replace(filepath.ToSlash(path)))
 }
 
 func (l *loader) readFile(path string) error {
@@ -148,7 +155,7 @@ func (l *loader) applyAll(directives []directive) error {
 			return placed // in an included file
 		}
 		if err != nil {
-			return placedError{d.origin, err}
+			return placedError{d.origin, fmt.Errorf("%w%s", err, textfile.Hint(append([]string{d.name}, d.args...)...))}
 		}
 	}
 	return nil
@@ -179,13 +186,10 @@ func (l *loader) apply(d directive) (err error) {
 	default:
 		return l.unknown(d)
 	}
-	if err == nil {
-		return nil
+	if err != nil {
+		return fmt.Errorf("%s: %w", d.name, err)
 	}
-	if slices.ContainsFunc(d.args, func(arg string) bool { return strings.HasPrefix(arg, "#") }) && !isRefused {
-		return fmt.Errorf("%s: %w (a comment needs a line of its own)", d.name, err)
-	}
-	return fmt.Errorf("%s: %w", d.name, err)
+	return nil
 }
 
 // addSaveRules adds to the rules of earlier directives, but not to the default

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redglass/redglass/internal/peer"
+	"github.com/redglass/redglass/internal/textfile/savedas"
 )
 
 // load reads file from stdin, and then the options.
@@ -123,17 +124,23 @@ func TestSaveRulesAddUp(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const clean = "# It's a comment\nport 7000\nrequirepass Secret\nloglevel warning\n"
-	for _, file := range []string{
-		strings.ReplaceAll(clean, "\n", "\r\n"),
-		strings.ReplaceAll(clean, "\n", "\r"),
-		strings.ReplaceAll(clean, "\n", " \n\n \t\n\t"),
-		strings.ReplaceAll(clean, " ", " \t"),
-		strings.TrimSpace(clean),
-		"\ufeff" + clean,
-		"PORT 7000\nRequirePass 'Secret'\nLOGLEVEL Warning",
-	} {
-		assert.Equal(t, mustLoad(t, clean), mustLoad(t, file), "%q", file)
+	const clean = "port 7000\nrequirepass 'Sécret'\nloglevel Warning\nsave 1 2\nuser ann on\nsentinel monitor a 127.0.0.1 1 2\n"
+	dir := inFolderWith(t, nil)
+	for how, file := range savedas.Forms(clean) {
+		check := func(file string, port int) *Config {
+			require.NoError(t, os.WriteFile("a.conf", []byte(file), 0o600))
+			c, err := Load([]string{"a.conf", "--sentinel"}, nil)
+			require.NoError(t, err, how)
+			assert.Equal(t, []any{port, "Sécret", "warning", []SaveRule{{1, 2}}, dir}, []any{c.Port, c.RequirePass, c.LogLevel, c.SaveRules, c.Dir}, how)
+			assert.Equal(t, []string{"on"}, c.Users[0].Rules, how)
+			assert.Equal(t, strings.Fields("monitor a 127.0.0.1 1 2"), c.SentinelDirectives[0].Words, how)
+			return c
+		}
+		c := check(file, 7000)
+		c.Port = 7001
+		rewritten, err := c.Rewrite(file, c.Users, isAnn)
+		require.NoError(t, err, how)
+		check(rewritten, 7001)
 	}
 }
 
@@ -168,14 +175,17 @@ func TestLaterSourcesWin(t *testing.T) {
 
 func TestInclude(t *testing.T) {
 	dir := inFolderWith(t, map[string]string{
-		"data/conf.d/1.conf": "port 1\nhz 1",
-		"data/conf.d/2.conf": "port 2",
-		"typo.conf":          "\r\n\r\nprot 1",
-		"loop.conf":          "include loop.conf",
+		"data/conf.d/1.conf":  "port 1\nhz 1",
+		"data/conf.d/2.conf":  "port 2",
+		"[old]/conf.d/1.conf": "\ufeffport 3\r\n",
+		"typo.conf":           "\r\n\r\nprot 1",
+		"loop.conf":           "include loop.conf",
 	})
 	c := mustLoad(t, "dir data\ninclude conf.d/*.conf\ninclude none/*.conf")
 	assert.Equal(t, []int{2, 1}, []int{c.Port, c.Hz})
 	assert.Equal(t, filepath.Join(dir, "data"), c.Dir)
+
+	assert.Equal(t, 3, mustLoad(t, "dir [old]\ninclude conf.d/*.conf").Port, "dir is no pattern")
 
 	_, err := load("include typo.conf")
 	require.EqualError(t, err, filepath.Join(dir, "typo.conf")+`:3: unknown setting "prot"; the nearest is "port"`)
@@ -195,6 +205,9 @@ func TestBadDirectives(t *testing.T) {
 		"rename-command keys":     "rename-command: wrong number of arguments",
 		"port 1 # mine":           "port: wrong number of arguments (a comment needs a line of its own)",
 		"bind ::1 # mine":         "bind: an address cannot contain '#' (a comment needs a line of its own)",
+		"port 1 # it's mine":      "unbalanced quotes (a comment needs a line of its own)",
+		"port 1\u00a0":            "port: argument couldn't be parsed into an integer (the line has a no-break space or another invisible character)",
+		"save “”":                 "save: Invalid save parameters (the line has a curly quote or a long dash)",
 		"port 65536":              "port: argument must be between 0 and 65535 inclusive",
 		"unixsocketperm 8":        "unixsocketperm: argument couldn't be parsed as an octal number",
 		"maxmemory 1.5gb":         "maxmemory: argument must be a memory value",

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/redglass/redglass/internal/textfile"
 )
 
 // CONFIG REWRITE changes as little as it can. It loads the file as a new server would, with all that
@@ -23,8 +25,21 @@ type rewriter struct {
 	*loader          // that has loaded it
 	path    string   // of the file
 	lines   []string // each with its end; an edit may make one empty, or several
+	mark    string   // the byte-order mark, if it had one
 	lineEnd string
 	added   string
+}
+
+func newRewriter(loaded *loader, path, file string) *rewriter {
+	r := &rewriter{loader: loaded, path: path, lines: textfile.Split(file), lineEnd: "\n"}
+	text := strings.Join(r.lines, "")
+	if text != file {
+		r.mark = textfile.ByteOrderMark
+	}
+	if strings.Contains(text, "\r\n") {
+		r.lineEnd = "\r\n"
+	}
+	return r
 }
 
 // Rewrite returns what c.File must hold, in place of text, to give c's settings and the users.
@@ -34,11 +49,7 @@ func (c *Config) Rewrite(text string, users []User, isCurrent func(User) bool) (
 	if err != nil {
 		return "", err
 	}
-	body := strings.TrimPrefix(text, byteOrderMark)
-	r := rewriter{loader: before, path: c.File, lines: splitLines(body), lineEnd: "\n"}
-	if strings.Contains(text, "\r\n") {
-		r.lineEnd = "\r\n"
-	}
+	r := newRewriter(before, c.File, text)
 	for _, s := range c.settings() {
 		if s.name() == "dir" {
 			r.setDir(c.Dir)
@@ -50,7 +61,7 @@ func (c *Config) Rewrite(text string, users []User, isCurrent func(User) bool) (
 		return "", err
 	}
 	r.setSentinel(c.SentinelDirectives)
-	text = text[:len(text)-len(body)] + r.result()
+	text = r.result()
 
 	after, err := c.reload(text)
 	if err != nil {
@@ -155,7 +166,7 @@ func (r *rewriter) put(place directive, text string) {
 func (r *rewriter) result() string {
 	text := strings.Join(r.lines, "")
 	if r.added == "" {
-		return text
+		return r.mark + text
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") && !strings.HasSuffix(text, "\r") {
 		text += r.lineEnd
@@ -163,7 +174,7 @@ func (r *rewriter) result() string {
 	if !strings.Contains(text, rewriteSignature) {
 		text += rewriteSignature + r.lineEnd
 	}
-	return text + r.added
+	return r.mark + text + r.added
 }
 
 func (r *rewriter) format(name string, args ...string) string {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/command/script"
+	"github.com/redglass/redglass/internal/textfile"
 	"github.com/redglass/redglass/persist/rdb"
 	"github.com/redglass/redglass/scalar"
 )
@@ -82,11 +83,13 @@ func (p *Persister) functionLoad(call *command.Call) error {
 			return command.Errorf("Unknown option given: %s", command.Quote(option))
 		}
 	}
-	name, err := p.Libraries.LoadLibrary(string(call.Args[last]), policy, p.patience())
+	// An editor's mark is neither kept nor passed on, since Redis could not load it.
+	code := bytes.TrimPrefix(call.Args[last], []byte(textfile.ByteOrderMark))
+	name, err := p.Libraries.LoadLibrary(string(code), policy, p.patience())
 	if err != nil {
 		return badLibrary{err}
 	}
-	librariesChanged(call, call.Args[2:])
+	librariesChanged(call, append(call.Args[2:last:last], code))
 	call.Reply.BulkString(name)
 	return nil
 }

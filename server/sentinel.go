@@ -18,6 +18,7 @@ import (
 	"github.com/redglass/redglass/cluster/sentinel"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/internal/textfile"
 	"github.com/redglass/redglass/server/inspect"
 )
 
@@ -73,7 +74,7 @@ func (s *Server) becomeSentinel() error {
 		directives = append(directives, d.Words)
 	}
 	if i, err := sh.logic.Load(directives); err != nil {
-		return fmt.Errorf("%s: sentinel: %w", cfg.SentinelDirectives[i].Origin, err)
+		return fmt.Errorf("%s: sentinel: %w%s", cfg.SentinelDirectives[i].Origin, err, textfile.Hint(directives[i]...))
 	}
 	info := command.Family{Group: "server", Specs: []*command.Spec{
 		{Name: "info", Arity: -1, Flags: always, Categories: command.CatDangerous, Run: sh.info,

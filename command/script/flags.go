@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/textfile"
 	"github.com/redglass/redglass/resp"
 )
 
@@ -75,6 +76,7 @@ func cutShebang(text []byte) (words []string, code []byte) {
 
 // Declared reads a script's first line, if that is such as: #!lua flags=no-writes,allow-stale
 func Declared(text []byte) (flags Flags, code []byte, err error) {
+	text = bytes.TrimPrefix(text, []byte(textfile.ByteOrderMark))
 	if !bytes.HasPrefix(text, []byte(shebang)) {
 		return Undeclared, text, nil
 	}

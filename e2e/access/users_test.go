@@ -173,7 +173,7 @@ func TestTheACLFile(t *testing.T) {
 	}
 
 	writeFile(t, dir, "users.acl", "user ann on\nuser eve on hunter2\n")
-	ann.Check("-ERR users.acl:2: Syntax error. WARNING: ACL errors detected, no change to the previously active ACL rules was performed", "ACL", "LOAD")
+	ann.Check("-ERR users.acl:2: Syntax error, in word 2 after the name. WARNING: ACL errors detected, no change to the previously active ACL rules was performed", "ACL", "LOAD")
 	assert.Equal(t, users, ann.Do("ACL", "LIST"))
 	bob.Check("+PONG", "PING")
 

@@ -51,6 +51,23 @@ func TestTheAOFHasAScriptsEffectsAsOnRedis(t *testing.T) {
 	assert.Contains(t, log, "sadd s b exec rpush alone 1 multi")
 }
 
+func TestCodeAsWindowsSavesIt(t *testing.T) {
+	const code = "#!lua name=mine \r\n-- Mine\r\n\r\nredis.register_function('f', function() return [[a\r\nb]] end)"
+	dir := t.TempDir()
+	c := servertest.Epoll.Start(t, "--appendonly", "yes", "--dir", dir).Dial(t)
+	c.Check(`"mine"`, "FUNCTION", "LOAD", "\ufeff"+code)
+	assert.Equal(t, "a\nb", c.Do("FCALL", "f", "0").Text)
+	c.Check(":1", "EVAL", "\ufeff#!lua flags=no-writes\r\nreturn 1\r\n", "0")
+	c.Check(":2", "EVAL", "\ufeffreturn 2", "0")
+
+	aof, err := os.ReadFile(filepath.Join(dir, "appendonly.aof"))
+	require.NoError(t, err)
+	for _, stored := range []string{string(aof), c.Do("FUNCTION", "DUMP").Text} {
+		assert.Contains(t, stored, "#!lua name=mine")
+		assert.NotContains(t, stored, "\ufeff", "Redis could not load it")
+	}
+}
+
 func TestLibrariesOutlastARestart(t *testing.T) {
 	for name, way := range map[string]struct{ settings, request string }{
 		"RDB":                {"", "SAVE"},

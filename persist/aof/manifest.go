@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/redglass/redglass/internal/textfile"
 	"github.com/redglass/redglass/resp"
 )
 
@@ -22,26 +23,23 @@ const ManifestSuffix = ".manifest"
 //	file appendonly.aof.1.incr.aof seq 1 type i
 func ParseManifest(text string) (files []string, _ error) {
 	hasBase, lastSeq, listed := false, 0, map[string]bool{}
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
+	for number, line := range textfile.Lines(text) {
 		name, kind, seq, err := parseManifestLine(line)
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("line %d: %w", i+1, err)
+			return nil, fmt.Errorf("line %d: %w", number, err)
 		case kind == "h":
 			continue
 		case listed[name]:
-			return nil, fmt.Errorf("line %d: %q is listed twice", i+1, name)
+			return nil, fmt.Errorf("line %d: %q is listed twice", number, name)
 		case kind == "i" && seq <= lastSeq:
-			return nil, fmt.Errorf("line %d: expected a seq above %d, since increments must be in order", i+1, lastSeq)
+			return nil, fmt.Errorf("line %d: expected a seq above %d, since increments must be in order", number, lastSeq)
 		case kind == "i":
 			files, lastSeq = append(files, name), seq
 		case kind == "b" && !hasBase:
 			files, hasBase = slices.Insert(files, 0, name), true
 		default:
-			return nil, fmt.Errorf("line %d: the type must be i, h or, for one file only, b", i+1)
+			return nil, fmt.Errorf("line %d: the type must be i, h or, for one file only, b", number)
 		}
 		listed[name] = true
 	}

@@ -30,6 +30,7 @@ import (
 	"strings"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/textfile"
 )
 
 // DefaultName is that of the user that a new client is, and that cannot be removed.
@@ -117,10 +118,7 @@ func (us *Users) Remove(name string) bool {
 	return true
 }
 
-// blanks separate the words of a line.
-const blanks = " \t\r\n\v\f"
-
-func hasBlank(word string) bool { return strings.ContainsAny(word, blanks+"\x00") }
+func hasBlank(word string) bool { return strings.ContainsAny(word, textfile.Blanks+"\x00") }
 
 // lower changes only ASCII letters, and leaves alone bytes that are not UTF-8.
 func lower(word string) string {

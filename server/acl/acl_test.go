@@ -2,6 +2,7 @@ package acl
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/internal/textfile/savedas"
 )
 
 func request(table *command.Table, line string) (*command.Spec, [][]byte) {
@@ -87,19 +89,38 @@ func TestErrorsKeepPasswordsSecret(t *testing.T) {
 	}
 }
 
+// loadFile returns the users of an ACL file.
+func loadFile(table *command.Table, text string) (*Users, error) {
+	users := New(table, "")
+	definitions, err := ParseFile("f", text)
+	if err == nil {
+		err = users.Load(definitions, "")
+	}
+	return users, err
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	table := command.NewTable()
+	for how, file := range savedas.Forms("user Ann ON >sécret ~Cache:* +@READ (+SET ~k)\nuser default off\n") {
+		users, err := loadFile(table, file)
+		require.NoError(t, err, how)
+		assert.Equal(t, fmt.Sprintf("user Ann on sanitize-payload #%x ~Cache:* resetchannels -@all +@read (~k resetchannels -@all +set)\n", sha256.Sum256([]byte("sécret")))+
+			"user default off sanitize-payload resetchannels -@all\n", users.File(), how)
+	}
+}
+
 func TestBadFiles(t *testing.T) {
-	users := New(command.NewTable(), "")
+	table := command.NewTable()
 	for text, want := range map[string]string{
-		"user a\r\n\r\nuser a":  "f:3: Duplicate user 'a' found",
-		"user a\n>hunter2":      "f:2 should start with user keyword followed by the username",
-		"user a hunter2":        "f:1: Syntax error",
-		"user a +nothing":       "f:1: Error in applying operation '+nothing': Unknown command or category name in ACL",
-		"user a (+get\nuser b)": "f:1: Unmatched parenthesis in selector definition",
+		"user a\r\n\r\nuser a":      "f:3: Duplicate user 'a' found",
+		"user a\n>hunter2":          "f:2 should start with user keyword followed by the username",
+		"user a hunter2":            "f:1: Syntax error, in word 1 after the name",
+		"user a (+get ~k) on\u00a0": "f:1: Syntax error, in word 3 after the name (the line has a no-break space or another invisible character)",
+		"user a on # ours":          "f:1: " + string(errBadHash) + ", in word 2 after the name (a comment needs a line of its own)",
+		"user a +nothing":           "f:1: Error in applying operation '+nothing': Unknown command or category name in ACL",
+		"user a (+get\nuser b)":     "f:1: Unmatched parenthesis in selector definition, in word 1 after the name",
 	} {
-		definitions, err := ParseFile("f", text)
-		if err == nil {
-			err = users.Load(definitions, "")
-		}
+		users, err := loadFile(table, text)
 		require.EqualError(t, err, want)
 		assert.Len(t, users.All(), 1)
 	}

@@ -7,18 +7,17 @@ import (
 	"strings"
 
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/internal/textfile"
 )
 
 // ParseFile reads an ACL file, which has a line such as "user ann on >secret +@read" for each user.
 // Unlike redis.conf it has no quoting.
 func ParseFile(path, text string) (users []config.User, _ error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
-	for i, line := range strings.Split(text, "\n") {
-		origin := fmt.Sprintf("%s:%d", path, i+1)
-		switch words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(blanks, r) }); {
-		case len(words) == 0 || words[0][0] == '#':
+	for number, line := range textfile.Lines(text) {
+		origin := fmt.Sprintf("%s:%d", path, number)
+		switch words := textfile.Words(line); {
 		case len(words) < 2 || lower(words[0]) != "user":
-			return nil, fmt.Errorf("%s should start with user keyword followed by the username", origin)
+			return nil, fmt.Errorf("%s should start with user keyword followed by the username%s", origin, textfile.Hint(words...))
 		case strings.HasPrefix(line, "user  on "), strings.HasPrefix(line, "user  off "): // a name may be empty
 			users = append(users, config.User{Origin: origin, Rules: words[1:]})
 		default:
@@ -47,7 +46,7 @@ func (us *Users) Load(definitions []config.User, requirePass string) error {
 			err = fmt.Errorf("Duplicate user '%s' found", redact(d.Name)) //nolint:staticcheck // Redis's words
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", d.Origin, err)
+			return fmt.Errorf("%s: %w%s", d.Origin, err, textfile.Hint(append([]string{d.Name}, d.Rules...)...))
 		}
 		drafts[d.Name] = draft
 	}
@@ -66,7 +65,7 @@ func (us *Users) Load(definitions []config.User, requirePass string) error {
 }
 
 // define makes a user from nothing. Its errors may go to the log, so they quote a rule only if
-// it is about commands. Any other may be a password that has lost its ">".
+// it is about commands. Any other may be a password that has lost its ">", so they count to it.
 func (us *Users) define(d config.User) (*User, error) {
 	if hasBlank(d.Name) {
 		return nil, errBadName
@@ -78,7 +77,7 @@ func (us *Users) define(d config.User) (*User, error) {
 	case errors.Is(bad.cause, errUnknownName):
 		return nil, fmt.Errorf("Error in applying operation '%s': %w", redact(bad.rule), bad.cause) //nolint:staticcheck // Redis's words
 	default:
-		return nil, bad.cause
+		return nil, fmt.Errorf("%w, in word %d after the name", bad.cause, bad.place+1)
 	}
 }
 

@@ -89,9 +89,15 @@ func (u *User) findDoubtful() {
 	}
 }
 
+// A placedRule is a rule, and which of the words it starts at, from 0.
+type placedRule struct {
+	rule  string
+	place int
+}
+
 // A ruleError says which rule is bad.
 type ruleError struct {
-	rule  string
+	placedRule
 	cause error
 }
 
@@ -119,20 +125,19 @@ const (
 
 // applyAll returns a ruleError, or nil.
 func (us *Users) applyAll(u *User, words []string) error {
-	var rules []string
-	for len(words) > 0 {
-		length := 1
-		if strings.HasPrefix(words[0], "(") { // a selector may come as several words
-			length += slices.IndexFunc(words, func(word string) bool { return strings.HasSuffix(word, ")") })
+	var rules []placedRule
+	for place, length := 0, 0; place < len(words); place += length {
+		if length = 1; strings.HasPrefix(words[place], "(") { // a selector may come as several words
+			length += slices.IndexFunc(words[place:], func(word string) bool { return strings.HasSuffix(word, ")") })
 		}
 		if length == 0 {
-			return ruleError{words[0], errUnmatched}
+			return ruleError{placedRule{words[place], place}, errUnmatched}
 		}
-		rules, words = append(rules, strings.Join(words[:length], " ")), words[length:]
+		rules = append(rules, placedRule{strings.Join(words[place:place+length], " "), place})
 	}
-	for _, rule := range rules {
-		if err := us.apply(u, rule); err != nil {
-			return ruleError{rule, err}
+	for _, r := range rules {
+		if err := us.apply(u, r.rule); err != nil {
+			return ruleError{r, err}
 		}
 	}
 	return nil
