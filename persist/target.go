@@ -2,7 +2,6 @@ package persist
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/resp"
 )
 
 // targets are MIGRATE's connections, by address. They are kept for a while, since moving a slot
@@ -107,18 +107,18 @@ func (t *target) answer() (refusal error) {
 	if t.err != nil || t.out.Flush() != nil {
 		return nil
 	}
-	var line []byte
+	var line string
 	if t.doing, t.err = "reading", t.conn.SetReadDeadline(time.Now().Add(t.patience)); t.err == nil {
-		line, t.err = t.in.ReadSlice('\n')
+		line, t.err = resp.ReadLine(t.in)
 	}
 	if t.err != nil {
 		return nil
 	}
 	t.answers++
-	switch line = bytes.TrimRight(line, "\r\n"); {
-	case bytes.HasPrefix(line, []byte("-")):
+	switch {
+	case line[0] == '-':
 		return command.Errorf("Target instance replied with error: %s", line[1:])
-	case string(line) != "+OK":
+	case line != "+OK":
 		t.err = errors.New("it is no Redis")
 	}
 	return nil

@@ -1,5 +1,5 @@
-// Package resp is Redis's wire format: a Reader for requests and a Writer for
-// replies. It knows nothing of sockets.
+// Package resp is Redis's wire format: a Reader for requests, a Writer for
+// replies, and ReadReply for those of other servers. It knows nothing of sockets.
 //
 // A request is an array of *bulk strings*, each with its length in front. This
 // is GET cat:

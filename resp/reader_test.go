@@ -206,9 +206,13 @@ func TestWorkIsLinearInALongRequest(t *testing.T) {
 }
 
 // However input is cut, it gives the same requests and the same error.
+// FuzzReader reads the same bytes as requests and as a reply.
 func FuzzReader(f *testing.F) {
 	for _, seed := range []string{"*2\r\n$3\r\nGET\r\n$10\r\n0123456789\r\n", "a \"\\x41\" 'b'\r\n*0\r\n", "*1\r\n\r\n", "*1\r\n$-2\r\n", "*1\rx$1\rxa.."} {
 		f.Add([]byte(seed), uint8(0))
+	}
+	for _, seed := range append(badReplies, everyKind) {
+		f.Add([]byte(seed), uint8(2))
 	}
 	f.Fuzz(func(t *testing.T, wire []byte, size uint8) {
 		wire = wire[:min(len(wire), maxLineLen)] // a longer line is refused only while it has no end
@@ -216,5 +220,6 @@ func FuzzReader(f *testing.F) {
 		got, err := readPieces(roomy, slices.Collect(slices.Chunk(wire, 1+int(size)))...)
 		require.Equal(t, wantErr, err)
 		require.Equal(t, want, got)
+		checkReply(t, string(wire))
 	})
 }

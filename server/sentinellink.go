@@ -3,11 +3,8 @@ package server
 import (
 	"bufio"
 	"context"
-	"errors"
-	"io"
 	"net"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/redglass/redglass/cluster/sentinel"
@@ -26,9 +23,7 @@ type sentinelNetwork struct {
 
 const (
 	linkDialTimeout = 5 * time.Second
-	linkQueueLen    = 256     // requests that are not yet written
-	maxLinkReply    = 4 << 20 // bytes; the longest real one is INFO
-	maxLinkElems    = 64
+	linkQueueLen    = 256 // requests that are not yet written
 )
 
 func (n *sentinelNetwork) init(s *Server) (err error) {
@@ -82,7 +77,7 @@ func (n *sentinelNetwork) converse(ctx context.Context, addr string, requests <-
 
 	// One reply at a time is in the mailbox, however fast they come.
 	for in, handled := bufio.NewReader(conn), make(chan struct{}, 1); ; {
-		reply, err := readLinkReply(in, true)
+		reply, err := resp.ReadReply(in)
 		if err != nil {
 			return err
 		}
@@ -113,37 +108,6 @@ func writeRequests(ctx context.Context, conn net.Conn, requests <-chan []byte) {
 			}
 		}
 	}
-}
-
-var errLinkReply = errors.New("the reply is malformed, or too large")
-
-// readLinkReply reads RESP2 as far as a sentinel's requests can bring it: arrays do not nest.
-func readLinkReply(in *bufio.Reader, outermost bool) (r sentinel.Reply, _ error) {
-	line, err := in.ReadSlice('\n')
-	if err != nil {
-		return r, err
-	}
-	kind, text := line[0], strings.TrimRight(string(line[1:]), "\r\n")
-	if kind == '+' || kind == '-' || kind == ':' {
-		return sentinel.Reply{Failed: kind == '-', Text: text}, nil
-	}
-	switch size, err := strconv.Atoi(text); {
-	case err == nil && size == -1:
-		return r, nil
-	case err != nil || size < 0:
-		return r, errLinkReply
-	case kind == '$' && size <= maxLinkReply:
-		body := make([]byte, size+len("\r\n"))
-		_, err := io.ReadFull(in, body)
-		return sentinel.Reply{Text: string(body[:size])}, err
-	case kind == '*' && size <= maxLinkElems && outermost:
-		r.Elems = make([]sentinel.Reply, size)
-		for i := 0; i < size && err == nil; i++ {
-			r.Elems[i], err = readLinkReply(in, false)
-		}
-		return r, err
-	}
-	return r, errLinkReply
 }
 
 type resolvedName struct {

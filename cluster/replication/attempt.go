@@ -153,7 +153,7 @@ func (a *attempt) ask(words ...string) (reply string, _ error) {
 	if err := a.write(resp.AppendRequest(nil, words...)); err != nil {
 		return "", err
 	}
-	return a.line()
+	return resp.ReadLine(a.in)
 }
 
 func (a *attempt) write(b []byte) error {
@@ -162,16 +162,6 @@ func (a *attempt) write(b []byte) error {
 		_, err = a.conn.Write(b)
 	}
 	return err
-}
-
-// line returns the next line that is not empty. Empty ones only say that the primary is still there.
-func (a *attempt) line() (string, error) {
-	for {
-		line, err := a.in.ReadSlice('\n')
-		if line = bytes.TrimRight(line, "\r\n"); err != nil || len(line) > 0 {
-			return string(line), err
-		}
-	}
 }
 
 // Read is what a.in reads from: the connection, with a time limit on each read.
@@ -222,24 +212,32 @@ func (a *attempt) fullSync(id, offsetText string) error {
 	return err
 }
 
-// snapshot reads the line before it, and returns a reader that ends where it does.
 func (a *attempt) snapshot() (io.Reader, error) {
 	if err := a.visit(a.link.beginSync); err != nil {
 		return nil, err
 	}
-	head, err := a.line()
+	snapshot, size, err := openSnapshot(a.in)
 	if err != nil {
 		return nil, err
 	}
-	size, sizeErr := strconv.ParseUint(head[1:], 10, 63)
 	a.received.Store(int64(a.in.Buffered()))
+	return snapshot, a.visit(func() { a.size = size })
+}
+
+// openSnapshot reads the line before one, and returns a reader that ends where it does.
+func openSnapshot(in *bufio.Reader) (_ io.Reader, size int64, _ error) {
+	head, err := resp.ReadLine(in)
+	if err != nil {
+		return nil, 0, err
+	}
+	length, err := strconv.ParseUint(head[1:], 10, 63)
 	switch mark, isMarked := strings.CutPrefix(head, "$EOF:"); {
 	case isMarked && len(mark) == idLen:
-		return &markedReader{in: a.in, mark: []byte(mark)}, a.visit(func() { a.size = -1 })
-	case head[0] == '$' && sizeErr == nil:
-		return io.LimitReader(a.in, int64(size)), a.visit(func() { a.size = int64(size) })
+		return &markedReader{in: in, mark: []byte(mark)}, -1, nil
+	case head[0] == '$' && err == nil:
+		return io.LimitReader(in, int64(length)), int64(length), nil
 	}
-	return nil, refusal{"PSYNC", head}
+	return nil, 0, refusal{"PSYNC", head}
 }
 
 // keepAlive sends a newline each second, or the primary would give up on a long load.

@@ -1,5 +1,7 @@
 package sentinel
 
+import "github.com/redglass/redglass/resp"
+
 // One request both asks for an opinion and, if it names a candidate in place of "*", for a vote:
 //
 //	SENTINEL is-master-down-by-addr 10.0.0.1 6379 <epoch> <candidate>
@@ -27,7 +29,7 @@ func (g *group) askPeers() {
 		}
 		p.askedAt = s.now
 		about := g.primary // it may have been replaced by the time of the answer
-		p.commands.send(func(r Reply) {
+		p.commands.send(func(r resp.Reply) {
 			if g.primary == about {
 				p.hearAnswer(r)
 			}
@@ -35,7 +37,7 @@ func (g *group) askPeers() {
 	}
 }
 
-func (in *instance) hearAnswer(r Reply) {
+func (in *instance) hearAnswer(r resp.Reply) {
 	if len(r.Elems) != 3 {
 		return
 	}

@@ -1,18 +1,11 @@
 package sentinel
 
-import "strings"
+import "github.com/redglass/redglass/resp"
 
 // A Conn is the World's end of a Link. After Close the Link ignores whatever it is told.
 type Conn interface {
 	Send(args []string)
 	Close()
-}
-
-// A Reply is a value in RESP2.
-type Reply struct {
-	Failed bool   // it is an error
-	Text   string // of a string, an error or a number
-	Elems  []Reply
 }
 
 // A Link is one connection to an instance.
@@ -23,7 +16,7 @@ type Link struct {
 	localIP string
 
 	openedAt, heardAt Millis
-	pending           []func(Reply) // what to do with each reply that is owed; nil for nothing
+	pending           []func(resp.Reply) // what to do with each reply that is owed; nil for nothing
 }
 
 // maxPending stops probes from piling up on a link that does not answer.
@@ -92,7 +85,7 @@ func (l *Link) Connected(localIP string) {
 	name := "sentinel-" + s.id[:8]
 	if l == in.hellos {
 		l.send(nil, "CLIENT", "SETNAME", name+"-pubsub")
-		l.send(func(r Reply) {
+		l.send(func(r resp.Reply) {
 			if r.Failed { // most likely for want of a password
 				l.close()
 			}
@@ -115,7 +108,7 @@ func (in *instance) credentials() (user, password string) {
 	}
 }
 
-func (l *Link) send(then func(Reply), args ...string) {
+func (l *Link) send(then func(resp.Reply), args ...string) {
 	if renamed, ok := l.in.g.renamed[args[0]]; ok {
 		args[0] = renamed
 	}
@@ -124,7 +117,7 @@ func (l *Link) send(then func(Reply), args ...string) {
 }
 
 // Received takes the next reply or message.
-func (l *Link) Received(r Reply) {
+func (l *Link) Received(r resp.Reply) {
 	if !l.current() {
 		return
 	}
@@ -171,5 +164,3 @@ func (in *instance) hangUp() {
 	in.hellos.close()
 	in.dialedAt = 0
 }
-
-func (r Reply) startsWith(word string) bool { return strings.HasPrefix(r.Text, word) }

@@ -268,7 +268,7 @@ func TestWhatPassesForASignOfLife(t *testing.T) {
 		w.onSend = func(_ *machine, args []string) { kills += oneIf(args[0] == "SCRIPT") }
 		p.waitingSince = dawn
 		for range 3 {
-			p.hearPong(Reply{Text: reply})
+			p.hearPong(resp.Reply{Text: reply})
 			p.judge()
 		}
 		assert.Equal(t, !alive, p.down, reply)

@@ -3,6 +3,8 @@ package sentinel
 import (
 	"strconv"
 	"strings"
+
+	"github.com/redglass/redglass/resp"
 )
 
 // probe sends the PING, INFO and hello that are due.
@@ -42,15 +44,15 @@ func (in *instance) await() {
 	}
 }
 
-func (in *instance) hearPong(r Reply) {
+func (in *instance) hearPong(r resp.Reply) {
 	in.repliedAt = in.g.s.now
 	switch {
-	case r.startsWith("PONG"):
+	case strings.HasPrefix(r.Text, "PONG"):
 		in.rebootedAt = 0
 		fallthrough
-	case r.startsWith("LOADING"), r.startsWith("MASTERDOWN"): // it is alive, and will recover by itself
+	case strings.HasPrefix(r.Text, "LOADING"), strings.HasPrefix(r.Text, "MASTERDOWN"): // it is alive, and will recover by itself
 		in.aliveAt, in.waitingSince = in.repliedAt, 0
-	case r.startsWith("BUSY") && in.down && !in.scriptKillSent:
+	case strings.HasPrefix(r.Text, "BUSY") && in.down && !in.scriptKillSent:
 		in.scriptKillSent = true
 		in.commands.send(nil, "SCRIPT", "KILL")
 	}
@@ -97,7 +99,7 @@ func (in *instance) askInfo() {
 	}
 }
 
-func (in *instance) hearInfo(r Reply) {
+func (in *instance) hearInfo(r resp.Reply) {
 	g, s := in.g, in.g.s
 	fields, replicas := parseInfo(r.Text)
 	claims := role(fields["role"])

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/redglass/redglass/internal/agenda"
+	"github.com/redglass/redglass/resp"
 )
 
 // A sim is a network of machines with one clock. Real Sentinels run on some, and a model of Redis on
@@ -268,23 +269,23 @@ func (c *wire) Send(args []string) {
 	})
 }
 
-func texts(elems ...string) (r Reply) {
+func texts(elems ...string) (r resp.Reply) {
 	for _, text := range elems {
-		r.Elems = append(r.Elems, Reply{Text: text})
+		r.Elems = append(r.Elems, resp.Reply{Text: text})
 	}
 	return r
 }
 
-func (m *machine) serve(c *wire, args []string) Reply {
+func (m *machine) serve(c *wire, args []string) resp.Reply {
 	switch {
 	case args[0] == "PING" && m.loading:
-		return Reply{Failed: true, Text: "LOADING the data"}
+		return resp.Reply{Failed: true, Text: "LOADING the data"}
 	case args[0] == "PING":
-		return Reply{Text: "PONG"}
+		return resp.Reply{Text: "PONG"}
 	case m.logic != nil:
 		return m.serveAsSentinel(args)
 	case args[0] == "INFO":
-		return Reply{Text: m.info()}
+		return resp.Reply{Text: m.info()}
 	case args[0] == "SUBSCRIBE":
 		c.subscribed = true
 	case args[0] == "PUBLISH":
@@ -305,10 +306,10 @@ func (m *machine) serve(c *wire, args []string) Reply {
 			}
 		}
 	}
-	return Reply{Text: "OK"}
+	return resp.Reply{Text: "OK"}
 }
 
-func (m *machine) serveAsSentinel(args []string) Reply {
+func (m *machine) serveAsSentinel(args []string) resp.Reply {
 	m.meddle()
 	m.logic.readClock()
 	switch args[0] {
@@ -322,7 +323,7 @@ func (m *machine) serveAsSentinel(args []string) Reply {
 		}
 		return texts(decimal(oneIf(down)), given.leader, decimal(given.epoch))
 	}
-	return Reply{Text: "OK"}
+	return resp.Reply{Text: "OK"}
 }
 
 func (m *machine) info() string {
