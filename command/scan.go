@@ -27,12 +27,14 @@ func (p pattern) slot(c *Call) (_ slot.Slot, only bool) {
 type scan struct {
 	cursor   keyspace.Cursor
 	count    int
+	filtered bool // by match
 	match    pattern
 	typeName []byte // nil for any
 	noValues bool
-
-	found []scalar.Value
 }
+
+// usualFinds is how many strings a scan has room for without allocating.
+const usualFinds = 32
 
 // parseCursor takes any number, since only the low bits of a cursor pick a bucket.
 func parseCursor(arg []byte) (keyspace.Cursor, error) {
@@ -44,7 +46,7 @@ func parseCursor(arg []byte) (keyspace.Cursor, error) {
 }
 
 func (s *scan) parseOptions(command string, opts Options) (err error) {
-	s.count, s.match, s.found = 10, pattern("*"), make([]scalar.Value, 0, 16)
+	s.count = 10
 	for opts.More() && err == nil {
 		switch {
 		case opts.Take("count", 1):
@@ -53,6 +55,7 @@ func (s *scan) parseOptions(command string, opts Options) (err error) {
 			}
 		case opts.Take("match", 1):
 			s.match = opts.Next()
+			s.filtered = string(s.match) != "*"
 		case command == "scan" && opts.Take("type", 1):
 			s.typeName = opts.Next()
 		case opts.Take("novalues", 0):
@@ -67,11 +70,15 @@ func (s *scan) parseOptions(command string, opts Options) (err error) {
 	return err
 }
 
-func (s *scan) reply(c *Call) {
+func (s *scan) matches(v scalar.Value) bool {
+	return !s.filtered || s.match.matches(v.Bytes(new(scalar.Digits)))
+}
+
+func (s *scan) reply(c *Call, found []scalar.Value) {
 	c.Reply.Array(2)
 	c.Reply.Value(scalar.Int(int64(s.cursor)))
-	c.Reply.Array(len(s.found))
-	for _, v := range s.found {
+	c.Reply.Array(len(found))
+	for _, v := range found {
 		c.Reply.Value(v)
 	}
 }
@@ -84,17 +91,18 @@ func scanKeys(c *Call) (err error) {
 	if err = s.parseOptions(c.Spec.Name, c.Args[2:]); err != nil {
 		return err
 	}
+	found := make([]scalar.Value, 0, usualFinds)
 	visit := func(k keyspace.Key) {
-		if s.match.matches(k.Name()) && (s.typeName == nil || Is(s.typeName, strings.ToLower(k.Object().Type().String()))) {
-			s.found = append(s.found, scalar.Text(k.Name()))
+		if s.matches(scalar.Text(k.Name())) && (s.typeName == nil || Is(s.typeName, strings.ToLower(k.Object().Type().String()))) {
+			found = append(found, scalar.Text(k.Name()))
 		}
 	}
-	if in, only := s.match.slot(c); only {
+	if in, only := s.match.slot(c); s.filtered && only {
 		s.cursor = c.DB.ScanIn(in, s.cursor, s.count, visit)
 	} else {
 		s.cursor = c.DB.Scan(s.cursor, s.count, visit)
 	}
-	s.reply(c)
+	s.reply(c, found)
 	return nil
 }
 
@@ -110,16 +118,17 @@ func scanCollection(c *Call, t value.Type) (err error) {
 	if err = s.parseOptions(c.Spec.Name, c.Args[3:]); err != nil && from.Len() > 0 {
 		return err
 	}
+	found := make([]scalar.Value, 0, usualFinds)
 	visit := func(member, v scalar.Value) {
-		if !s.match.matches(member.Bytes(new(scalar.Digits))) {
+		if !s.matches(member) {
 			return
 		}
-		s.found = append(s.found, member)
+		found = append(found, member)
 		if t != value.TypeSet && !s.noValues {
-			s.found = append(s.found, v)
+			found = append(found, v)
 		}
 	}
 	s.cursor = keyspace.Cursor(from.Scan(uint32(s.cursor), s.count, visit))
-	s.reply(c)
+	s.reply(c, found)
 	return nil
 }

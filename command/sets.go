@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"github.com/redglass/redglass/keyspace"
-	"github.com/redglass/redglass/resp"
 	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
 )
@@ -19,7 +18,7 @@ func setCommands() Family {
 			Syntax: "key member...", Summary: "Remove members."},
 		{Name: "spop", Arity: -2, Flags: Write | Fast, Keys: key(takes), Run: spop, Hint: hintAll,
 			Syntax: "key [count]", Summary: "Take members at random."},
-		{Name: "smove", Arity: 4, Flags: Write | Fast, Keys: twoKeys(takes, inserts), Run: smove,
+		{Name: "smove", Arity: 4, Flags: Write | Fast, Keys: twoKeys(takes, inserts), Run: smove, Hint: hintMoved,
 			Syntax: "source destination member", Summary: "Move a member from one set to another."},
 
 		{Name: "scard", Arity: 2, Flags: ReadOnly | Fast, Keys: key(inspects), Run: with(cardinality, set),
@@ -32,20 +31,20 @@ func setCommands() Family {
 			Syntax: "key", Summary: "Get all the members."},
 		{Name: "srandmember", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: with2(randomMembers, set, ""), Hint: hintAll,
 			Syntax: "key [count]", Summary: "Get members at random."},
-		{Name: "sscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, set),
+		{Name: "sscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, set), Hint: hintAll,
 			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Go through the members, a few at a time."},
 
-		{Name: "sunion", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: sunion, Hint: hintAll,
+		{Name: "sunion", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(combineSets, value.Union), Hint: hintAll,
 			Syntax: "key...", Summary: "Get the members that are in any of the sets."},
-		{Name: "sinter", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(replySets, intersectSets), Hint: hintAll,
+		{Name: "sinter", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(combineSets, value.Intersection), Hint: hintAll,
 			Syntax: "key...", Summary: "Get the members that are in all the sets."},
-		{Name: "sdiff", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(replySets, (*Call).difference), Hint: hintAll,
+		{Name: "sdiff", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(combineSets, value.Difference), Hint: hintAll,
 			Syntax: "key...", Summary: "Get the members that are only in the first set."},
-		{Name: "sunionstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, uniteSets),
+		{Name: "sunionstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, value.Union), Hint: hintAll,
 			Syntax: "destination key...", Summary: "Store what SUNION would give."},
-		{Name: "sinterstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, intersectSets),
+		{Name: "sinterstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, value.Intersection), Hint: hintAll,
 			Syntax: "destination key...", Summary: "Store what SINTER would give."},
-		{Name: "sdiffstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, (*Call).difference),
+		{Name: "sdiffstore", Arity: -3, Flags: Grows, Keys: stores, Run: with(storeSets, value.Difference), Hint: hintAll,
 			Syntax: "destination key...", Summary: "Store what SDIFF would give."},
 		{Name: "sintercard", Arity: -3, Flags: ReadOnly, Keys: countedKeys(reads), Run: sintercard, Hint: hintAll,
 			Syntax: "numkeys key... [LIMIT limit]", Summary: "Count what SINTER would give."},
@@ -106,6 +105,8 @@ func spop(c *Call) error {
 	return nil
 }
 
+func hintMoved(p *value.Prefetcher, in value.Collection, args [][]byte) { p.Member(in, args[3]) }
+
 func smove(c *Call) error {
 	source, err := c.collection(c.Args[1], keyspace.ToWrite, value.TypeSet)
 	if err != nil {
@@ -143,75 +144,4 @@ func smembers(c *Call) error {
 		c.replyMembers(s)
 	}
 	return err
-}
-
-type setOperation func(c *Call, operands []operand) scoredMembers
-
-func uniteSets(_ *Call, operands []operand) scoredMembers     { return everyMember(operands) }
-func intersectSets(_ *Call, operands []operand) scoredMembers { return intersection(operands, sum) }
-
-func sunion(c *Call) error {
-	operands, err := c.operands(c.Args[1:], value.TypeSet)
-	if err != nil {
-		return err
-	}
-	union := c.collectSet(everyMember(operands))
-	c.Reply.Set(c.Values.Collection(union).Len())
-	c.replyMembers(c.Values.Collection(union))
-	c.Values.Free(union)
-	return nil
-}
-
-// replySets is for an operation that yields no member twice.
-func replySets(c *Call, operation setOperation) error {
-	operands, err := c.operands(c.Args[1:], value.TypeSet)
-	if err != nil {
-		return err
-	}
-	c.Reply.Counted((*resp.Writer).Set, func() (n int) {
-		for member := range operation(c, operands) {
-			c.Reply.Value(member)
-			n++
-		}
-		return n
-	})
-	return nil
-}
-
-func storeSets(c *Call, operation setOperation) error {
-	operands, err := c.operands(c.Args[2:], value.TypeSet)
-	if err == nil {
-		c.storeResult(c.collectSet(operation(c, operands)))
-	}
-	return err
-}
-
-func sintercard(c *Call) error {
-	keys, err := parseAtLeast(c.Args[1], 1, errNumKeys)
-	if err != nil {
-		return err
-	}
-	if keys > len(c.Args)-2 {
-		return Error("ERR Number of keys can't be greater than number of args")
-	}
-	limit, err := parseLimit(c.Args[2+keys:])
-	if err != nil {
-		return err
-	}
-	operands, err := c.operands(c.Args[2:2+keys], value.TypeSet)
-	if err == nil {
-		c.Reply.Int(countIntersection(operands, limit))
-	}
-	return err
-}
-
-// parseLimit reads the options of SINTERCARD and ZINTERCARD.
-func parseLimit(opts Options) (limit int, err error) {
-	for opts.More() && err == nil {
-		if !opts.Take("limit", 1) {
-			return 0, ErrSyntax
-		}
-		limit, err = parseAtLeast(opts.Next(), 0, errLimit)
-	}
-	return limit, err
 }

@@ -190,11 +190,7 @@ func (r zrange) store(c *Call) error {
 	if err != nil {
 		return err
 	}
-	result := c.Values.NewEmpty(value.TypeZSet).Detach()
-	for member, score := range z.Range(start, end, false) {
-		c.Values.ZSet(result).Insert(member.Bytes(new(scalar.Digits)), value.Score(score))
-	}
-	c.storeResult(result)
+	c.storeResult(c.Values.NewZSet(end-start, z.Range(start, end, false)))
 	if start < end { // by rank, for the reason given in remove
 		c.Effect("ZRANGESTORE", c.Args[1], scalar.Text(c.Args[2]), scalar.Int(int64(start)), scalar.Int(int64(end-1)))
 	}

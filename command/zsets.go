@@ -5,7 +5,6 @@ import (
 
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/scalar"
-	"github.com/redglass/redglass/skiplist"
 	"github.com/redglass/redglass/value"
 )
 
@@ -191,16 +190,13 @@ func (c *Call) finishZAdd(o *zaddOptions, tally *[outcomes]int, score float64) e
 	return nil
 }
 
-// hintZAdd names two searches for each member: to where it is, and to where it
-// will be.
 func hintZAdd(preset zaddOptions) Hint {
 	return hintZSet(func(p *value.Prefetcher, z value.ZSet, args [][]byte) {
 		o := preset
 		pairs, err := o.parse(args[2:])
 		for i := 0; i < len(pairs) && err == nil; i += 2 {
-			p.Path(z, pairs[i+1])
-			if score, ok := scalar.ParseFloat(pairs[i]); ok && !o.incr {
-				p.Bound(z, skiplist.Bound{Score: score, Member: pairs[i+1]}, 0)
+			if score, ok := scalar.ParseFloat(pairs[i]); ok {
+				p.Score(z, pairs[i+1], score, o.incr)
 			}
 		}
 	})

@@ -23,6 +23,7 @@ type Env struct {
 	// read would have their pages copied.
 	walking []*header
 
+	quiver    quiver
 	sightings []sighting // room for sweep. It is a stack, as one sweep may start another
 }
 

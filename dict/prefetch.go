@@ -168,28 +168,74 @@ func (d Dict) prefetchChainsAfter(buckets []arena.Ref, i int) {
 	}
 }
 
-// prefetchScan asks for the chains that the next few calls of Scan will visit. In
-// reversed order, each is far from the last.
-func (d Dict) prefetchScan(cursor uint32) {
-	var buckets [lookAhead]*arena.Ref
-	for i := range buckets {
-		buckets[i], cursor = d.bucket(&d.ht[0], cursor), nextCursor(cursor, d.ht[0].sizemask)
-		arena.PrefetchAt(buckets[i])
+// maxChains is the most chains that are prefetched at once.
+const maxChains = 64
+
+// prefetchScan asks for the chains that the next calls of Scan will visit to find so many entries,
+// and returns the number of those calls. In reversed order, each bucket is far from the last.
+func (d Dict) prefetchScan(cursor uint32, entries int) (calls int) {
+	var room [maxChains]*arena.Ref
+	buckets := room[:0]
+	calls = maxChains
+	for i := range d.tables() {
+		t := &d.ht[i]
+		share := min(min(entries, maxChains)*t.size()/max(d.Len(), 1)+2, t.size(), maxChains/len(d.tables()))
+		for at, end := cursor, len(buckets)+share; len(buckets) < end; at = nextCursor(at, t.sizemask) {
+			buckets = append(buckets, d.bucket(t, at))
+		}
+		calls = min(calls, share)
 	}
-	for _, head := range buckets {
-		d.env.mem.Prefetch(*head)
+	d.env.prefetchBuckets(buckets)
+	return calls
+}
+
+// prefetchBuckets asks for up to maxChains buckets, and then for their chains.
+func (env *Env) prefetchBuckets(buckets []*arena.Ref) {
+	for _, bucket := range buckets {
+		arena.PrefetchAt(bucket)
+	}
+	var heads [maxChains]arena.Ref
+	for i, bucket := range buckets {
+		heads[i] = *bucket
+	}
+	env.PrefetchChains(heads[:len(buckets)])
+}
+
+// PrefetchChains asks for the first entry of every chain, then for every second entry, and so on. It
+// uses up the slice of their heads.
+func (env *Env) PrefetchChains(refs []arena.Ref) {
+	for {
+		n := 0
+		for _, ref := range refs {
+			refs[n] = ref
+			n += oneUnlessNil(ref)
+		}
+		if refs = refs[:n]; n == 0 {
+			return
+		}
+		for _, ref := range refs {
+			env.mem.Prefetch(ref)
+		}
+		for i, ref := range refs {
+			refs[i] = *arena.At[arena.Ref](env.mem, ref) // the entry's next
+		}
 	}
 }
 
 // PrefetchBucket asks for the start of a key's lookup.
 func (d Dict) PrefetchBucket(key []byte) { arena.PrefetchAt(d.bucket(&d.ht[0], d.env.hash(key))) }
 
-// PrefetchBuckets and then PrefetchChains ask for the start of what All will read.
-func (d Dict) PrefetchBuckets() { d.env.mem.Prefetch(d.ht[0].buckets) }
+// PrefetchTable and then PrefetchFirstEntries ask for the start of what All will read.
+func (d Dict) PrefetchTable() { d.env.mem.Prefetch(d.ht[0].buckets) }
 
-// PrefetchChains asks for the first entries of the first buckets.
-func (d Dict) PrefetchChains() {
+// PrefetchFirstEntries asks for the heads of the first chains, and does not wait for them.
+func (d Dict) PrefetchFirstEntries() {
 	for _, head := range d.buckets(&d.ht[0])[:min(lookAhead, d.ht[0].size())] {
 		d.env.mem.Prefetch(head)
 	}
+}
+
+// AppendHeads appends the heads of the first chains, for PrefetchChains.
+func (d Dict) AppendHeads(to []arena.Ref) []arena.Ref {
+	return append(to, d.buckets(&d.ht[0])[:min(2*lookAhead, d.ht[0].size())]...)
 }

@@ -1,6 +1,10 @@
 package dict
 
-import "github.com/redglass/redglass/arena"
+import (
+	"math/bits"
+
+	"github.com/redglass/redglass/arena"
+)
 
 // Random returns an entry at random. The dict must not be empty.
 //
@@ -16,52 +20,65 @@ import "github.com/redglass/redglass/arena"
 // Nobody knows the longest chain, so the number of rows is a guess. See throwDart for
 // the rare chain that does not fit.
 func (d Dict) Random() Entry {
-	rows := d.gridRows()
-	if d.Len() >= largeDict {
-		return d.randomByHandfuls(rows)
-	}
-	for {
+	for rows := d.gridRows(); ; {
 		d.Rehash(1) // so that a table too sparse to hit does not stay so
-		if e, hit := d.throwDart(*d.randomBucket(), rows); hit {
+		column, rest := d.columnOf(d.nextDart())
+		row, _ := bits.Mul64(rest, uint64(rows))
+		if e, hit := d.throwDart(*column, int(row), rows); hit {
 			return e
 		}
 	}
 }
 
-const largeDict = 1024 // entries: too many to stay in the CPU's cache
+// A dart is a random fraction, from 0 up to 1, in 64 bits. Times the number of columns, its whole
+// part is the column, and the rest chooses the row in the same way.
+type dart = uint64
 
-// randomByHandfuls is the same loop for a large dict. Most darts miss, and there each would
-// wait for memory too, so a handful wait together.
-func (d Dict) randomByHandfuls(rows int) Entry {
-	var columns [8]*arena.Ref
-	for {
-		d.Rehash(1)
-		for i := range columns {
-			columns[i] = d.randomBucket()
-			arena.PrefetchAt(columns[i])
-		}
-		for _, head := range &columns {
-			d.env.mem.Prefetch(*head)
-		}
-		for _, head := range &columns {
-			if e, hit := d.throwDart(*head, rows); hit {
-				return e
-			}
-		}
-	}
-}
-
-// randomBucket chooses as if the two tables lay end to end, less what a rehash has drained.
-func (d Dict) randomBucket() *arena.Ref {
+// columnOf counts as if the two tables lay end to end, less what a rehash has drained.
+func (d Dict) columnOf(x dart) (bucket *arena.Ref, rest dart) {
 	drained, oldSize, newSize := 0, d.ht[0].size(), 0
 	if d.Rehashing() {
 		drained, newSize = int(d.rehashidx), d.ht[1].size()
 	}
-	i := drained + d.env.random.IntN(oldSize-drained+newSize)
-	if i < oldSize {
-		return d.bucket(&d.ht[0], uint32(i))
+	whole, rest := bits.Mul64(x, uint64(oldSize-drained+newSize))
+	if i := drained + int(whole); i >= oldSize {
+		return d.bucket(&d.ht[1], uint32(i-oldSize)), rest
 	}
-	return d.bucket(&d.ht[1], uint32(i-oldSize))
+	return d.bucket(&d.ht[0], uint32(drained+int(whole))), rest
+}
+
+// A quiver is darts that have been drawn ahead. Most darts miss, and each would wait for memory, so
+// the columns of many are prefetched together. They are just as random if another dict gets them.
+type quiver struct {
+	darts [maxChains]dart
+	left  int
+	aimed *header // the dict whose columns were prefetched
+}
+
+func (d Dict) nextDart() dart {
+	const handful = 8 // about enough for one hit
+	q := &d.env.quiver
+	switch {
+	case d.Len() < handful*handful:
+		return d.env.random.Uint64()
+	case q.aimed != d.header:
+		d.fillQuiver(handful)
+	case q.left == 0:
+		d.fillQuiver(len(q.darts))
+	}
+	q.left--
+	return q.darts[q.left]
+}
+
+func (d Dict) fillQuiver(darts int) {
+	var columns [maxChains]*arena.Ref
+	q := &d.env.quiver
+	for i := range darts {
+		q.darts[i] = d.env.random.Uint64()
+		columns[i], _ = d.columnOf(q.darts[i])
+	}
+	q.left, q.aimed = darts, d.header
+	d.env.prefetchBuckets(columns[:darts])
 }
 
 // gridRows is the depth of the grid. It grows with the load factor of the
@@ -76,17 +93,15 @@ func (d Dict) gridRows() int {
 	return max(whenSparse+2*d.Len()/size, int(d.minRows))
 }
 
-// throwDart aims at a random row of the column whose chain starts at head.
+// throwDart aims at a row of the column whose chain starts at head.
 //
 // A chain that is longer than the grid is always hit, and its entries share the hits evenly: seven
 // in a grid of six rows each get 6/7 of their due. In a small dict that could be noticed, so the
 // grid is made deeper for the next time. A large dict always has a few such chains, and more rows
 // would only mean more misses.
-func (d Dict) throwDart(head arena.Ref, rows int) (chosen Entry, hit bool) {
-	if head == arena.Nil {
-		return Entry{}, false
-	}
-	row, depth := d.env.random.IntN(rows), 0
+func (d Dict) throwDart(head arena.Ref, row, rows int) (chosen Entry, hit bool) {
+	const largeDict = 1024 // entries
+	depth := 0
 	for e := range d.chain(head) {
 		// An entry below the grid takes the hit over one time in depth+1: reservoir sampling.
 		if depth == row || depth >= rows && d.env.random.IntN(depth+1) == 0 {

@@ -65,9 +65,9 @@ func nextCursor(cursor, sizemask uint32) uint32 {
 // ScanSome calls Scan until it has visited about count entries. In a sparse table
 // it gives up sooner, so that it is always short.
 func (d Dict) ScanSome(cursor uint32, count int, visit func(Entry)) uint32 {
-	for calls, limit := 0, min(count, math.MaxInt32)*maxEmptyVisits; calls < limit && count > 0; calls++ {
-		if calls%lookAhead == 0 {
-			d.prefetchScan(cursor)
+	for calls, prefetched, limit := 0, 0, min(count, math.MaxInt32)*maxEmptyVisits; calls < limit && count > 0; calls++ {
+		if calls == prefetched {
+			prefetched += d.prefetchScan(cursor, count)
 		}
 		if cursor = d.Scan(cursor, func(e Entry) { visit(e); count-- }); cursor == 0 {
 			break

@@ -37,6 +37,7 @@ const (
 	widthAt    = 0
 	lengthAt   = 4
 	headerSize = 8
+	minWidth   = 2
 )
 
 // Width is the size of each member in bytes.
@@ -60,9 +61,14 @@ func (s Intset) get(i, width int) int64 {
 }
 
 func (s Intset) put(i, width int, n int64) {
-	var b [8]byte
-	binary.LittleEndian.PutUint64(b[:], uint64(n))
-	copy(s[headerSize+i*width:], b[:width])
+	switch b := s[headerSize+i*width:]; width {
+	case 2:
+		binary.LittleEndian.PutUint16(b, uint16(n))
+	case 4:
+		binary.LittleEndian.PutUint32(b, uint32(n))
+	default:
+		binary.LittleEndian.PutUint64(b, uint64(n))
+	}
 }
 
 func (s Intset) setHeader(width, length int) {
@@ -118,11 +124,7 @@ type Editor struct {
 }
 
 // New allocates an empty intset. Its owner frees it with the arena's Free.
-func New(mem *arena.Arena) arena.Ref {
-	ref := mem.Alloc(headerSize)
-	Intset(mem.Bytes(ref)).setHeader(2, 0)
-	return ref
-}
+func New(mem *arena.Arena) arena.Ref { return Pack(mem, nil) }
 
 // At returns an Editor for the intset that *ref points to.
 func At(mem *arena.Arena, ref *arena.Ref) Editor { return Editor{mem, ref} }

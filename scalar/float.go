@@ -112,9 +112,22 @@ func AppendFloat(dst []byte, f float64) []byte {
 	case f <= 1<<62 && f == float64(int64(f)):
 		return strconv.AppendInt(dst, int64(f), 10)
 	}
+	if millionths := int64(float64(f*1e6) + 0.5); f < 1e9 && float64(millionths)/1e6 == f {
+		return appendMillionths(dst, millionths)
+	}
 	var room [32]byte
 	digits, exponent := shortestDigits(room[:0], f)
 	return appendDigits(dst, digits, exponent)
+}
+
+// appendMillionths is a shortcut for the commonest fractions, such as prices. No two numbers of 15
+// digits are the same double, so if these digits read back as the score, there are no fewer.
+func appendMillionths(dst []byte, n int64) []byte {
+	dst = append(strconv.AppendInt(dst, n/1e6, 10), '.')
+	for rest := uint32(n % 1e6); rest != 0; rest = rest % 1e5 * 10 {
+		dst = append(dst, '0'+byte(rest/1e5))
+	}
+	return dst
 }
 
 // IsPlainFraction is a quick test for the likes of "-3.25", which AppendFloat is sure

@@ -115,10 +115,40 @@ func (l List) Insert(score float64, member []byte) Node {
 	return n
 }
 
+// An Appender adds members that come in order, after all that the list has. It keeps the path to
+// the end, so it needs no search. Meanwhile nothing else may change the list.
+type Appender struct {
+	l   List
+	end path
+}
+
+// Appender returns one for the list.
+func (l List) Appender() (a Appender) {
+	a.l = l
+	l.searchRank(l.Len(), &a.end)
+	return a
+}
+
+// Append is Insert for a member that belongs at the end.
+func (a *Appender) Append(score float64, member []byte) Node {
+	n := a.l.env.newNode(score, member, a.l.env.randomHeight())
+	a.l.linkAt(n, &a.end)
+	for i := range n.levels() {
+		a.end.links[i], a.end.positions[i] = &n.levels()[i], a.l.length
+	}
+	a.end.before = n.Ref()
+	return n
+}
+
 // link puts a node in its place. It is Redis's zslInsert.
 func (l List) link(n Node) {
 	var p path
 	l.search(new(n.justBefore()), &p)
+	l.linkAt(n, &p)
+}
+
+// linkAt puts n in the gap that p leads to.
+func (l List) linkAt(n Node, p *path) {
 	levels := n.levels()
 	// If n is the highest node yet, the head gets new levels, whose links span the whole list.
 	for ; int(l.height) < len(levels); l.height++ {

@@ -21,6 +21,9 @@ type Collection struct {
 	*root
 }
 
+// Pairs yields members, each with its value or score.
+type Pairs = iter.Seq2[scalar.Value, scalar.Value]
+
 // Collection opens a hash, a set or a sorted set.
 func (s *Store) Collection(o Object) Collection { return Collection{s, o.root()} }
 
@@ -125,7 +128,7 @@ func (c Collection) Remove(member []byte) bool {
 }
 
 // All yields every pair. Meanwhile the collection must not change.
-func (c Collection) All() iter.Seq2[scalar.Value, scalar.Value] {
+func (c Collection) All() Pairs {
 	return func(yield func(member, v scalar.Value) bool) { c.each(yield) }
 }
 

@@ -74,9 +74,14 @@ func (s *Store) adopt(t Type, e Encoding, packed []byte) (_ Object, ok bool) {
 	if len(packed) >= maxCompactSize {
 		return nil, false
 	}
+	return s.draftRoot(t, e, s.copyIn(packed)), true
+}
+
+// copyIn copies bytes to the arena.
+func (s *Store) copyIn(packed []byte) arena.Ref {
 	ref := s.Mem.Alloc(len(packed))
 	copy(s.Mem.Bytes(ref), packed)
-	return s.draftRoot(t, e, ref), true
+	return ref
 }
 
 func isFirst(z ziplist.Ziplist, p ziplist.Pos, member []byte) bool {
@@ -135,10 +140,10 @@ func (s *Store) PrefetchWhole(o Object, step int) (more bool) {
 		s.Mem.Prefetch(o.root().ref)
 		return e == Hashtable
 	case step == 1:
-		s.Collection(o).dict().PrefetchBuckets()
+		s.Collection(o).dict().PrefetchTable()
 		return true
 	default:
-		s.Collection(o).dict().PrefetchChains()
+		s.Collection(o).dict().PrefetchFirstEntries()
 	}
 	return false
 }

@@ -32,17 +32,30 @@ type Prefetcher struct {
 	members  dict.Prefetcher
 	wanted   []wantedMember
 	whole    []dict.Dict
+	heads    []arena.Ref // of their chains
 	searches skiplist.Prefetcher
 
 	putOff      []arena.Ref
 	asked, pace int // of putOff: how many so far, and how many for each command
 }
 
+// A wantedMember is one for which there is more to fetch than its entry.
 type wantedMember struct {
-	in       Collection
-	lookup   int32
-	withPath bool
+	in     Collection
+	lookup int32
+	// In a sorted set:
+	change scoreChange
+	member []byte
+	score  float64
 }
+
+type scoreChange uint8
+
+const (
+	noChange scoreChange = iota
+	toScore
+	byScore
+)
 
 // headStart is how many commands before its own a put-off value is asked for.
 const headStart = 3
@@ -82,7 +95,7 @@ func (p *Prefetcher) Add(o Object) {
 
 // Run takes the other steps, for a batch of so many commands. Only a command knows
 // which parts of a large collection it will read, so if there are any of those Run
-// calls hints, which may call All, Member, Path, Bound and Ranks.
+// calls hints, which may call All, Member, Path, Score, Bound and Ranks.
 func (p *Prefetcher) Run(commands int, hints func()) {
 	for _, h := range p.timed {
 		h.deadlines().Prefetch()
@@ -116,20 +129,39 @@ func (p *Prefetcher) Place(o Object, offset int) {
 
 func (p *Prefetcher) runHinted() {
 	for _, d := range p.whole {
-		d.PrefetchChains()
+		p.heads = d.AppendHeads(p.heads)
 	}
+	p.store.Dicts.PrefetchChains(p.heads)
 	p.members.Run()
-	for _, w := range p.wanted {
+	for i := range p.wanted {
+		w := &p.wanted[i]
 		switch e, found := p.members.Found(int(w.lookup)); {
-		case found && w.withPath:
-			p.searches.AddNode(ZSet{w.in}.skiplist(), skiplist.Node{Entry: e}, 1)
+		case w.in.Type() == TypeZSet:
+			p.addSearches(w, skiplist.Node{Entry: e}, found)
 		case found && fieldBlob(e) != nil:
 			p.store.Mem.Prefetch(*fieldBlob(e))
 		}
 	}
 	p.searches.Run()
 	p.members.Reset()
-	p.wanted, p.whole = p.wanted[:0], p.whole[:0]
+	p.wanted, p.whole, p.heads = p.wanted[:0], p.whole[:0], p.heads[:0]
+}
+
+// addSearches rehearses the searches to where a member is, and to where it will be.
+func (p *Prefetcher) addSearches(w *wantedMember, n skiplist.Node, found bool) {
+	list, score := ZSet{w.in}.skiplist(), w.score
+	if found {
+		if w.change == byScore {
+			score += n.Score()
+		}
+		if w.change != noChange && score == n.Score() {
+			return
+		}
+		p.searches.AddNode(list, n, 1)
+	}
+	if w.change != noChange {
+		p.searches.AddBound(list, skiplist.Bound{Score: score, Member: w.member}, 0)
+	}
 }
 
 // Next is called before each command. By then a Ref may be stale, which is harmless.
@@ -156,25 +188,42 @@ func (p *Prefetcher) Large(o Object) (c Collection, large bool) {
 // All hints that any member may be read, or all of them.
 func (p *Prefetcher) All(c Collection) {
 	if c.Len() <= wholeScanLen { // or the start is too small a part to matter
-		c.dict().PrefetchBuckets()
+		c.dict().PrefetchTable()
 		p.whole = append(p.whole, c.dict())
 	}
 }
 
 // Member hints that a member will be looked up.
-func (p *Prefetcher) Member(c Collection, member []byte) { p.addMember(c, member, false) }
+func (p *Prefetcher) Member(c Collection, member []byte) {
+	if lookup, ok := p.lookUp(c, member); ok && c.Type() == TypeHash {
+		p.wanted = append(p.wanted, wantedMember{in: c, lookup: lookup})
+	}
+}
 
 // Path hints that a sorted set's member will be looked up, and then searched for
 // in the skip list.
-func (p *Prefetcher) Path(z ZSet, member []byte) { p.addMember(z.Collection, member, true) }
+func (p *Prefetcher) Path(z ZSet, member []byte) {
+	if lookup, ok := p.lookUp(z.Collection, member); ok {
+		p.wanted = append(p.wanted, wantedMember{in: z.Collection, lookup: lookup})
+	}
+}
 
-func (p *Prefetcher) addMember(c Collection, member []byte, withPath bool) {
+// Score hints that a member will be given a score, or with incr, have that added to its own.
+func (p *Prefetcher) Score(z ZSet, member []byte, score float64, incr bool) {
+	change := toScore
+	if incr {
+		change = byScore
+	}
+	if lookup, ok := p.lookUp(z.Collection, member); ok {
+		p.wanted = append(p.wanted, wantedMember{z.Collection, lookup, change, member, score})
+	}
+}
+
+func (p *Prefetcher) lookUp(c Collection, member []byte) (lookup int32, ok bool) {
 	if p.members.Len() == maxMembers {
-		return
+		return 0, false
 	}
-	if lookup := p.members.Add(c.dict(), member); withPath || c.Type() == TypeHash {
-		p.wanted = append(p.wanted, wantedMember{c, int32(lookup), withPath})
-	}
+	return int32(p.members.Add(c.dict(), member)), true
 }
 
 // maxWalk bounds the nodes that are fetched beyond the end of one search.

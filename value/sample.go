@@ -1,9 +1,8 @@
 package value
 
 import (
-	"iter"
+	"math/bits"
 
-	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/scalar"
 )
 
@@ -32,7 +31,7 @@ func (h Hash) randomUnexpired() (field, v scalar.Value) {
 			return field, v
 		}
 	}
-	h.sampleByWalking(1, func(f, w scalar.Value) bool {
+	h.sampleByPlace(1, func(f, w scalar.Value) bool {
 		field, v = f, w
 		return false
 	})
@@ -40,46 +39,79 @@ func (h Hash) randomUnexpired() (field, v scalar.Value) {
 }
 
 // Sample yields count different pairs, chosen at random. There must be as many.
-func (c Collection) Sample(count int) iter.Seq2[scalar.Value, scalar.Value] {
+func (c Collection) Sample(count int) Pairs {
 	return func(yield func(member, v scalar.Value) bool) {
-		if c := c.untimed(); c.Compact() || c.Timed() || count > c.Len()/8 {
-			c.sampleByWalking(count, yield)
-		} else {
+		switch c := c.untimed(); {
+		case count == c.Len():
+			c.each(yield)
+		case c.Compact() || c.Timed() || count > c.Len()/8:
+			c.sampleByPlace(count, yield)
+		default:
 			c.sampleByDrawing(count, yield)
 		}
 	}
 }
 
-// sampleByWalking takes each pair with the chance that fills the places left:
-// Knuth's Algorithm S.
-func (c Collection) sampleByWalking(count int, yield func(member, v scalar.Value) bool) {
-	left := c.Len()
+// sampleByPlace chooses places in the order of All, and yields the pairs there.
+func (c Collection) sampleByPlace(count int, yield func(member, v scalar.Value) bool) {
+	var room [8]uint64
+	chosen := c.store.choose(count, c.Len(), room[:])
+	if c.tag.encoding() == Intset { // which needs no walk
+		set := c.intset().View()
+		for i, word := range chosen {
+			for ; word != 0; word &= word - 1 {
+				if !yield(scalar.Int(set.At(64*i+bits.TrailingZeros64(word))), scalar.Int(1)) {
+					return
+				}
+			}
+		}
+		return
+	}
+	place := 0
 	for member, v := range c.All() {
-		if c.store.Random.IntN(left) < count {
-			count--
-			if !yield(member, v) {
+		if chosen.has(place) {
+			if count--; !yield(member, v) || count == 0 {
 				return
 			}
 		}
-		left--
+		place++
 	}
 }
 
-// sampleByDrawing draws until it has enough, which is quick while repeats are
-// rare.
+// A bitset has a bit for each of the numbers from 0.
+type bitset []uint64
+
+func (b bitset) has(n int) bool { return b[n/64]&(1<<(n%64)) != 0 }
+func (b bitset) add(n int)      { b[n/64] |= 1 << (n % 64) }
+
+// choose returns count different numbers below n, in room if they fit. It is Floyd's algorithm, which
+// needs just one draw for each: the range grows by one every time, and a repeat takes the newcomer.
+func (s *Store) choose(count, n int, room bitset) (chosen bitset) {
+	chosen = append(room[:0], make(bitset, (n+63)/64)...)
+	for newcomer := n - count; newcomer < n; newcomer++ {
+		if drawn := s.Random.IntN(newcomer + 1); chosen.has(drawn) {
+			chosen.add(newcomer)
+		} else {
+			chosen.add(drawn)
+		}
+	}
+	return chosen
+}
+
+// sampleByDrawing draws until it has enough, which is quick while repeats are rare.
 func (c Collection) sampleByDrawing(count int, yield func(member, v scalar.Value) bool) {
-	for drawn := make(map[arena.Ref]bool, count); len(drawn) < count; {
-		if e := c.dict().Random(); !drawn[e.Ref()] {
-			drawn[e.Ref()] = true
-			if !yield(scalar.Text(e.Key()), c.valueOf(e)) {
-				return
-			}
+	d, drawn := c.dict(), &c.store.work.tally
+	defer drawn.release()
+	for drawn.reset(count); len(drawn.all) < count; {
+		e := d.Random()
+		if _, added := drawn.add(Scored{Member: e.Key()}); added && !yield(scalar.Text(e.Key()), c.valueOf(e)) {
+			return
 		}
 	}
 }
 
 // Draw yields count pairs, each chosen at random from all of them.
-func (c Collection) Draw(count int) iter.Seq2[scalar.Value, scalar.Value] {
+func (c Collection) Draw(count int) Pairs {
 	return func(yield func(member, v scalar.Value) bool) {
 		c := c.untimed()
 		draw := c.Random

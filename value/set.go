@@ -31,7 +31,7 @@ func (s Set) AddAll(members [][]byte) (added int) {
 func (s Set) AddOneOf(member scalar.Value, coming int) (added bool) {
 	if s.Compact() {
 		if n, isInt := member.Int(); isInt {
-			if s.Len() < min(s.store.Limits.SetIntsetEntries, maxCompactSize/8) {
+			if s.Len() < s.store.maxIntsetLen() {
 				return s.intset().Add(n)
 			}
 			if _, found := s.intset().View().Search(n); found { // it is full, but need not grow
@@ -43,3 +43,5 @@ func (s Set) AddOneOf(member scalar.Value, coming int) (added bool) {
 	_, added = s.dict().Add(member.Bytes(new(scalar.Digits)), 0)
 	return added
 }
+
+func (s *Store) maxIntsetLen() int { return min(s.Limits.SetIntsetEntries, maxCompactSize/8) }

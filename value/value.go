@@ -25,7 +25,8 @@
 // is an Object that belongs to no key yet. To *open* an Object is to get a *handle* of its
 // type, such as a Hash, which is a pointer or two and costs nothing to make.
 //
-// Read object.go, string.go, collection.go, and then hash.go, set.go and zset.go.
+// Read object.go, string.go, collection.go, and then hash.go, set.go and zset.go. Unions and
+// the like are in algebra.go.
 //
 // A scalar.Value that comes out of this package borrows from the value it came
 // from, and is valid until that changes.
@@ -75,6 +76,7 @@ type Store struct {
 	draft     [headerSize + maxEmbstrLen]byte
 	digits    scalar.Digits // a score on its way into a ziplist
 	seed      maphash.Seed
+	work      workbench
 }
 
 // NewStore returns a Store that keeps values in mem.
@@ -88,6 +90,7 @@ func NewStore(mem *arena.Arena, random *rand.Rand, limits Limits) *Store {
 		skiplists: skiplist.NewEnv(mem, random),
 		seed:      maphash.MakeSeed(),
 	}
+	s.work.tally.seed = s.seed
 	s.fieldPlaced = func(entry uint32, place int) { setFieldPlace(dict.EntryAt(mem, arena.Ref(entry)), place) }
 	for t := TypeList; t <= TypeHash; t++ {
 		s.empty[t] = s.NewEmpty(t).Detach()

@@ -1,8 +1,6 @@
 package value
 
 import (
-	"iter"
-
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
 	"github.com/redglass/redglass/scalar"
@@ -28,11 +26,54 @@ func (z ZSet) skiplist() skiplist.List { return z.store.skiplists.At(z.halves().
 // toSkiplist returns a copy of the sorted set in the skiplist encoding, with room for
 // some more members.
 func (z ZSet) toSkiplist(more int) arena.Ref {
-	ref, h := arena.Make[halves](z.store.Mem)
-	h.dict, h.list = z.store.Dicts.NewFor(z.Len()+more), z.store.skiplists.New()
-	d, list := z.store.Dicts.At(h.dict), z.store.skiplists.At(h.list)
-	for member, score := range z.Range(0, z.Len(), false) {
-		d.Link(list.Insert(Score(score), member.Bytes(new(scalar.Digits))).Entry)
+	return z.store.newSkiplist(z.Len()+more, z.Range(0, z.Len(), false))
+}
+
+// NewZSet returns a sorted set of count pairs that come in order. The caller stores or frees it.
+func (s *Store) NewZSet(count int, pairs Pairs) Object {
+	if count <= s.Limits.ZSetZiplistEntries {
+		if ref, ok := s.newSortedZiplist(pairs); ok {
+			return s.draftRoot(TypeZSet, Ziplist, ref).Detach()
+		}
+	}
+	return s.draftRoot(TypeZSet, Skiplist, s.newSkiplist(count, pairs)).Detach()
+}
+
+// newSortedZiplist fails if a member is too long.
+func (s *Store) newSortedZiplist(pairs Pairs) (_ arena.Ref, ok bool) {
+	list := ziplist.Empty(s.work.packed)
+	for member, score := range pairs {
+		if !s.suitsSortedZiplist(list, member.Len()) {
+			return arena.Nil, false
+		}
+		list = list.Append(member).Append(s.packScore(score))
+	}
+	s.work.packed = keepIfSmall(list)
+	return s.copyIn(list), true
+}
+
+func (s *Store) suitsSortedZiplist(list ziplist.Ziplist, memberLen int) bool {
+	return memberLen <= s.Limits.ZSetZiplistValue && len(list)+memberLen < maxCompactSize
+}
+
+// packScore returns a score as a ziplist keeps it. That is valid until the next call.
+func (s *Store) packScore(score scalar.Value) scalar.Value {
+	switch {
+	case score.IsInt() || score.IsText():
+		return score
+	case Score(score) == 0:
+		return scalar.Int(0) // like Redis, a ziplist drops the sign of -0
+	}
+	return scalar.Text(score.Bytes(&s.digits))
+}
+
+// newSkiplist returns halves that hold pairs that come in order, with room in the dict for so many.
+func (s *Store) newSkiplist(room int, pairs Pairs) arena.Ref {
+	ref, h := arena.Make[halves](s.Mem)
+	h.dict, h.list = s.Dicts.NewFor(room), s.skiplists.New()
+	d, end := s.Dicts.At(h.dict), s.skiplists.At(h.list).Appender()
+	for member, score := range pairs {
+		d.Link(end.Append(Score(score), member.Bytes(new(scalar.Digits))).Entry)
 	}
 	return ref
 }
@@ -99,8 +140,7 @@ func (z ZSet) RankAt(place Place) (rank int) {
 // Insert adds a member, which must not be in the sorted set.
 func (z ZSet) Insert(member []byte, score float64) {
 	if z.Compact() {
-		limits := &z.store.Limits
-		if z.Len() < limits.ZSetZiplistEntries && len(member) <= limits.ZSetZiplistValue && len(z.ziplist().View())+len(member) < maxCompactSize {
+		if z.Len() < z.store.Limits.ZSetZiplistEntries && z.store.suitsSortedZiplist(z.ziplist().View(), len(member)) {
 			z.insertInZiplist(member, score)
 			return
 		}
@@ -122,14 +162,7 @@ func (z ZSet) SetScore(p Place, member []byte, score float64) {
 
 func (z ZSet) insertInZiplist(member []byte, score float64) {
 	p, _ := z.searchZiplist(&skiplist.Bound{Score: score, Member: member})
-	if score == 0 {
-		score = 0 // like Redis, a ziplist drops the sign of -0
-	}
-	packed := scalar.Double(score)
-	if !packed.IsInt() {
-		packed = scalar.Text(packed.Bytes(&z.store.digits))
-	}
-	z.ziplist().Splice(p, 0, scalar.Text(member), packed)
+	z.ziplist().Splice(p, 0, scalar.Text(member), z.store.packScore(scalar.Double(score)))
 }
 
 // searchZiplist returns the position of a bound, and the pairs before it.
@@ -179,7 +212,7 @@ func (z ZSet) CountBefore(b *skiplist.Bound) int {
 // Range yields the members of ranks from start up to but not including end, with
 // their scores; in reverse, from the highest of those. Meanwhile the sorted set
 // must not change.
-func (z ZSet) Range(start, end int, reverse bool) iter.Seq2[scalar.Value, scalar.Value] {
+func (z ZSet) Range(start, end int, reverse bool) Pairs {
 	return func(yield func(member, score scalar.Value) bool) {
 		first := start
 		if reverse {

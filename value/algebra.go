@@ -1,0 +1,377 @@
+package value
+
+import (
+	"bytes"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/redglass/redglass/dict"
+	"github.com/redglass/redglass/intset"
+	"github.com/redglass/redglass/scalar"
+	"github.com/redglass/redglass/skiplist"
+	"github.com/redglass/redglass/ziplist"
+)
+
+// A Formula is the union, intersection or difference of some sets and sorted sets.
+//
+// It is worked out a *batch* of members at a time. To ask an operand about many members is cheaper
+// for each than to ask about one: a ziplist is walked only once, and the lookups in a dict wait for
+// memory together.
+type Formula struct {
+	Operation Operation
+	Operands  []Operand // at least one. They may be put in another order
+	Aggregate Aggregate
+}
+
+// An Operation is which members of two operands are in their result.
+type Operation = intset.Keep
+
+// The operations.
+const (
+	Union        = intset.InFirstOnly | intset.InBoth | intset.InSecondOnly
+	Intersection = intset.InBoth
+	Difference   = intset.InFirstOnly
+)
+
+// An Operand is a set or a sorted set, whose scores are multiplied by a weight.
+type Operand struct {
+	Collection
+	Weight float64
+}
+
+// An Aggregate is how the scores that a member has in several operands become one.
+type Aggregate uint8
+
+// The aggregates.
+const (
+	Sum Aggregate = iota
+	Min
+	Max
+)
+
+func (a Aggregate) of(sofar, next float64) float64 {
+	switch {
+	case a == Sum:
+		return notNaN(sofar + next)
+	case a == Min && next < sofar, a == Max && next > sofar:
+		return next
+	}
+	return sofar
+}
+
+// notNaN makes 0 of inf - inf and of 0 × inf, as Redis does: a score is never NaN.
+func notNaN(f float64) float64 {
+	if math.IsNaN(f) {
+		return 0
+	}
+	return f
+}
+
+const maxBatch = 128
+
+// A workbench is the memory in which a Store works out one Formula after another.
+type workbench struct {
+	batch   [maxBatch]Scored
+	scores  [maxBatch]float64
+	tally   tally
+	lookups dict.Prefetcher
+	digits  []byte // of the members that their operands keep as integers
+	sorted  []Scored
+	ints    [3][]int64
+	packed  []byte // a ziplist that is being built
+}
+
+// tidy ends the work on a Formula.
+func (w *workbench) tidy() {
+	w.tally.release()
+	w.digits, w.sorted = keepIfSmall(w.digits), keepIfSmall(w.sorted)
+}
+
+// Each yields the members of a formula's result.
+func (s *Store) Each(f Formula) iter.Seq[scalar.Value] {
+	return func(yield func(scalar.Value) bool) { s.each(f, yield) }
+}
+
+func (s *Store) each(f Formula, yield func(scalar.Value) bool) {
+	if members, ok := s.work.mergeIntsets(f); ok {
+		for i := 0; i < len(members) && yield(scalar.Int(members[i])); i++ {
+			continue
+		}
+		return
+	}
+	defer s.work.tidy()
+	s.work.solve(f, maxBatch, func(batch []Scored) bool {
+		return !slices.ContainsFunc(batch, func(m Scored) bool { return !yield(scalar.Text(m.Member)) })
+	})
+}
+
+// Count is the size of a formula's result, or limit if that is less.
+func (s *Store) Count(f Formula, limit int) (n int) {
+	if members, ok := s.work.mergeIntsets(f); ok {
+		return min(len(members), limit)
+	}
+	defer s.work.tidy()
+	const minBatch = 8
+	s.work.solve(f, min(max(limit, minBatch), maxBatch), func(batch []Scored) bool {
+		n += len(batch)
+		return n < limit
+	})
+	return min(n, limit)
+}
+
+// NewSetOf returns a formula's result as a new set, which the caller stores or frees.
+func (s *Store) NewSetOf(f Formula) Object {
+	if members, ok := s.work.mergeIntsets(f); ok {
+		return s.draftRoot(TypeSet, Intset, intset.Pack(s.Mem, members)).Detach()
+	}
+	defer s.work.tidy()
+	o, atLeast := s.NewEmpty(TypeSet).Detach(), 0
+	add := func(batch []Scored) bool {
+		for i, m := range batch {
+			s.Set(o).AddOneOf(scalar.Text(m.Member), max(len(batch)-i, atLeast-s.Set(o).Len()))
+		}
+		return true
+	}
+	if f.Operation != Union {
+		s.work.solve(f, maxBatch, add)
+		return o
+	}
+	atLeast = slices.MaxFunc(f.Operands, bySize).Len()
+	for _, operand := range f.Operands { // the new set drops the repeats, so it needs no tally
+		s.work.read(operand, maxBatch, add)
+	}
+	return o
+}
+
+// NewZSetOf is NewSetOf for a sorted set.
+func (s *Store) NewZSetOf(f Formula) (o Object) {
+	s.Sorted(f, func(result []Scored) {
+		o = s.NewZSet(len(result), func(yield func(member, score scalar.Value) bool) {
+			for _, m := range result {
+				if !yield(scalar.Text(m.Member), scalar.Double(m.Score)) {
+					return
+				}
+			}
+		})
+	})
+	return o
+}
+
+// Sorted shows use a formula's result, in the order of a sorted set.
+func (s *Store) Sorted(f Formula, use func([]Scored)) {
+	w := &s.work
+	defer w.tidy()
+	result := &w.sorted
+	if f.Operation == Union {
+		w.unite(f.Operands, f.Aggregate)
+		result = &w.tally.all
+	} else {
+		w.solve(f, maxBatch, func(batch []Scored) bool {
+			w.sorted = append(w.sorted, batch...)
+			return true
+		})
+	}
+	slices.SortFunc(*result, func(a, b Scored) int {
+		switch {
+		case a.Score < b.Score:
+			return -1
+		case a.Score > b.Score:
+			return 1
+		}
+		return bytes.Compare(a.Member, b.Member)
+	})
+	use(*result)
+}
+
+func bySize(a, b Operand) int { return a.Len() - b.Len() }
+
+// mergeIntsets returns a formula's result if that and all the operands are within an intset's limits.
+func (w *workbench) mergeIntsets(f Formula) (_ []int64, ok bool) {
+	if slices.ContainsFunc(f.Operands, func(o Operand) bool { return o.tag.encoding() != Intset }) {
+		return nil, false
+	}
+	if f.Operation == Intersection {
+		slices.SortStableFunc(f.Operands, bySize)
+	}
+	first := f.Operands[0]
+	result, next, spare := first.intset().View().Unpack(w.ints[0]), w.ints[1], w.ints[2]
+	limit := first.store.maxIntsetLen()
+	for _, o := range f.Operands[1:] {
+		switch set := o.intset().View(); {
+		case len(result) > limit:
+			return nil, false
+		case f.Operation != Union && len(result) < set.Len()/8: // too few to be worth reading it all
+			result = slices.DeleteFunc(result, func(n int64) bool {
+				_, found := set.Search(n)
+				return found == (f.Operation == Difference)
+			})
+		default:
+			next = set.Unpack(next)
+			result, spare = intset.Merge(spare[:0], result, next, f.Operation), result
+		}
+	}
+	w.ints = [...][]int64{keepIfSmall(result), keepIfSmall(next), keepIfSmall(spare)}
+	return result, len(result) <= limit
+}
+
+// solve yields a formula's result in batches, with no member twice.
+func (w *workbench) solve(f Formula, batchLen int, yield func([]Scored) bool) {
+	switch f.Operation {
+	case Union:
+		w.unite(f.Operands, f.Aggregate)
+		yield(w.tally.all)
+	case Intersection:
+		w.intersect(f.Operands, f.Aggregate, batchLen, yield)
+	default:
+		w.subtract(f.Operands[0], f.Operands[1:], batchLen, yield)
+	}
+}
+
+// unite puts the members of all the operands in the tally.
+func (w *workbench) unite(operands []Operand, aggregate Aggregate) {
+	slices.SortStableFunc(operands, bySize) // as Redis does: the order of a sum can show in its last digit
+	w.tally.reset(operands[len(operands)-1].Len())
+	for _, o := range operands {
+		w.read(o, maxBatch, func(batch []Scored) bool {
+			for _, m := range batch {
+				if i, added := w.tally.add(m); !added {
+					w.tally.all[i].Score = aggregate.of(w.tally.all[i].Score, m.Score)
+				}
+			}
+			return true
+		})
+	}
+}
+
+// intersect reads the smallest operand, and asks the others about its members, the likeliest to
+// refuse first.
+func (w *workbench) intersect(operands []Operand, aggregate Aggregate, batchLen int, yield func([]Scored) bool) {
+	slices.SortStableFunc(operands, bySize)
+	w.read(operands[0], batchLen, func(batch []Scored) bool {
+		for _, other := range operands[1:] {
+			kept := batch[:0]
+			for i, score := range w.ask(other.Collection, batch) {
+				if !math.IsNaN(score) {
+					kept = append(kept, Scored{batch[i].Member, aggregate.of(batch[i].Score, float64(other.Weight*score))})
+				}
+			}
+			if batch = kept; len(batch) == 0 {
+				break
+			}
+		}
+		return yield(batch)
+	})
+}
+
+// subtract reads the first operand, and asks the others about its members. If they are many and
+// small, it unites them first, so as to ask once.
+func (w *workbench) subtract(first Operand, others []Operand, batchLen int, yield func([]Scored) bool) {
+	othersLen := 0
+	for _, other := range others {
+		othersLen += other.Len()
+	}
+	if first.Len()*(len(others)-2) > 2*othersLen {
+		w.unite(others, Sum)
+		w.read(first, batchLen, func(batch []Scored) bool {
+			return yield(slices.DeleteFunc(batch, func(m Scored) bool { _, found := w.tally.find(m.Member); return found }))
+		})
+		return
+	}
+	w.read(first, batchLen, func(batch []Scored) bool {
+		for _, other := range others {
+			kept := batch[:0]
+			for i, score := range w.ask(other.Collection, batch) {
+				if math.IsNaN(score) {
+					kept = append(kept, batch[i])
+				}
+			}
+			if batch = kept; len(batch) == 0 {
+				break
+			}
+		}
+		return yield(batch)
+	})
+}
+
+// read yields an operand's members in batches, with their scores weighted. Those of a sorted set
+// come in order, which often leaves little of the result to be sorted.
+func (w *workbench) read(o Operand, batchLen int, yield func([]Scored) bool) {
+	batch := w.batch[:0]
+	take := func(member, score scalar.Value) bool {
+		text := member.Text()
+		if !member.IsText() {
+			start := len(w.digits)
+			w.digits = append(w.digits, member.Bytes(new(scalar.Digits))...)
+			text = w.digits[start:]
+		}
+		if batch = append(batch, Scored{text, notNaN(float64(o.Weight * Score(score)))}); len(batch) < batchLen {
+			return true
+		}
+		full := batch
+		batch = batch[:0]
+		return yield(full)
+	}
+	if o.tag.encoding() == Skiplist && o.Len() > 0 {
+		ZSet{o.Collection}.walkSkiplist(0, o.Len(), false, take)
+	} else {
+		o.each(take)
+	}
+	if len(batch) > 0 {
+		yield(batch)
+	}
+}
+
+// ask returns the score that each member of a batch has in c, or NaN if it is not there.
+func (w *workbench) ask(c Collection, batch []Scored) []float64 {
+	const few = 8
+	scores := w.scores[:len(batch)]
+	for i := range scores {
+		scores[i] = math.NaN()
+	}
+	switch e := c.tag.encoding(); {
+	case e == Intset || len(batch) <= few || c.Len() <= 2*few:
+		for i, m := range batch {
+			if score, found := c.Get(scalar.Text(m.Member)); found {
+				scores[i] = Score(score)
+			}
+		}
+	case e == Ziplist:
+		w.askZiplist(c.ziplist().View(), batch, scores)
+	default:
+		w.askDict(c, batch, scores)
+	}
+	return scores
+}
+
+// askZiplist turns the question round, and looks each of the ziplist's members up in the batch.
+func (w *workbench) askZiplist(z ziplist.Ziplist, batch []Scored, scores []float64) {
+	w.tally.reset(len(batch))
+	for _, m := range batch {
+		w.tally.add(m)
+	}
+	for p := ziplist.First; p != z.End(); {
+		var member, score scalar.Value
+		member, score, p = readPair(z, p)
+		if i, found := w.tally.find(member.Bytes(new(scalar.Digits))); found {
+			scores[i] = Score(score)
+		}
+	}
+}
+
+func (w *workbench) askDict(c Collection, batch []Scored, scores []float64) {
+	d := c.dict()
+	d.Rehash(len(batch)) // each lookup's share
+	w.lookups.Reset()
+	for _, m := range batch {
+		w.lookups.Add(d, m.Member)
+	}
+	w.lookups.Run()
+	for i := range batch {
+		if e, found := w.lookups.Found(i); found && c.Type() == TypeZSet {
+			scores[i] = skiplist.Node{Entry: e}.Score()
+		} else if found {
+			scores[i] = 1
+		}
+	}
+}
