@@ -100,12 +100,16 @@ func pfcount(c *Call) error {
 		}
 		return err
 	}
-	stale := s.Stale()
-	count, err := s.Count()
+	// On a replica, only the primary's PFCOUNT may change the key.
+	changes, estimate := s.Stale() && (!c.Keyspace.Following || c.Keyspace.Replaying), hyperloglog.Sketch.Estimate
+	if changes {
+		estimate = hyperloglog.Sketch.Count
+	}
+	count, err := estimate(s)
 	if err != nil {
 		return errCorruptSketch
 	}
-	if stale {
+	if changes {
 		c.DB.Changed(c.Args[1], keyspace.Quietly)
 	}
 	c.Reply.Int64(int64(count))

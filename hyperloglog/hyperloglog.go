@@ -100,16 +100,25 @@ func (s Sketch) Add(element []byte, maxSparse int) (_ Sketch, changed bool, err 
 	return s, changed, err
 }
 
-// Count estimates how many different elements have been added, and keeps the answer in the header.
-func (s Sketch) Count() (uint64, error) {
-	if s.Stale() {
-		c, sound := s.census()
-		if !sound {
-			return 0, ErrCorrupt
-		}
-		binary.LittleEndian.PutUint64(s[estimateAt:], c.estimate())
+// Estimate is about how many different elements have been added.
+func (s Sketch) Estimate() (uint64, error) {
+	if !s.Stale() {
+		return binary.LittleEndian.Uint64(s[estimateAt:]), nil
 	}
-	return binary.LittleEndian.Uint64(s[estimateAt:]), nil
+	c, sound := s.census()
+	if !sound {
+		return 0, ErrCorrupt
+	}
+	return c.estimate(), nil
+}
+
+// Count is Estimate, and keeps the answer in the header.
+func (s Sketch) Count() (uint64, error) {
+	count, err := s.Estimate()
+	if err == nil && s.Stale() {
+		binary.LittleEndian.PutUint64(s[estimateAt:], count)
+	}
+	return count, err
 }
 
 // murmur is Appleby's MurmurHash64A, with Redis's seed. Sketches can be merged only if they were

@@ -68,6 +68,19 @@ func TestOnlyThePrimaryExpiresKeys(t *testing.T) {
 	replica.play("REPLICAOF NO ONE").await("expired_keys", "1")
 }
 
+// PFCOUNT is the one read that can change its key. A replica expires the keys that its own clients have changed.
+func TestCountingChangesNothingOnAReplica(t *testing.T) {
+	primary, replica := pair(t, "--repl-timeout 10000 --replica-read-only no")
+	replica.inStepWith(primary.play("PFADD visitors a b; EXPIRE visitors 100"))
+	assert.Equal(t, ":2", replica.ask("PFCOUNT visitors"))
+	assert.Equal(t, primary.ask("GET visitors"), replica.ask("GET visitors"))
+
+	replica.play("SET mine 1 EX 100").clock.Advance(200 * time.Second)
+	replica.await("expired_keys", "1")
+	replica.inStepWith(primary.play("PERSIST visitors; PFCOUNT visitors"))
+	assert.Equal(t, ":2", replica.ask("PFCOUNT visitors"))
+}
+
 func TestAWritableReplicaExpiresItsOwnKeys(t *testing.T) {
 	primary, replica := pair(t, "--repl-timeout 10000 --replica-read-only no")
 	replica.inStepWith(primary.play("SET theirs 1 EX 100; SET reused 1 EX 100")).play("SET mine 1 EX 100")
