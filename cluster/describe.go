@@ -42,7 +42,7 @@ func (c *Cluster) info(call *command.Call) error {
 	b = fmt.Appendf(b, "cluster_current_epoch:%d\r\ncluster_my_epoch:%d\r\n", c.currentEpoch, c.me.shardPrimary().epoch)
 	b = appendCounts(b, "sent", c.stats.sent)
 	b = appendCounts(b, "received", c.stats.received)
-	call.Reply.Verbatim(string(fmt.Appendf(b, "total_cluster_links_buffer_limit_exceeded:%d\r\n", c.stats.overflows)))
+	call.Reply.VerbatimBytes(fmt.Appendf(b, "total_cluster_links_buffer_limit_exceeded:%d\r\n", c.stats.overflows))
 	return nil
 }
 
@@ -73,7 +73,7 @@ func (c *Cluster) listNodes(call *command.Call) error {
 	for _, n := range c.nodes {
 		b = append(append(b, c.lineOf(n)...), '\n')
 	}
-	call.Reply.Verbatim(string(b))
+	call.Reply.VerbatimBytes(b)
 	return nil
 }
 

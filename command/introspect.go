@@ -33,15 +33,14 @@ func (t *Table) commandCommands() Family {
 
 // named returns the commands that the arguments name, with nil for an unknown one. No names
 // mean all the commands.
-func (t *Table) named(c *Call) []*Spec {
+func (t *Table) named(c *Call, room []*Spec) []*Spec {
 	if len(c.Args) <= 2 {
-		return t.specs
+		return append(room, t.specs...)
 	}
-	specs := make([]*Spec, len(c.Args)-2)
-	for i, arg := range c.Args[2:] {
-		specs[i] = t.Named(arg)
+	for _, name := range c.Args[2:] {
+		room = append(room, t.Named(name))
 	}
-	return specs
+	return room
 }
 
 // Named returns the command with a name such as "get" or "config|get", or nil.
@@ -88,8 +87,8 @@ func parseFilter(opts Options) (func(*Spec) bool, error) {
 	case opts.Take("pattern", 1):
 		return func(s *Spec) bool { return glob.MatchFold(opts[0], []byte(s.Name)) }, nil
 	case opts.Take("aclcat", 1):
-		i := slices.IndexFunc(strings.Fields(categoryNames), func(name string) bool { return Is(opts[0], name[1:]) })
-		return func(s *Spec) bool { return i >= 0 && s.Categories&(1<<i) != 0 }, nil
+		category, found := CategoryNamed(opts[0])
+		return func(s *Spec) bool { return found && s.Categories&category != 0 }, nil
 	}
 	return nil, ErrSyntax
 }
@@ -105,10 +104,7 @@ func (t *Table) getKeys(c *Call, withFlags bool) error {
 	case !s.accepts(len(args)):
 		return Error("ERR Invalid number of arguments specified for command")
 	}
-	var (
-		names [][]byte
-		uses  []KeyUse
-	)
+	names, uses := make([][]byte, 0, 8), make([]KeyUse, 0, 8)
 	for name, use := range s.KeysIn(args) {
 		names, uses = append(names, name), append(uses, use)
 	}
@@ -132,14 +128,30 @@ func (t *Table) getKeys(c *Call, withFlags bool) error {
 	return nil
 }
 
+// A fixedReply is a description of a Spec, which never changes. It is encoded when it is first asked for.
+type fixedReply struct{ resp2, resp3 []byte }
+
+func (f *fixedReply) write(w *resp.Writer, encode func(*resp.Writer)) {
+	encoded := &f.resp2
+	if w.RESP3 {
+		encoded = &f.resp3
+	}
+	if *encoded == nil {
+		first := resp.Writer{RESP3: w.RESP3}
+		encode(&first)
+		*encoded = bytes.Clone(first.Bytes())
+	}
+	w.Raw(*encoded)
+}
+
 func (t *Table) info(c *Call) error {
-	specs := t.named(c)
+	specs := t.named(c, make([]*Spec, 0, 8))
 	c.Reply.Array(len(specs))
 	for _, s := range specs {
 		if s == nil {
 			c.Reply.Null()
 		} else {
-			s.writeInfo(c.Reply)
+			s.info.write(c.Reply, s.writeInfo)
 		}
 	}
 	return nil
@@ -183,10 +195,11 @@ func (s *Spec) writeInfo(w *resp.Writer) {
 // writeFlags writes the name of each bit that is set.
 func writeFlags(w *resp.Writer, flags uint32, names string) {
 	w.Set(bits.OnesCount32(flags))
-	for i, name := range strings.Fields(names) {
-		if flags&(1<<i) != 0 {
+	for name := range strings.SplitSeq(names, " ") {
+		if flags&1 != 0 {
 			w.Status(name)
 		}
+		flags >>= 1
 	}
 }
 
@@ -240,31 +253,35 @@ func (k KeySpec) writeInfo(w *resp.Writer) {
 }
 
 func (t *Table) docs(c *Call) error {
-	writeDocs(c.Reply, slices.DeleteFunc(slices.Clone(t.named(c)), func(s *Spec) bool { return s == nil }))
+	specs := slices.DeleteFunc(t.named(c, make([]*Spec, 0, 8)), func(s *Spec) bool { return s == nil })
+	c.Reply.Map(len(specs))
+	for _, s := range specs {
+		s.docs.write(c.Reply, s.writeDocs)
+	}
 	return nil
 }
 
-func writeDocs(w *resp.Writer, specs []*Spec) {
-	w.Map(len(specs))
-	for _, s := range specs {
-		w.BulkString(s.Name)
-		w.Counted((*resp.Writer).Map, func() int {
-			n := writeField(w, "summary", s.Summary) + writeField(w, "group", s.Group)
-			if flag := s.docFlag(); flag != "" {
-				w.BulkString("doc_flags")
-				w.Set(1)
-				w.Status(flag)
-				n++
+func (s *Spec) writeDocs(w *resp.Writer) {
+	w.BulkString(s.Name)
+	w.Counted((*resp.Writer).Map, func() int {
+		n := writeField(w, "summary", s.Summary) + writeField(w, "group", s.Group)
+		if flag := s.docFlag(); flag != "" {
+			w.BulkString("doc_flags")
+			w.Set(1)
+			w.Status(flag)
+			n++
+		}
+		n += writeArguments(w, parseSyntax(s.Syntax))
+		if s.Subcommands != nil {
+			w.BulkString("subcommands")
+			w.Map(len(s.Subcommands))
+			for _, sub := range s.Subcommands {
+				sub.writeDocs(w)
 			}
-			n += writeArguments(w, parseSyntax(s.Syntax))
-			if s.Subcommands != nil {
-				w.BulkString("subcommands")
-				writeDocs(w, s.Subcommands)
-				n++
-			}
-			return n
-		})
-	}
+			n++
+		}
+		return n
+	})
 }
 
 // writeField writes an entry of a map unless its text is empty, and returns how

@@ -33,6 +33,8 @@ type Spec struct {
 
 	upper  string // the name in effects, whatever rename-command says
 	oneKey bool
+
+	info, docs fixedReply // of COMMAND INFO and DOCS
 }
 
 // with makes the handler of one command from a function that serves several, and

@@ -15,18 +15,44 @@ import (
 	"github.com/redglass/redglass/internal/peer"
 )
 
-func ExampleConfig_With() {
-	c, _ := Default().With(Pair{"hash-max-ziplist-value", "1kb"})
-	fmt.Println(c.HashMaxZiplistValue, c.Get("hash-*-value"))
+func get(c *Config, patterns ...string) (pairs []Pair) {
+	var args [][]byte
+	for _, pattern := range patterns {
+		args = append(args, []byte(pattern))
+	}
+	NewTable().Get(c, args, func(name []byte, value string) { pairs = append(pairs, Pair{string(name), value}) })
+	return pairs
+}
 
-	_, err := c.With(Pair{"hz", "100"}, Pair{"timeout", "soon"})
+func ExampleTable() {
+	table := NewTable()
+	c, _ := table.Set(Default(), Pair{"hash-max-ziplist-value", "1kb"})
+	table.Get(c, [][]byte{[]byte("hash-*-value")}, func(name []byte, value string) { fmt.Printf("%s %s\n", name, value) })
+
+	_, err := table.Set(c, Pair{"hz", "100"}, Pair{"timeout", "soon"})
 	fmt.Println(c.Hz, err)
 	// Output:
-	// 1024 [{hash-max-listpack-value 1024} {hash-max-ziplist-value 1024}]
+	// hash-max-listpack-value 1024
+	// hash-max-ziplist-value 1024
 	// 10 CONFIG SET failed (possibly related to argument 'timeout') - argument couldn't be parsed into an integer
 }
 
+func TestATableRemembersNothingOfItsLastUse(t *testing.T) {
+	table, port := NewTable(), [][]byte{[]byte("port")}
+	_, err := table.Set(Default(), Pair{"port", "1"}, Pair{"dynamic-hz", "no"}, Pair{"hz", "?"})
+	require.Error(t, err)
+	for range 2 {
+		assert.Equal(t, 1, table.Get(Default(), port, func(_ []byte, value string) { assert.Equal(t, "6379", value) }))
+	}
+	same, err := table.Set(Default())
+	require.NoError(t, err)
+	assert.Equal(t, Default(), same)
+}
+
 func TestTablesAreSound(t *testing.T) {
+	for _, s := range refused() {
+		assert.NotZero(t, s.flags&fixed, s.names)
+	}
 	c := Default()
 	seen := map[string]bool{}
 	for _, s := range c.settings() {
@@ -41,14 +67,14 @@ func TestTablesAreSound(t *testing.T) {
 
 func TestGet(t *testing.T) {
 	c := Default()
-	assert.Equal(t, []Pair{{"Port", "6379"}, {"save", "3600 1 300 100 60 10000"}}, c.Get("Port", "nothing", "P?RT", "port", "sav[e]"))
-	assert.Equal(t, []Pair{{"key-load-delay", "0"}}, c.Get("key-load-delay"))
-	assert.Empty(t, c.Get("key-load-*"))
+	assert.Equal(t, []Pair{{"Port", "6379"}, {"save", "3600 1 300 100 60 10000"}}, get(c, "Port", "nothing", "P?RT", "port", "sav[e]"))
+	assert.Equal(t, []Pair{{"key-load-delay", "0"}}, get(c, "key-load-delay"))
+	assert.Empty(t, get(c, "key-load-*"))
 }
 
 func TestWithLeavesTheOriginalAlone(t *testing.T) {
 	c := Default()
-	next, err := c.With(Pair{"dynamic-hz", "NO"}, Pair{"save", "5 6"}, Pair{"client-output-buffer-limit", "normal 1 2 3"})
+	next, err := NewTable().Set(c, Pair{"dynamic-hz", "NO"}, Pair{"save", "5 6"}, Pair{"client-output-buffer-limit", "normal 1 2 3"})
 	require.NoError(t, err)
 	assert.Equal(t, Default(), c)
 	assert.Equal(t, []string{"dynamic-hz"}, next.Ignored())
@@ -62,19 +88,19 @@ func TestWithRefuses(t *testing.T) {
 		{"dir", "."}:         "can't set protected config",
 		{"replicaof", "a 1"}: "can't set immutable config",
 	} {
-		_, err := Default().With(Pair{"hz", "1"}, pair)
+		_, err := NewTable().Set(Default(), Pair{"hz", "1"}, pair)
 		assert.EqualError(t, err, "CONFIG SET failed (possibly related to argument '"+pair.Name+"') - "+why)
 	}
 }
 
 func TestWithProtected(t *testing.T) {
-	c, err := mustLoad(t, "dir a").WithProtected(Pair{"dir", "b"}, Pair{"dbfilename", "c"})
+	c, err := NewTable().SetProtected(mustLoad(t, "dir a"), Pair{"dir", "b"}, Pair{"dbfilename", "c"})
 	require.NoError(t, err)
 	assert.Equal(t, filepath.Join(c.StartDir, "a", "b", "c"), c.Path(c.DBFilename))
 
-	_, err = c.WithProtected(Pair{"dbfilename", "appendonly.aof"})
+	_, err = NewTable().SetProtected(c, Pair{"dbfilename", "appendonly.aof"})
 	require.ErrorContains(t, err, "must differ")
-	_, err = c.WithProtected(Pair{"enable-protected-configs", "yes"})
+	_, err = NewTable().SetProtected(c, Pair{"enable-protected-configs", "yes"})
 	require.ErrorContains(t, err, "immutable")
 }
 
@@ -101,7 +127,7 @@ func asMap(pairs []Pair) map[string]string {
 }
 
 func TestDefaultsAreThoseOfRedis(t *testing.T) {
-	theirs, ours := configGet(t, connect(t, peer.Redis74), "*"), asMap(Default().Get("*"))
+	theirs, ours := configGet(t, connect(t, peer.Redis74), "*"), asMap(get(Default(), "*"))
 	for _, name := range []string{"port", "bind", "dir", "save"} { // set by the test
 		theirs[name] = ours[name]
 	}
@@ -125,18 +151,19 @@ func TestEverySettingOfThePeersLoads(t *testing.T) {
 // not free text, and compares the error and the resulting value.
 func TestSetAnswersAsRedisDoes(t *testing.T) {
 	client, c := connect(t, peer.Redis74), Default()
+	table := NewTable()
 	compare := func(pairs ...Pair) {
 		command := []any{"config", "set"}
 		for _, p := range pairs {
 			command = append(command, p.Name, p.Value)
 		}
 		theirErr := client.Do(t.Context(), command...).Err()
-		next, ourErr := c.With(pairs...)
+		next, ourErr := table.Set(c, pairs...)
 		if theirErr != nil {
 			assert.EqualError(t, ourErr, strings.TrimPrefix(theirErr.Error(), "ERR "), command)
 		} else if assert.NoError(t, ourErr, command) {
 			c = next
-			assert.Equal(t, configGet(t, client, pairs[0].Name), asMap(c.Get(pairs[0].Name)), command)
+			assert.Equal(t, configGet(t, client, pairs[0].Name), asMap(get(c, pairs[0].Name)), command)
 		}
 	}
 

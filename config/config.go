@@ -26,7 +26,7 @@ import (
 )
 
 // A Config is the value of every setting. It does not change once it is in
-// use: [Config.With] makes a new one. active.go says what each field means.
+// use: [Table.Set] makes a new one. active.go says what each field means.
 type Config struct {
 	File     string // absolute path of the file loaded, or ""
 	StartDir string // the working directory when it was loaded

@@ -1,6 +1,6 @@
 package config
 
-// refused lists the settings that may have only their default.
+// refused lists the settings that may have only their default. All are fixed, so only loading has to check.
 func refused() []setting {
 	return []setting{
 		{"socket-mark-id", number(0, maxUint32), "0", fixed, "Redglass does not mark sockets, so firewall rules would miss them"},

@@ -44,7 +44,7 @@ func TestRewrite(t *testing.T) {
 			fill := strings.NewReplacer("DIR/b", quote(filepath.Join(dir, "b")), "DIR", quote(dir)).Replace
 			c := mustLoad(t, fill(test.file))
 			c.File = filepath.Join(dir, "redis.conf")
-			c, err := c.WithProtected(test.set...)
+			c, err := NewTable().SetProtected(c, test.set...)
 			require.NoError(t, err)
 
 			text := fill(test.file)
@@ -97,7 +97,7 @@ func TestRewrittenValuesLoadAgain(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := start
 		for _, name := range append(rapid.SliceOfN(rapid.SampledFrom(names), 8, 8).Draw(t, "names"), "requirepass", "bind") {
-			if next, err := c.WithProtected(Pair{name, odd.Draw(t, name)}); err == nil {
+			if next, err := NewTable().SetProtected(c, Pair{name, odd.Draw(t, name)}); err == nil {
 				c = next
 			}
 		}
@@ -105,6 +105,6 @@ func TestRewrittenValuesLoadAgain(t *testing.T) {
 		require.NoError(t, err)
 		again, err := load(text)
 		require.NoError(t, err)
-		require.Equal(t, c.Get(names...), again.Get(names...))
+		require.Equal(t, get(c, names...), get(again, names...))
 	})
 }

@@ -1,41 +1,28 @@
 package persist
 
 import (
-	"fmt"
-	"strconv"
 	"time"
+
+	"github.com/redglass/redglass/internal/info"
 )
 
-// A Report is a section of INFO that is being written.
-type Report func(name, value string)
-
-// Number adds a field that is one.
-func (r Report) Number(name string, n int64) { r(name, strconv.FormatInt(n, 10)) }
-
-// Count is Number for an int.
-func (r Report) Count(name string, n int) { r.Number(name, int64(n)) }
-
-// Flag adds a field that is 1 or 0.
-func (r Report) Flag(name string, set bool) { r.either(name, set, "1", "0") }
-
-func (r Report) either(name string, first bool, a, b string) {
-	if !first {
-		a = b
+func status(err error) string {
+	if err != nil {
+		return "err"
 	}
-	r(name, a)
+	return "ok"
 }
 
-func (r Report) percent(name string, part, whole int64) {
-	r(name, fmt.Sprintf("%.2f", 100*float64(part)/float64(max(whole, 1))))
-}
-
-// seconds reports -1 for a time that there is not.
-func (r Report) seconds(name string, exists bool, d time.Duration) {
-	r.either(name, exists, strconv.Itoa(int(d/time.Second)), "-1")
+// secondsIf is -1 for a time that there is not.
+func secondsIf(exists bool, d time.Duration) int64 {
+	if !exists {
+		return -1
+	}
+	return int64(d / time.Second)
 }
 
 // ReportPersistence writes INFO's section of that name.
-func (p *Persister) ReportPersistence(r Report) {
+func (p *Persister) ReportPersistence(r *info.Report) {
 	var current job
 	if p.job != nil {
 		current.started, current.keys, current.progress = p.job.started, p.job.keys, p.job.progress
@@ -48,16 +35,16 @@ func (p *Persister) ReportPersistence(r Report) {
 	r.Number("current_cow_peak", current.progress.COW) // it only grows
 	r.Number("current_cow_size", current.progress.COW)
 	r.Number("current_cow_size_age", 0)
-	r.percent("current_fork_perc", current.progress.Keys, int64(current.keys))
+	r.Decimal("current_fork_perc", info.Percent(current.progress.Keys, int64(current.keys)), 2)
 	r.Number("current_save_keys_processed", current.progress.Keys)
 	r.Number("current_save_keys_total", int64(current.keys))
 
 	r.Number("rdb_changes_since_last_save", p.unsavedChanges())
 	r.Flag("rdb_bgsave_in_progress", p.writingRDB())
 	r.Number("rdb_last_save_time", p.lastSave.Unix())
-	r.either("rdb_last_bgsave_status", p.saves.err == nil, "ok", "err")
-	r.seconds("rdb_last_bgsave_time_sec", !p.saves.ended.IsZero(), p.saves.took)
-	r.seconds("rdb_current_bgsave_time_sec", p.writingRDB(), p.Now().Sub(current.started))
+	r.Text("rdb_last_bgsave_status", status(p.saves.err))
+	r.Number("rdb_last_bgsave_time_sec", secondsIf(!p.saves.ended.IsZero(), p.saves.took))
+	r.Number("rdb_current_bgsave_time_sec", secondsIf(p.writingRDB(), p.Now().Sub(current.started)))
 	r.Number("rdb_saves", p.saves.started)
 	r.Number("rdb_last_cow_size", p.saves.cow)
 	r.Number("rdb_last_load_keys_expired", p.Keyspace.Stats.ExpiredInFile)
@@ -66,12 +53,12 @@ func (p *Persister) ReportPersistence(r Report) {
 	r.Flag("aof_enabled", p.config.AppendOnly)
 	r.Flag("aof_rewrite_in_progress", p.running(toRewrite))
 	r.Flag("aof_rewrite_scheduled", p.rewrites.scheduled || p.config.AppendOnly && p.log == nil && !p.running(toRewrite))
-	r.seconds("aof_last_rewrite_time_sec", !p.rewrites.ended.IsZero(), p.rewrites.took)
-	r.seconds("aof_current_rewrite_time_sec", p.running(toRewrite), p.Now().Sub(current.started))
-	r.either("aof_last_bgrewrite_status", p.rewrites.err == nil, "ok", "err")
+	r.Number("aof_last_rewrite_time_sec", secondsIf(!p.rewrites.ended.IsZero(), p.rewrites.took))
+	r.Number("aof_current_rewrite_time_sec", secondsIf(p.running(toRewrite), p.Now().Sub(current.started)))
+	r.Text("aof_last_bgrewrite_status", status(p.rewrites.err))
 	r.Number("aof_rewrites", p.rewrites.started)
 	r.Number("aof_rewrites_consecutive_failures", p.rewrites.failures)
-	r.either("aof_last_write_status", p.logErr == nil, "ok", "err")
+	r.Text("aof_last_write_status", status(p.logErr))
 	r.Number("aof_last_cow_size", p.rewrites.cow)
 	if p.config.AppendOnly {
 		p.reportLog(r)
@@ -81,7 +68,7 @@ func (p *Persister) ReportPersistence(r Report) {
 	}
 }
 
-func (p *Persister) reportLog(r Report) {
+func (p *Persister) reportLog(r *info.Report) {
 	var size, pending int64
 	if p.log != nil {
 		size, pending = p.log.Size(), int64(p.log.Pending())
@@ -99,7 +86,7 @@ func (p *Persister) reportLog(r Report) {
 	r.Number("aof_delayed_fsync", p.delayedSyncs)
 }
 
-func (l *loading) report(r Report) {
+func (l *loading) report(r *info.Report) {
 	eta := int64(1) // Redis's guess, before there is anything to go by
 	if l.done > 0 {
 		eta = int64(l.Now().Sub(l.started).Seconds() * float64(l.total-l.done) / float64(l.done))
@@ -107,12 +94,12 @@ func (l *loading) report(r Report) {
 	r.Number("loading_start_time", l.started.Unix())
 	r.Number("loading_total_bytes", l.total)
 	r.Number("loading_loaded_bytes", l.done)
-	r.percent("loading_loaded_perc", l.done, l.total)
+	r.Decimal("loading_loaded_perc", info.Percent(l.done, l.total), 2)
 	r.Number("loading_eta_seconds", eta)
 }
 
 // ReportStats writes the Persister's lines of INFO's section Stats.
-func (p *Persister) ReportStats(r Report) {
+func (p *Persister) ReportStats(r *info.Report) {
 	r.Number("latest_fork_usec", p.latestFork.Microseconds())
 	r.Number("total_forks", p.forks)
 }

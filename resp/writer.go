@@ -158,13 +158,16 @@ func (w *Writer) Double(v scalar.Value) {
 }
 
 // Verbatim writes text that is meant to be shown to a person as it is.
-func (w *Writer) Verbatim(text string) {
+func (w *Writer) Verbatim(text string) { w.VerbatimBytes([]byte(text)) }
+
+// VerbatimBytes is Verbatim for bytes.
+func (w *Writer) VerbatimBytes(text []byte) {
 	if !w.RESP3 {
-		w.BulkString(text)
-		return
+		w.Bulk(text)
+	} else if size := len("txt:") + len(text); w.Reserve(size) {
+		w.header('=', int64(size))
+		w.buf = append(append(append(w.buf, "txt:"...), text...), '\r', '\n')
 	}
-	w.header('=', int64(len("txt:")+len(text)))
-	w.literal("txt:" + text + "\r\n")
 }
 
 // Null writes that a string is missing.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/internal/info"
 	"github.com/redglass/redglass/server/acl"
 )
 
@@ -165,7 +166,9 @@ func (c *client) logDenial(d acl.Denial, from origin) {
 		d.Context = "toplevel"
 	}
 	s := c.server
-	s.access.log.Add(d, strings.TrimSuffix(c.describe(), "\n"), s.now(), s.config.ACLLogMaxLen)
+	var line info.Report
+	c.describe(&line)
+	s.access.log.Add(d, strings.TrimSuffix(string(line.Take()), "\n"), s.now(), s.config.ACLLogMaxLen)
 }
 
 // checkEnabled applies enable-debug-command and enable-module-command, which no user's rules override.

@@ -131,6 +131,7 @@ func (c *client) setReplyMode(call *command.Call) error {
 }
 
 func (c *client) info(call *command.Call) error {
-	call.Reply.Verbatim(c.describe())
+	c.describe(&c.server.report)
+	call.Reply.VerbatimBytes(c.server.report.Take())
 	return nil
 }

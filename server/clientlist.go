@@ -2,13 +2,14 @@ package server
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/info"
 	"github.com/redglass/redglass/scalar"
 )
 
@@ -66,11 +67,10 @@ func (s *Server) listClients(call *command.Call) error {
 	default:
 		return command.ErrSyntax
 	}
-	var text strings.Builder
 	for _, c := range clients {
-		text.WriteString(c.describe())
+		c.describe(&s.report)
 	}
-	call.Reply.Verbatim(text.String())
+	call.Reply.VerbatimBytes(s.report.Take())
 	return nil
 }
 
@@ -185,16 +185,21 @@ func chosen(choices []choice) (words []string) {
 
 func (c *client) ageSeconds() int64 { return c.server.now()/1000 - c.created/1000 }
 
-// describe is the client's line in CLIENT LIST. Arguments take no memory of their
-// own here, and a client has no fixed reply buffer, so those fields are 0.
-func (c *client) describe() string {
-	t, names := &c.transaction, &c.subscriptions.names
-	flags := strings.Join(chosen([]choice{
+// flags are a letter for each way in which the client is not ordinary.
+func (c *client) flags() string {
+	t := &c.transaction
+	return cmp.Or(strings.Join(chosen([]choice{
 		{"S", c.role == ourReplica}, {"M", c.role == ourPrimary},
 		{"O", c.monitoring}, {"P", c.subscribed()}, {"x", t.open}, {"b", c.state == blocked || c.state == postponed},
 		{"t", c.caching.on}, {"R", c.caching.brokenRedirect}, {"B", c.caching.broadcast}, {"d", t.dirty}, {"c", c.state == closing},
 		{"U", c.conn.LocalAddr.Network() == "unix"}, {"r", c.readOnly}, {"e", c.noEvict}, {"T", c.noTouch},
-	}), "")
+	}), ""), "N")
+}
+
+// describe writes the client's line in CLIENT LIST. Arguments take no memory of their
+// own here, and a client has no fixed reply buffer, so those fields are 0.
+func (c *client) describe(r *info.Report) {
+	t, names := &c.transaction, &c.subscriptions.names
 	events, last, queued := "r", "NULL", -1
 	if c.conn.Unsent() > 0 {
 		events = "rw"
@@ -212,20 +217,30 @@ func (c *client) describe() string {
 	if d := &c.server.dispatcher; d.next > 0 && d.batch[d.next-1].client == c {
 		buffered = d.batch[d.next-1].unreadBefore // its requests stay in its input until they have run
 	}
-	return fmt.Sprintf("id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d watch=%d "+
-		"qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=%d oll=%d "+
-		"omem=%d tot-mem=%d events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s\n",
-		c.id, c.address(c.conn.RemoteAddr), c.address(c.conn.LocalAddr), c.conn.Descriptor, c.name, c.ageSeconds(), idle, cmp.Or(flags, "N"), c.db.ID(),
-		len(names[toChannel]), len(names[toPattern]), len(names[toShardChannel]), queued, len(t.watched),
-		buffered, max(held-buffered, 0), t.bytes, c.reply.Len(), c.conn.Queued(),
-		c.conn.Unsent()+c.server.replication.Owed(peer{c}), c.memory(), events, last, c.userName(), c.caching.redirection(),
-		c.protocol(), c.libName, c.libVer)
+	var remote, local [64]byte
+	r.Line().Int("id", c.id).
+		Bytes("addr", c.appendAddress(remote[:0], c.conn.RemoteAddr)).Bytes("laddr", c.appendAddress(local[:0], c.conn.LocalAddr)).
+		Int("fd", c.conn.Descriptor).Text("name", c.name).Int("age", int(c.ageSeconds())).Int("idle", idle).
+		Text("flags", c.flags()).Int("db", c.db.ID()).
+		Int("sub", len(names[toChannel])).Int("psub", len(names[toPattern])).Int("ssub", len(names[toShardChannel])).
+		Int("multi", queued).Int("watch", len(t.watched)).
+		Int("qbuf", buffered).Int("qbuf-free", max(held-buffered, 0)).Int("argv-mem", 0).Int("multi-mem", t.bytes).
+		Int("rbs", 0).Int("rbp", 0).Int("obl", c.reply.Len()).Int("oll", c.conn.Queued()).
+		Int("omem", c.conn.Unsent()+c.server.replication.Owed(peer{c})).Int("tot-mem", c.memory()).
+		Text("events", events).Text("cmd", last).Text("user", c.userName()).Int("redir", c.caching.redirection()).
+		Int("resp", c.protocol()).Text("lib-name", c.libName).Text("lib-ver", c.libVer).End()
 }
 
-// address prints one end of the connection. On a Unix socket both are its path.
-func (c *client) address(end net.Addr) string {
-	if c.conn.LocalAddr.Network() == "unix" {
-		return c.conn.LocalAddr.String() + ":0"
+func (c *client) address(end net.Addr) string { return string(c.appendAddress(nil, end)) }
+
+// appendAddress prints one end of the connection. On a Unix socket both are its path.
+func (c *client) appendAddress(b []byte, end net.Addr) []byte {
+	if tcp, isTCP := end.(*net.TCPAddr); isTCP && tcp.IP != nil {
+		a := tcp.AddrPort()
+		return netip.AddrPortFrom(a.Addr().Unmap(), a.Port()).AppendTo(b)
 	}
-	return end.String()
+	if c.conn.LocalAddr.Network() == "unix" {
+		return append(b, c.conn.LocalAddr.String()+":0"...)
+	}
+	return append(b, end.String()...)
 }

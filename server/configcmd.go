@@ -12,6 +12,7 @@ import (
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/persist/disk"
+	"github.com/redglass/redglass/resp"
 	"github.com/redglass/redglass/server/secure"
 )
 
@@ -32,12 +33,12 @@ func (s *Server) configCommands() command.Family {
 }
 
 func (s *Server) configGet(call *command.Call) error {
-	pairs := s.config.Get(argStrings(call.Args[2:])...)
-	call.Reply.Map(len(pairs))
-	for _, p := range pairs {
-		call.Reply.BulkString(p.Name)
-		call.Reply.BulkString(p.Value)
-	}
+	call.Reply.Counted((*resp.Writer).Map, func() int {
+		return s.settings.Get(s.config, call.Args[2:], func(name []byte, value string) {
+			call.Reply.Bulk(name)
+			call.Reply.BulkString(value)
+		})
+	})
 	return nil
 }
 
@@ -49,11 +50,11 @@ func (s *Server) configSet(call *command.Call) error {
 	for pair := range slices.Chunk(argStrings(call.Args[2:]), 2) {
 		pairs = append(pairs, config.Pair{Name: pair[0], Value: pair[1]})
 	}
-	with := s.config.With
+	set := s.settings.Set
 	if s.dispatcher.current.isAmong(s.config.EnableProtectedConfigs) {
-		with = s.config.WithProtected
+		set = s.settings.SetProtected
 	}
-	cfg, err := with(pairs...)
+	cfg, err := set(s.config, pairs...)
 	if err != nil {
 		return command.Errorf("%v", err)
 	}

@@ -142,7 +142,7 @@ func (c *cron) rehash() (more bool) {
 func (c *cron) everySecond() {
 	s := c.server
 	copy(c.buffers[1:], c.buffers[:])
-	c.buffers[0] = s.largestBuffers()
+	c.buffers[0], _, _ = s.surveyClients()
 	for _, client := range s.clients {
 		client.checkUp()
 	}

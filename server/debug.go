@@ -176,7 +176,7 @@ func (s *Server) populate(call *command.Call) error {
 		return err
 	case size > call.MaxBulkLen:
 		return command.Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
-	case count > systemMemory()/(bytesPerKey+len(prefix)+size):
+	case count > s.process.systemMemory/(bytesPerKey+len(prefix)+size):
 		return command.Error("OOM so many keys would not fit in this machine's memory")
 	}
 	call.DB.Reserve(count)

@@ -3,6 +3,7 @@ package server
 import (
 	"time"
 
+	"github.com/redglass/redglass/internal/info"
 	"github.com/redglass/redglass/keyspace"
 )
 
@@ -156,12 +157,12 @@ func (d *defragger) running() int {
 	return d.effort
 }
 
-func (d *defragger) reportStats(r *report) {
+func (d *defragger) reportStats(r *info.Report) {
 	stats := d.stats()
-	r.count("active_defrag_hits", stats.hits)
-	r.count("active_defrag_misses", stats.misses)
-	r.count("active_defrag_key_hits", stats.keyHits)
-	r.count("active_defrag_key_misses", stats.keyMisses)
-	r.number("total_active_defrag_time", stats.time)
-	r.number("current_active_defrag_time", stats.time-d.server.stats.defrag.time)
+	r.Count("active_defrag_hits", stats.hits)
+	r.Count("active_defrag_misses", stats.misses)
+	r.Count("active_defrag_key_hits", stats.keyHits)
+	r.Count("active_defrag_key_misses", stats.keyMisses)
+	r.Number("total_active_defrag_time", stats.time)
+	r.Number("current_active_defrag_time", stats.time-d.server.stats.defrag.time)
 }

@@ -2,148 +2,93 @@ package server
 
 import (
 	"cmp"
-	"fmt"
-	"hash/fnv"
 	"net"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/info"
 )
 
-// A report is the text of INFO.
-type report struct{ strings.Builder }
-
-func (r *report) text(name, value string) {
-	value = strings.ReplaceAll(strings.ReplaceAll(value, "\r", " "), "\n", " ")
-	r.WriteString(name + ":" + value + "\r\n")
+// A section is a part of INFO.
+type section struct {
+	title string
+	usual bool // it is given unless others are asked for
+	write func(*Server, *info.Report)
 }
 
-func (r *report) section(title string, write func(*report)) {
-	if r.Len() > 0 {
-		r.WriteString("\r\n")
-	}
-	r.WriteString("# " + title + "\r\n")
-	write(r)
-}
-
-func (r *report) number(name string, n int64) { r.text(name, strconv.FormatInt(n, 10)) }
-func (r *report) count(name string, n int)    { r.number(name, int64(n)) }
-
-func (r *report) flag(name string, set bool) {
-	if set {
-		r.count(name, 1)
-	} else {
-		r.count(name, 0)
-	}
-}
-
-// zeros reports counts of things that this server does not have.
-func (r *report) zeros(names ...string) {
-	for _, name := range names {
-		r.count(name, 0)
-	}
-}
-
-// size reports bytes twice: for programs, and for people.
-func (r *report) size(name string, bytes int) {
-	r.count(name, bytes)
-	r.text(name+"_human", human(bytes))
-}
-
-func human(bytes int) string {
-	scaled, unit := float64(bytes), 0
-	for ; scaled >= 1024 && unit < 5; unit++ {
-		scaled /= 1024
-	}
-	return fmt.Sprintf("%.*f%c", min(unit, 1)*2, scaled, "BKMGTP"[unit])
-}
+const usual, onRequest = true, false
 
 func (s *Server) info(call *command.Call) error {
-	asked := func(name string) bool {
-		return slices.ContainsFunc(call.Args[1:], func(arg []byte) bool { return command.Is(arg, name) })
-	}
-	const usual, onRequest = true, false
-	all, usuals := asked("all") || asked("everything"), len(call.Args) == 1 || asked("default")
-	var r report
-	for _, section := range []struct {
-		title string
-		usual bool
-		write func(*report)
-	}{
-		{"Server", usual, s.reportServer},
-		{"Clients", usual, s.reportClients},
-		{"Memory", usual, s.reportMemory},
-		{"Persistence", usual, s.reportPersistence},
-		{"Stats", usual, s.reportStats},
-		{"Replication", usual, s.reportReplication},
-		{"CPU", usual, reportCPU},
-		{"Modules", usual, func(*report) {}},
-		{"Commandstats", onRequest, s.observer.reportCommands},
-		{"Errorstats", usual, s.observer.reportErrors},
-		{"Latencystats", onRequest, s.observer.reportPercentiles},
-		{"Cluster", usual, s.reportCluster},
-		{"Keyspace", usual, s.reportKeyspace},
-	} {
-		if all || usuals && section.usual || asked(strings.ToLower(section.title)) {
-			r.section(section.title, section.write)
-		}
-	}
-	call.Reply.Verbatim(r.String())
+	s.writeSections(call.Args[1:], call.Reply.VerbatimBytes, []section{
+		{"Server", usual, (*Server).reportServer},
+		{"Clients", usual, (*Server).reportClients},
+		{"Memory", usual, (*Server).reportMemory},
+		{"Persistence", usual, (*Server).reportPersistence},
+		{"Stats", usual, (*Server).reportStats},
+		{"Replication", usual, func(s *Server, r *info.Report) { s.replication.Report(r) }},
+		{"CPU", usual, (*Server).reportCPU},
+		{"Modules", usual, func(*Server, *info.Report) {}},
+		{"Commandstats", onRequest, func(s *Server, r *info.Report) { s.observer.reportCommands(r) }},
+		{"Errorstats", usual, func(s *Server, r *info.Report) { s.observer.reportErrors(r) }},
+		{"Latencystats", onRequest, func(s *Server, r *info.Report) { s.observer.reportPercentiles(r) }},
+		{"Cluster", usual, func(s *Server, r *info.Report) { r.Flag("cluster_enabled", s.cluster != nil) }},
+		{"Keyspace", usual, (*Server).reportKeyspace},
+	})
 	return nil
 }
 
-func (s *Server) reportServer(r *report) {
-	now := s.Now()
-	uptime := int(now.Sub(s.started).Seconds())
-	executable, _ := os.Executable() // empty if the system cannot say
-	r.text("redis_version", RedisVersion)
-	r.text("redglass_version", Version)
-	reportBuild(r)
-	r.text("redis_mode", s.mode())
-	r.text("os", systemName())
-	r.count("arch_bits", strconv.IntSize)
-	r.text("monotonic_clock", s.observer.watch.Source())
-	r.text("multiplexing_api", s.loop.Transport())
-	r.text("atomicvar_api", "sync/atomic")
-	r.text("gcc_version", "0.0.0") // as in a Redis that another compiler has built
-	r.text("go_version", runtime.Version())
-	r.count("process_id", os.Getpid())
-	r.text("process_supervised", s.supervisor())
-	r.text("run_id", s.runID)
-	r.count("tcp_port", cmp.Or(s.listening.plain.number(), s.listening.secure.number()))
-	r.number("server_time_usec", now.UnixMicro())
-	r.count("uptime_in_seconds", uptime)
-	r.count("uptime_in_days", uptime/(24*60*60))
-	r.count("hz", s.config.Hz)
-	r.count("configured_hz", s.config.Hz)
-	r.count("lru_clock", s.keyspace.Evictor.LRUClock())
-	r.text("executable", executable)
-	r.text("config_file", s.config.File)
-	r.flag("io_threads_active", s.config.IOThreads > 1)
-	if s.pendingStop != nil {
-		r.number("shutdown_in_milliseconds", s.replication.CatchUpLeft())
+// writeSections replies with the sections that the names ask for.
+func (s *Server) writeSections(names [][]byte, reply func(text []byte), sections []section) {
+	asked := func(title string) bool {
+		return slices.ContainsFunc(names, func(name []byte) bool { return len(name) == len(title) && strings.EqualFold(string(name), title) })
 	}
-	s.reportListeners(r)
-}
-
-// reportBuild says which commit this is. As in Redis, zeros mean that the build does not know.
-func reportBuild(r *report) {
-	settings := map[string]string{"vcs.revision": "00000000"}
-	id := fnv.New64a()
-	if build, known := debug.ReadBuildInfo(); known {
-		fmt.Fprint(id, Version, build)
-		for _, setting := range build.Settings {
-			settings[setting.Key] = setting.Value
+	all, usuals := asked("all") || asked("everything"), len(names) == 0 || asked("default")
+	for _, section := range sections {
+		if all || usuals && section.usual || asked(section.title) {
+			s.report.Section(section.title)
+			section.write(s, &s.report)
 		}
 	}
-	r.text("redis_git_sha1", fmt.Sprintf("%.8s", settings["vcs.revision"]))
-	r.flag("redis_git_dirty", settings["vcs.modified"] == "true")
-	r.text("redis_build_id", fmt.Sprintf("%x", id.Sum64()))
+	reply(s.report.Take())
+}
+
+func (s *Server) reportServer(r *info.Report) {
+	p, now := &s.process, s.Now()
+	uptime := int(now.Sub(s.started).Seconds())
+	r.Text("redis_version", RedisVersion)
+	r.Text("redglass_version", Version)
+	r.Text("redis_git_sha1", p.commit)
+	r.Flag("redis_git_dirty", p.modified)
+	r.Text("redis_build_id", p.buildID)
+	r.Text("redis_mode", s.mode())
+	r.Text("os", p.system)
+	r.Count("arch_bits", strconv.IntSize)
+	r.Text("monotonic_clock", s.observer.watch.Source())
+	r.Text("multiplexing_api", s.loop.Transport())
+	r.Text("atomicvar_api", "sync/atomic")
+	r.Text("gcc_version", "0.0.0") // as in a Redis that another compiler has built
+	r.Text("go_version", runtime.Version())
+	r.Count("process_id", p.id)
+	r.Text("process_supervised", s.supervisor())
+	r.Text("run_id", s.runID)
+	r.Count("tcp_port", cmp.Or(s.listening.plain.number(), s.listening.secure.number()))
+	r.Number("server_time_usec", now.UnixMicro())
+	r.Count("uptime_in_seconds", uptime)
+	r.Count("uptime_in_days", uptime/(24*60*60))
+	r.Count("hz", s.config.Hz)
+	r.Count("configured_hz", s.config.Hz)
+	r.Count("lru_clock", s.keyspace.Evictor.LRUClock())
+	r.Text("executable", p.executable)
+	r.Text("config_file", s.config.File)
+	r.Flag("io_threads_active", s.config.IOThreads > 1)
+	if s.pendingStop != nil {
+		r.Number("shutdown_in_milliseconds", s.replication.CatchUpLeft())
+	}
+	s.reportListeners(r)
 }
 
 func (s *Server) supervisor() string {
@@ -162,20 +107,20 @@ func (p *port) number() int {
 }
 
 // reportListeners numbers them as Redis does.
-func (s *Server) reportListeners(r *report) {
+func (s *Server) reportListeners(r *info.Report) {
 	onPort := func(field, name string, p *port) {
 		if len(p.listeners) == 0 {
 			return
 		}
-		text := "name=" + name
+		parts := r.Field(field, "").Text("name", name)
 		for _, l := range p.listeners {
-			text += ",bind=" + l.Addr().(*net.TCPAddr).IP.String()
+			parts = parts.Text("bind", l.Addr().(*net.TCPAddr).IP.String())
 		}
-		r.text(field, text+",port="+strconv.Itoa(p.number()))
+		parts.Int("port", p.number()).End()
 	}
 	onPort("listener0", "tcp", &s.listening.plain)
 	for _, l := range s.listening.others {
-		r.text("listener1", "name=unix,bind="+l.Addr().String())
+		r.Text("listener1", "name=unix,bind="+l.Addr().String())
 	}
 	onPort("listener2", "tls", &s.listening.secure)
 }
@@ -183,60 +128,61 @@ func (s *Server) reportListeners(r *report) {
 // bufferSizes are in bytes.
 type bufferSizes struct{ input, output int }
 
-func (s *Server) largestBuffers() (largest bufferSizes) {
-	for _, c := range s.clients {
-		largest = bufferSizes{max(largest.input, c.reader.Capacity()), max(largest.output, c.conn.Unsent())}
-	}
-	return largest
+func (b bufferSizes) orLarger(other bufferSizes) bufferSizes {
+	return bufferSizes{max(b.input, other.input), max(b.output, other.output)}
 }
 
-func (s *Server) reportClients(r *report) {
-	largest := s.largestBuffers()
-	for _, earlier := range s.cron.buffers {
-		largest = bufferSizes{max(largest.input, earlier.input), max(largest.output, earlier.output)}
-	}
-	var subscribed, watching int
+// surveyClients finds the largest buffers, and counts the clients that have subscribed or are watching keys.
+func (s *Server) surveyClients() (largest bufferSizes, subscribed, watching int) {
 	for _, c := range s.clients {
+		largest = largest.orLarger(bufferSizes{c.reader.Capacity(), c.conn.Unsent()})
 		subscribed, watching = subscribed+min(c.subscriptions.total, 1), watching+min(len(c.transaction.watched), 1)
 	}
-	r.count("connected_clients", len(s.clients)-s.replication.Replicas())
-	links, _ := s.clusterLinks()
-	r.count("cluster_connections", links)
-	r.count("maxclients", s.config.MaxClients)
-	r.count("client_recent_max_input_buffer", largest.input)
-	r.count("client_recent_max_output_buffer", largest.output)
-	r.count("blocked_clients", s.blocking.clients+len(s.pause.held)+s.pendingStop.waiting())
-	r.count("tracking_clients", s.tracking.clients)
-	r.count("pubsub_clients", subscribed)
-	r.count("watching_clients", watching)
-	r.count("clients_in_timeout_table", s.blocking.timeouts.Len())
-	r.count("total_watched_keys", len(s.watchers.m))
-	r.count("total_blocking_keys", len(s.blocking.waiting.m))
-	r.count("total_blocking_keys_on_nokey", len(s.blocking.onRemoval.m))
+	return largest, subscribed, watching
 }
 
-func (s *Server) reportPersistence(r *report) {
-	s.persister.ReportPersistence(r.text)
-	r.zeros("module_fork_in_progress", "module_fork_last_cow_size")
-}
-
-func (s *Server) reportReplication(r *report) { s.replication.Report(r.text) }
-
-func reportCPU(r *report) {
-	all := cpuTimes()
-	for i, times := range append(all, all[:min(len(all), 1)]...) { // the loop has no thread of its own
-		suffix := [...]string{"", "_children", "_main_thread"}[i]
-		r.text("used_cpu_sys"+suffix, fmt.Sprintf("%.6f", times.system.Seconds()))
-		r.text("used_cpu_user"+suffix, fmt.Sprintf("%.6f", times.user.Seconds()))
+func (s *Server) reportClients(r *info.Report) {
+	largest, subscribed, watching := s.surveyClients()
+	for _, earlier := range s.cron.buffers {
+		largest = largest.orLarger(earlier)
 	}
+	r.Count("connected_clients", len(s.clients)-s.replication.Replicas())
+	links, _ := s.clusterLinks()
+	r.Count("cluster_connections", links)
+	r.Count("maxclients", s.config.MaxClients)
+	r.Count("client_recent_max_input_buffer", largest.input)
+	r.Count("client_recent_max_output_buffer", largest.output)
+	r.Count("blocked_clients", s.blocking.clients+len(s.pause.held)+s.pendingStop.waiting())
+	r.Count("tracking_clients", s.tracking.clients)
+	r.Count("pubsub_clients", subscribed)
+	r.Count("watching_clients", watching)
+	r.Count("clients_in_timeout_table", s.blocking.timeouts.Len())
+	r.Count("total_watched_keys", len(s.watchers.m))
+	r.Count("total_blocking_keys", len(s.blocking.waiting.m))
+	r.Count("total_blocking_keys_on_nokey", len(s.blocking.onRemoval.m))
 }
 
-func (s *Server) reportCluster(r *report) { r.flag("cluster_enabled", s.cluster != nil) }
+func (s *Server) reportPersistence(r *info.Report) {
+	s.persister.ReportPersistence(r)
+	r.Zeros("module_fork_in_progress", "module_fork_last_cow_size")
+}
 
-func (s *Server) reportKeyspace(r *report) {
+func (*Server) reportCPU(r *info.Report) {
+	own, children := cpuTimes()
+	write := func(system, user string, t cpuTime) {
+		r.Decimal(system, t.system.Seconds(), 6)
+		r.Decimal(user, t.user.Seconds(), 6)
+	}
+	write("used_cpu_sys", "used_cpu_user", own)
+	write("used_cpu_sys_children", "used_cpu_user_children", children)
+	write("used_cpu_sys_main_thread", "used_cpu_user_main_thread", own) // the loop has no thread of its own
+}
+
+func (s *Server) reportKeyspace(r *info.Report) {
 	for _, db := range s.keyspace.DBs() {
 		if volatile, avgTTL := db.Volatile(); db.Len() > 0 {
-			r.text("db"+strconv.Itoa(db.ID()), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d", db.Len(), volatile, avgTTL, db.TimedHashes()))
+			r.Field("db", strconv.Itoa(db.ID())).Int("keys", db.Len()).Int("expires", volatile).
+				Int64("avg_ttl", avgTTL).Int("subexpiry", db.TimedHashes()).End()
 		}
 	}
 }

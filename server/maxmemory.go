@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/info"
 )
 
 // A limiter holds the data to maxmemory. It is Redis's performEvictions, but for the choice of
@@ -175,7 +176,7 @@ func (l *limiter) resetStats() {
 	}
 }
 
-func (l *limiter) reportStats(r *report) {
-	r.number("total_eviction_exceeded_time", (l.server.stats.overLimit + l.overFor()).Milliseconds())
-	r.number("current_eviction_exceeded_time", l.overFor().Milliseconds())
+func (l *limiter) reportStats(r *info.Report) {
+	r.Number("total_eviction_exceeded_time", (l.server.stats.overLimit + l.overFor()).Milliseconds())
+	r.Number("current_eviction_exceeded_time", l.overFor().Milliseconds())
 }

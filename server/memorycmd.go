@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/info"
+	"github.com/redglass/redglass/resp"
 	"github.com/redglass/redglass/scalar"
 )
 
@@ -64,7 +66,7 @@ func (s *Server) notePeak() { s.peakMemory = max(s.peakMemory, s.mem.Used()) }
 func (s *Server) memoryFigures() memoryFigures {
 	s.notePeak()
 	f := memoryFigures{
-		used: s.mem.Used(), paged: s.mem.Paged(), resident: s.mem.Resident(), rss: residentBytes(),
+		used: s.mem.Used(), paged: s.mem.Paged(), resident: s.mem.Resident(), rss: s.process.residentBytes(),
 		peak: s.peakMemory, overhead: s.startupMemory + s.keyspace.Evictor.SketchSize(),
 	}
 	for _, db := range s.keyspace.DBs() {
@@ -85,66 +87,69 @@ func (f memoryFigures) dataset() int { return f.used - f.overhead }
 
 func ratio(a, b int) float64 { return float64(a) / float64(max(b, 1)) }
 
-func (s *Server) reportMemory(r *report) {
+func (s *Server) reportMemory(r *info.Report) {
 	f := s.memoryFigures()
-	percentage := func(name string, part, whole int) { r.text(name, fmt.Sprintf("%.2f%%", 100*ratio(part, whole))) }
 	excess := func(name string, outer, inner int) {
-		r.text(name+"_ratio", fmt.Sprintf("%.2f", ratio(outer, inner)))
-		r.count(name+"_bytes", outer-inner)
+		r.Decimal(name+"_ratio", ratio(outer, inner), 2)
+		r.Count(name+"_bytes", outer-inner)
 	}
-	r.size("used_memory", f.used)
-	r.size("used_memory_rss", f.rss)
-	r.size("used_memory_peak", f.peak)
-	percentage("used_memory_peak_perc", f.used, f.peak)
-	r.count("used_memory_overhead", f.overhead)
-	r.count("used_memory_startup", s.startupMemory)
-	r.count("used_memory_dataset", f.dataset())
-	percentage("used_memory_dataset_perc", f.dataset(), f.used-s.startupMemory)
-	r.count("allocator_allocated", f.used)
-	r.count("allocator_active", f.paged)
-	r.count("allocator_resident", f.resident)
-	r.zeros("allocator_muzzy")
-	r.size("total_system_memory", systemMemory())
+	r.Size("used_memory", f.used)
+	r.Size("used_memory_rss", f.rss)
+	r.Size("used_memory_peak", f.peak)
+	r.Percentage("used_memory_peak_perc", 100*ratio(f.used, f.peak))
+	r.Count("used_memory_overhead", f.overhead)
+	r.Count("used_memory_startup", s.startupMemory)
+	r.Count("used_memory_dataset", f.dataset())
+	r.Percentage("used_memory_dataset_perc", 100*ratio(f.dataset(), f.used-s.startupMemory))
+	r.Count("allocator_allocated", f.used)
+	r.Count("allocator_active", f.paged)
+	r.Count("allocator_resident", f.resident)
+	r.Zeros("allocator_muzzy")
+	r.Size("total_system_memory", s.process.systemMemory)
 	lua := s.scripts.Stats()
-	r.size("used_memory_lua", lua.ScriptBytes) // what scripts allocate as they run is not told apart in the Go heap
-	r.count("used_memory_vm_eval", lua.ScriptBytes)
-	r.count("used_memory_scripts_eval", lua.ScriptBytes)
-	r.count("number_of_cached_scripts", lua.Scripts)
-	r.count("number_of_functions", lua.Functions)
-	r.count("number_of_libraries", lua.Libraries)
-	r.count("used_memory_vm_functions", lua.FunctionBytes)
-	r.size("used_memory_vm_total", lua.ScriptBytes+lua.FunctionBytes)
-	r.count("used_memory_functions", lua.FunctionBytes)
-	r.size("used_memory_scripts", lua.ScriptBytes+lua.FunctionBytes)
-	r.size("maxmemory", int(s.config.MaxMemory))
-	r.text("maxmemory_policy", s.config.Eviction.Policy.String())
+	r.Size("used_memory_lua", lua.ScriptBytes) // what scripts allocate as they run is not told apart in the Go heap
+	r.Count("used_memory_vm_eval", lua.ScriptBytes)
+	r.Count("used_memory_scripts_eval", lua.ScriptBytes)
+	r.Count("number_of_cached_scripts", lua.Scripts)
+	r.Count("number_of_functions", lua.Functions)
+	r.Count("number_of_libraries", lua.Libraries)
+	r.Count("used_memory_vm_functions", lua.FunctionBytes)
+	r.Size("used_memory_vm_total", lua.ScriptBytes+lua.FunctionBytes)
+	r.Count("used_memory_functions", lua.FunctionBytes)
+	r.Size("used_memory_scripts", lua.ScriptBytes+lua.FunctionBytes)
+	r.Size("maxmemory", int(s.config.MaxMemory))
+	r.Text("maxmemory_policy", s.config.Eviction.Policy.String())
 	excess("allocator_frag", f.paged, f.used)
 	excess("allocator_rss", f.resident, f.paged)
 	excess("rss_overhead", f.rss, f.resident)
 	excess("mem_fragmentation", f.rss, f.used)
-	r.count("mem_not_counted_for_evict", 0) // all that is in used_memory counts
+	r.Count("mem_not_counted_for_evict", 0) // all that is in used_memory counts
 	stream, backlog := s.replication.Memory()
-	r.count("mem_replication_backlog", backlog)
-	r.count("mem_total_replication_buffers", stream)
-	r.count("mem_clients_slaves", stream-backlog)
-	r.count("mem_clients_normal", f.clients)
+	r.Count("mem_replication_backlog", backlog)
+	r.Count("mem_total_replication_buffers", stream)
+	r.Count("mem_clients_slaves", stream-backlog)
+	r.Count("mem_clients_normal", f.clients)
 	_, unsent := s.clusterLinks()
-	r.count("mem_cluster_links", unsent)
-	r.count("mem_aof_buffer", s.persister.Buffered())
-	r.count("mem_eviction_sketch", s.keyspace.Evictor.SketchSize())
-	r.text("mem_allocator", "arena")
-	r.count("mem_overhead_db_hashtable_rehashing", f.rehashing)
-	r.count("active_defrag_running", s.defragger.running())
-	r.count("lazyfree_pending_objects", s.keyspace.Unfreed())
-	r.number("lazyfreed_objects", s.keyspace.Stats.LazilyFreed)
+	r.Count("mem_cluster_links", unsent)
+	r.Count("mem_aof_buffer", s.persister.Buffered())
+	r.Count("mem_eviction_sketch", s.keyspace.Evictor.SketchSize())
+	r.Text("mem_allocator", "arena")
+	r.Count("mem_overhead_db_hashtable_rehashing", f.rehashing)
+	r.Count("active_defrag_running", s.defragger.running())
+	r.Count("lazyfree_pending_objects", s.keyspace.Unfreed())
+	r.Number("lazyfreed_objects", s.keyspace.Stats.LazilyFreed)
 }
 
 func (s *Server) memoryStats(call *command.Call) error {
-	f, keys, w := s.memoryFigures(), s.keyspace.Len(), call.Reply
-	var pairs []func()
-	pair := func(name string, write func()) { pairs = append(pairs, func() { w.BulkString(name); write() }) }
-	number := func(name string, n int) { pair(name, func() { w.Int(n) }) }
-	fraction := func(name string, x float64) { pair(name, func() { w.Double(scalar.Double(x)) }) }
+	call.Reply.Counted((*resp.Writer).Map, func() int { return s.writeMemoryStats(call.Reply) })
+	return nil
+}
+
+func (s *Server) writeMemoryStats(w *resp.Writer) (pairs int) {
+	f, keys := s.memoryFigures(), s.keyspace.Len()
+	key := func(name string) { w.BulkString(name); pairs++ }
+	number := func(name string, n int) { key(name); w.Int(n) }
+	fraction := func(name string, x float64) { key(name); w.Double(scalar.Double(x)) }
 	excess := func(name string, outer, inner int) {
 		fraction(name+".ratio", ratio(outer, inner))
 		number(name+".bytes", outer-inner)
@@ -164,13 +169,12 @@ func (s *Server) memoryStats(call *command.Call) error {
 	number("functions.caches", lua.FunctionBytes)
 	for _, db := range s.keyspace.DBs() {
 		if main, volatile := db.Overhead(); db.Len() > 0 {
-			pair("db."+strconv.Itoa(db.ID()), func() {
-				w.Map(2)
-				w.BulkString("overhead.hashtable.main")
-				w.Int(main)
-				w.BulkString("overhead.hashtable.expires")
-				w.Int(volatile)
-			})
+			key("db." + strconv.Itoa(db.ID()))
+			w.Map(2)
+			w.BulkString("overhead.hashtable.main")
+			w.Int(main)
+			w.BulkString("overhead.hashtable.expires")
+			w.Int(volatile)
 		}
 	}
 	number("overhead.db.hashtable.lut", f.tables)
@@ -191,12 +195,7 @@ func (s *Server) memoryStats(call *command.Call) error {
 	excess("rss-overhead", f.rss, f.resident)
 	fraction("fragmentation", ratio(f.rss, f.used))
 	number("fragmentation.bytes", f.rss-f.used)
-
-	w.Map(len(pairs))
-	for _, write := range pairs {
-		write()
-	}
-	return nil
+	return pairs
 }
 
 func (s *Server) mallocStats(call *command.Call) error {
@@ -215,10 +214,10 @@ func (s *Server) memoryDoctor(call *command.Call) error {
 	var advice strings.Builder
 	if waste := f.paged - f.used; waste > max(f.used/10, worthMentioning) {
 		fmt.Fprintf(&advice, "The arena's pages have %s of free slots. MEMORY MALLOC-STATS says where. "+
-			"With activedefrag on they are given back, except while a save or a rewrite runs.\n", human(waste))
+			"With activedefrag on they are given back, except while a save or a rewrite runs.\n", info.AppendSize(nil, waste))
 	}
 	if f.clients > max(f.used/10, worthMentioning) {
-		fmt.Fprintf(&advice, "Clients' buffers take %s. CLIENT LIST says whose, and maxmemory-clients limits them.\n", human(f.clients))
+		fmt.Fprintf(&advice, "Clients' buffers take %s. CLIENT LIST says whose, and maxmemory-clients limits them.\n", info.AppendSize(nil, f.clients))
 	}
 	if f.used > s.limiter.limit && !s.limiter.behind {
 		fmt.Fprintf(&advice, "The data is above maxmemory, and the policy %s lets no key go, so writes are refused.\n", s.config.Eviction.Policy)

@@ -18,6 +18,7 @@ import (
 	"github.com/redglass/redglass/cluster/sentinel"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/internal/info"
 	"github.com/redglass/redglass/internal/textfile"
 	"github.com/redglass/redglass/server/inspect"
 )
@@ -116,25 +117,13 @@ func (sh *sentinelShell) close() {
 }
 
 func (sh *sentinelShell) info(call *command.Call) error {
-	s, asked := sh.server, argStrings(call.Args[1:])
-	var r report
-	for _, section := range []struct {
-		title string
-		write func(*report)
-	}{
-		{"Server", s.reportServer},
-		{"Clients", s.reportClients},
-		{"Stats", s.reportStats},
-		{"CPU", reportCPU},
-		{"Sentinel", func(r *report) { sh.logic.Report(r.text) }},
-	} {
-		if len(asked) == 0 || slices.ContainsFunc(asked, func(name string) bool {
-			return slices.Contains([]string{"all", "everything", "default", strings.ToLower(section.title)}, strings.ToLower(name))
-		}) {
-			r.section(section.title, section.write)
-		}
-	}
-	call.Reply.BulkString(r.String()) // a sentinel of Redis does not mark it as text
+	sh.server.writeSections(call.Args[1:], call.Reply.Bulk, []section{ // a sentinel of Redis does not mark it as text
+		{"Server", usual, (*Server).reportServer},
+		{"Clients", usual, (*Server).reportClients},
+		{"Stats", usual, (*Server).reportStats},
+		{"CPU", usual, (*Server).reportCPU},
+		{"Sentinel", usual, func(_ *Server, r *info.Report) { sh.logic.Report(r.Text) }},
+	})
 	return nil
 }
 

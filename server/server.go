@@ -38,6 +38,7 @@ import (
 	"github.com/redglass/redglass/cluster/replication"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/internal/info"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/persist"
 	"github.com/redglass/redglass/persist/disk"
@@ -69,11 +70,13 @@ type Options struct {
 type Server struct {
 	Options
 	config    *config.Config
+	settings  *config.Table
 	loop      *eventloop.Loop
 	listening listening
 	addresses []net.Addr  // of the listeners; plain TCP comes first
 	clientTLS *tls.Config // for connecting to other servers; nil until it is needed
 
+	process        process
 	maxDescriptors int
 
 	mem      *arena.Arena
@@ -115,6 +118,7 @@ type Server struct {
 	runID   string
 	started time.Time
 	stats   stats
+	report  info.Report // kept for its buffer
 }
 
 // New returns a Server that takes over the listeners, or closes them if it fails. Run
@@ -129,6 +133,7 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 		opts.Random = rand.NewPCG(rand.Uint64(), rand.Uint64())
 	}
 	s := &Server{Options: opts, mem: arena.New(), clients: map[int]*client{}, runID: replication.NewID(), started: opts.Now()}
+	s.settings, s.process = config.NewTable(), newProcess()
 	s.values = value.NewStore(s.mem, rand.New(opts.Random), value.Limits{})
 	if cfg.Cluster.Enabled {
 		cfg = new(*cfg)
@@ -281,6 +286,7 @@ func (s *Server) post(f func()) {
 // Run loads the data, and serves until the server is shut down. The end of ctx shuts it
 // down even if the data cannot be saved.
 func (s *Server) Run(ctx context.Context) error {
+	defer s.process.close()
 	defer s.persister.Close()
 	defer s.replication.Close()
 	defer s.sentinel.close()

@@ -1,11 +1,10 @@
 package server
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/redglass/redglass/cluster/replication"
-	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/info"
 	"github.com/redglass/redglass/internal/stopwatch"
 	"github.com/redglass/redglass/server/acl"
 )
@@ -94,71 +93,71 @@ func (m meter) turnRates() (turns int64, each time.Duration) {
 	return int64(float64(turns) / (last.at - first.at).Seconds()), (last.turns.total - first.turns.total) / time.Duration(max(turns, 1))
 }
 
-func (s *Server) reportStats(r *report) {
+func (s *Server) reportStats(r *info.Report) {
 	commands, rates := s.stats.meter.rates()
-	r.number("total_connections_received", s.stats.connections)
-	r.number("total_commands_processed", s.stats.commands)
-	r.number("instantaneous_ops_per_sec", int64(commands))
-	for i, name := range [...]string{"input", "output", "repl_input", "repl_output"} {
-		r.number("total_net_"+name+"_bytes", s.stats.traffic(s.replication.Stats)[i])
+	r.Number("total_connections_received", s.stats.connections)
+	r.Number("total_commands_processed", s.stats.commands)
+	r.Number("instantaneous_ops_per_sec", int64(commands))
+	for i, name := range [...]string{"total_net_input_bytes", "total_net_output_bytes", "total_net_repl_input_bytes", "total_net_repl_output_bytes"} {
+		r.Number(name, s.stats.traffic(s.replication.Stats)[i])
 	}
 	for i, name := range [...]string{"input", "output", "input_repl", "output_repl"} {
-		r.text("instantaneous_"+name+"_kbps", fmt.Sprintf("%.2f", rates[i]/1024))
+		r.Decimal("instantaneous_"+name+"_kbps", rates[i]/1024, 2)
 	}
-	r.number("rejected_connections", s.stats.rejectedConnections)
-	r.number("sync_full", s.replication.Stats.FullSyncs)
-	r.number("sync_partial_ok", s.replication.Stats.PartialSyncs)
-	r.number("sync_partial_err", s.replication.Stats.RefusedPartialSyncs)
-	r.number("expired_subkeys", s.keyspace.Stats.ExpiredFields)
-	r.number("expired_keys", s.keyspace.Stats.Expired)
-	r.text("expired_stale_perc", fmt.Sprintf("%.2f", 100*s.staleShare()))
-	r.number("expired_time_cap_reached_count", s.stats.expiryCutShort)
-	r.number("expire_cycle_cpu_milliseconds", s.stats.expiring.Milliseconds())
-	r.number("evicted_keys", s.keyspace.Stats.Evicted)
-	r.number("evicted_clients", s.stats.evictedClients)
-	r.number("evicted_scripts", s.scripts.Stats().EvictedScripts)
+	r.Number("rejected_connections", s.stats.rejectedConnections)
+	r.Number("sync_full", s.replication.Stats.FullSyncs)
+	r.Number("sync_partial_ok", s.replication.Stats.PartialSyncs)
+	r.Number("sync_partial_err", s.replication.Stats.RefusedPartialSyncs)
+	r.Number("expired_subkeys", s.keyspace.Stats.ExpiredFields)
+	r.Number("expired_keys", s.keyspace.Stats.Expired)
+	r.Decimal("expired_stale_perc", 100*s.staleShare(), 2)
+	r.Number("expired_time_cap_reached_count", s.stats.expiryCutShort)
+	r.Number("expire_cycle_cpu_milliseconds", s.stats.expiring.Milliseconds())
+	r.Number("evicted_keys", s.keyspace.Stats.Evicted)
+	r.Number("evicted_clients", s.stats.evictedClients)
+	r.Number("evicted_scripts", s.scripts.Stats().EvictedScripts)
 	s.limiter.reportStats(r)
-	r.number("keyspace_hits", s.keyspace.Stats.Hits)
-	r.number("keyspace_misses", s.keyspace.Stats.Misses)
-	r.count("pubsub_channels", len(s.pubsub.subscribers[toChannel].m))
-	r.count("pubsub_patterns", len(s.pubsub.subscribers[toPattern].m))
-	r.count("pubsubshard_channels", len(s.pubsub.subscribers[toShardChannel].m))
-	s.persister.ReportStats(r.text)
-	r.count("migrate_cached_sockets", s.persister.Targets())
-	r.count("slave_expires_tracked_keys", len(s.localDeadlines))
+	r.Number("keyspace_hits", s.keyspace.Stats.Hits)
+	r.Number("keyspace_misses", s.keyspace.Stats.Misses)
+	r.Count("pubsub_channels", len(s.pubsub.subscribers[toChannel].m))
+	r.Count("pubsub_patterns", len(s.pubsub.subscribers[toPattern].m))
+	r.Count("pubsubshard_channels", len(s.pubsub.subscribers[toShardChannel].m))
+	s.persister.ReportStats(r)
+	r.Count("migrate_cached_sockets", s.persister.Targets())
+	r.Count("slave_expires_tracked_keys", len(s.localDeadlines))
 	s.defragger.reportStats(r)
-	r.count("tracking_total_keys", len(s.tracking.readers.m))
-	r.count("tracking_total_items", s.tracking.items)
-	r.count("tracking_total_prefixes", len(s.tracking.prefixes.m))
-	r.number("unexpected_error_replies", s.replication.Stats.Failures)
-	r.number("total_error_replies", s.stats.errorReplies)
-	r.number("dump_payload_sanitizations", s.observer.sum(func(spec *command.Spec) bool { return spec.Name == "restore" }).calls)
+	r.Count("tracking_total_keys", len(s.tracking.readers.m))
+	r.Count("tracking_total_items", s.tracking.items)
+	r.Count("tracking_total_prefixes", len(s.tracking.prefixes.m))
+	r.Number("unexpected_error_replies", s.replication.Stats.Failures)
+	r.Number("total_error_replies", s.stats.errorReplies)
+	r.Number("dump_payload_sanitizations", s.observer.tallyOf("restore").calls)
 	s.reportLoop(r)
 	denied := &s.access.log.Denied
-	r.number("acl_access_denied_auth", denied[acl.BadPassword])
-	r.number("acl_access_denied_cmd", denied[acl.BadCommand])
-	r.number("acl_access_denied_key", denied[acl.BadKey])
-	r.number("acl_access_denied_channel", denied[acl.BadChannel])
+	r.Number("acl_access_denied_auth", denied[acl.BadPassword])
+	r.Number("acl_access_denied_cmd", denied[acl.BadCommand])
+	r.Number("acl_access_denied_key", denied[acl.BadKey])
+	r.Number("acl_access_denied_channel", denied[acl.BadChannel])
 }
 
-func (s *Server) reportLoop(r *report) {
+func (s *Server) reportLoop(r *info.Report) {
 	var threaded int64
 	if s.config.IOThreads > 1 {
 		threaded = 1
 	}
-	r.number("total_reads_processed", s.stats.reads)
-	r.number("total_writes_processed", s.stats.writes)
-	r.number("io_threaded_reads_processed", threaded*s.stats.reads)
-	r.number("io_threaded_writes_processed", threaded*s.stats.writes)
-	r.number("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
-	r.number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections+s.replication.Stats.OverLimit)
-	r.zeros("reply_buffer_shrinks", "reply_buffer_expands") // a client has no buffer of its own
+	r.Number("total_reads_processed", s.stats.reads)
+	r.Number("total_writes_processed", s.stats.writes)
+	r.Number("io_threaded_reads_processed", threaded*s.stats.reads)
+	r.Number("io_threaded_writes_processed", threaded*s.stats.writes)
+	r.Number("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
+	r.Number("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections+s.replication.Stats.OverLimit)
+	r.Zeros("reply_buffer_shrinks", "reply_buffer_expands") // a client has no buffer of its own
 	turns, each := s.stats.meter.turnRates()
-	r.number("eventloop_cycles", s.stats.turns.count)
-	r.number("eventloop_duration_sum", s.stats.turns.total.Microseconds())
-	r.number("eventloop_duration_cmd_sum", s.observer.sum(func(spec *command.Spec) bool { return spec.Name != "exec" }).total.Microseconds())
-	r.number("instantaneous_eventloop_cycles_per_sec", turns)
-	r.number("instantaneous_eventloop_duration_usec", each.Microseconds())
+	r.Number("eventloop_cycles", s.stats.turns.count)
+	r.Number("eventloop_duration_sum", s.stats.turns.total.Microseconds())
+	r.Number("eventloop_duration_cmd_sum", s.observer.timeInCommands().Microseconds())
+	r.Number("instantaneous_eventloop_cycles_per_sec", turns)
+	r.Number("instantaneous_eventloop_duration_usec", each.Microseconds())
 }
 
 // staleShare is 0 when there is nothing to sample.

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/info"
 )
 
 // A tally is what INFO says of one command.
@@ -57,14 +57,20 @@ func (o *observer) rejected(spec *command.Spec) {
 	t.total -= min(o.server.dispatcher.current.wait.took, t.total)
 }
 
-// sum adds up the calls and the time of some commands.
-func (o *observer) sum(counts func(*command.Spec) bool) (all tally) {
-	for _, spec := range o.server.commands.All() {
-		if t := &o.tallies[spec.ID]; counts(spec) {
-			all.calls, all.total = all.calls+t.calls, all.total+t.total
-		}
+// tallyOf is zero for a command that this server does not have.
+func (o *observer) tallyOf(name string) tally {
+	if id := slices.IndexFunc(o.server.commands.All(), func(spec *command.Spec) bool { return spec.Name == name }); id >= 0 {
+		return o.tallies[id]
 	}
-	return all
+	return tally{}
+}
+
+// timeInCommands leaves out EXEC, whose time is that of its commands again.
+func (o *observer) timeInCommands() (total time.Duration) {
+	for i := range o.tallies {
+		total += o.tallies[i].total
+	}
+	return total - o.tallyOf("exec").total
 }
 
 func (o *observer) resetStats() {
@@ -74,27 +80,32 @@ func (o *observer) resetStats() {
 	o.errors, o.latency.forks = errorKinds{}, 0
 }
 
-func (o *observer) reportCommands(r *report) {
+func (o *observer) reportCommands(r *info.Report) {
 	for _, spec := range o.server.commands.All() {
 		if t := &o.tallies[spec.ID]; t.calls > 0 || t.rejected > 0 {
-			r.text("cmdstat_"+spec.Name, fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
-				t.calls, t.total.Microseconds(), float64(t.total)/float64(max(t.calls, 1))/1000, t.rejected, t.failed))
+			r.Field("cmdstat_", spec.Name).Int64("calls", t.calls).Int64("usec", t.total.Microseconds()).
+				Decimal("usec_per_call", float64(t.total)/float64(max(t.calls, 1))/1000, 2).
+				Int64("rejected_calls", t.rejected).Int64("failed_calls", t.failed).End()
 		}
 	}
 }
 
-func (o *observer) reportPercentiles(r *report) {
+func (o *observer) reportPercentiles(r *info.Report) {
 	cfg := o.server.config
+	var names []string
+	for _, p := range cfg.LatencyPercentiles {
+		names = append(names, "p"+strconv.FormatFloat(p, 'f', -1, 64))
+	}
 	for _, spec := range o.server.commands.All() {
 		h := o.tallies[spec.ID].histogram
 		if h == nil || !cfg.LatencyTracking {
 			continue
 		}
-		var parts []string
-		for _, p := range cfg.LatencyPercentiles {
-			parts = append(parts, fmt.Sprintf("p%s=%.3f", strconv.FormatFloat(p, 'f', -1, 64), float64(h.percentile(p))/1000))
+		parts := r.Field("latency_percentiles_usec_", spec.Name)
+		for i, p := range cfg.LatencyPercentiles {
+			parts = parts.Decimal(names[i], float64(h.percentile(p))/1000, 3)
 		}
-		r.text("latency_percentiles_usec_"+spec.Name, strings.Join(parts, ","))
+		parts.End()
 	}
 }
 
@@ -128,9 +139,12 @@ func (o *observer) errorReplied(text string) {
 	}
 }
 
-func (o *observer) reportErrors(r *report) {
-	harmless := strings.NewReplacer("#", "_", ":", "_", "\r", "_", "\n", "_")
+func (o *observer) reportErrors(r *info.Report) {
 	for _, kind := range slices.Sorted(maps.Keys(o.errors.counts)) {
-		r.text("errorstat_"+harmless.Replace(kind), fmt.Sprintf("count=%d", o.errors.counts[kind]))
+		name := kind
+		for _, sign := range [...]string{"#", ":", "\r", "\n"} {
+			name = strings.ReplaceAll(name, sign, "_")
+		}
+		r.Field("errorstat_", name).Int64("count", o.errors.counts[kind]).End()
 	}
 }

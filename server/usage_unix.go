@@ -9,13 +9,13 @@ import (
 )
 
 // cpuTimes are those of the process, and of its children that have ended.
-func cpuTimes() (all []cpuTime) {
-	for _, who := range []int{unix.RUSAGE_SELF, unix.RUSAGE_CHILDREN} {
+func cpuTimes() (own, children cpuTime) {
+	of := func(who int) cpuTime {
 		var usage unix.Rusage
 		_ = unix.Getrusage(who, &usage) // it fails only for bad arguments
-		all = append(all, cpuTime{time.Duration(usage.Stime.Nano()), time.Duration(usage.Utime.Nano())})
+		return cpuTime{time.Duration(usage.Stime.Nano()), time.Duration(usage.Utime.Nano())}
 	}
-	return all
+	return of(unix.RUSAGE_SELF), of(unix.RUSAGE_CHILDREN)
 }
 
 func systemName() string {

@@ -7,17 +7,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redglass/redglass/persist"
+	"github.com/redglass/redglass/internal/info"
 )
 
 // Report writes INFO's section Replication.
-func (n *Node) Report(r persist.Report) {
+func (n *Node) Report(r *info.Report) {
 	_ = n.Persister.Commit() // so that the offset covers this turn's writes
 	settings := &n.config.Replication
 	if n.link == nil {
-		r("role", "master")
+		r.Text("role", "master")
 	} else {
-		r("role", "slave")
+		r.Text("role", "slave")
 		n.link.report(r)
 		priority := settings.Priority
 		if n.link.state == halted {
@@ -36,11 +36,11 @@ func (n *Node) Report(r persist.Report) {
 		if replica.state >= loading {
 			lag = n.secondsSince(replica.ackedAt)
 		}
-		r("slave"+strconv.Itoa(i), fmt.Sprintf("ip=%s,port=%d,state=%s,offset=%d,lag=%d", replica.ip, replica.port, state, max(replica.acked, 0), lag))
+		r.Text("slave"+strconv.Itoa(i), fmt.Sprintf("ip=%s,port=%d,state=%s,offset=%d,lag=%d", replica.ip, replica.port, state, max(replica.acked, 0), lag))
 	}
-	r("master_failover_state", n.failover.state.String())
-	r("master_replid", n.id)
-	r("master_replid2", cmp.Or(n.formerID, strings.Repeat("0", idLen)))
+	r.Text("master_failover_state", n.failover.state.String())
+	r.Text("master_replid", n.id)
+	r.Text("master_replid2", cmp.Or(n.formerID, strings.Repeat("0", idLen)))
 	r.Number("master_repl_offset", n.offset)
 	var afterFormer, first, length int64 = -1, 0, 0 // Redis numbers the stream's bytes from 1
 	if n.formerID != "" {
@@ -56,15 +56,15 @@ func (n *Node) Report(r persist.Report) {
 	r.Number("repl_backlog_histlen", length)
 }
 
-func (l *link) report(r persist.Report) {
+func (l *link) report(r *info.Report) {
 	n := l.node
-	r("master_host", l.primary.Host)
+	r.Text("master_host", l.primary.Host)
 	r.Count("master_port", l.primary.Port)
 	if l.state == connected {
-		r("master_link_status", "up")
+		r.Text("master_link_status", "up")
 		r.Count("master_last_io_seconds_ago", l.client.SilentFor())
 	} else {
-		r("master_link_status", "down")
+		r.Text("master_link_status", "down")
 		r.Count("master_last_io_seconds_ago", -1)
 	}
 	r.Flag("master_sync_in_progress", l.state == syncing)
@@ -75,7 +75,7 @@ func (l *link) report(r persist.Report) {
 		r.Number("master_sync_total_bytes", total)
 		r.Number("master_sync_read_bytes", received)
 		r.Number("master_sync_left_bytes", total-received)
-		r("master_sync_perc", fmt.Sprintf("%.2f", 100*float64(min(received, total))/float64(max(total, 1))))
+		r.Decimal("master_sync_perc", info.Percent(min(received, total), total), 2)
 		r.Count("master_sync_last_io_seconds_ago", int(time.Since(time.UnixMilli(a.heardAt.Load())).Seconds()))
 	}
 	if l.state == connected {
@@ -87,7 +87,7 @@ func (l *link) report(r persist.Report) {
 		r.Count("master_link_down_since_seconds", n.secondsSince(l.downAt))
 	}
 	r.Flag("master_link_halted", l.state == halted)
-	r("master_link_error", l.problem)
+	r.Text("master_link_error", l.problem)
 }
 
 // Memory is the bytes that the stream takes: in all, and for the sake of partial resyncs alone.

@@ -100,9 +100,7 @@ func (x *index) addServer(t *testing.T) {
 		x.options.add(command, word.FindAllString(doc.usage, -1)...)
 		x.containers[command] = x.containers[command] || isSubcommand
 	}
-	for _, pair := range config.Default().Get("*") {
-		x.settings.add(pair.Name)
-	}
+	config.NewTable().Get(config.Default(), [][]byte{[]byte("*")}, func(name []byte, _ string) { x.settings.add(string(name)) })
 }
 
 func (x *index) addFile(file string, tree *ast.File) {
