@@ -47,7 +47,7 @@ import (
 	"github.com/redglass/redglass/config"
 )
 
-// Millis is a span of milliseconds, or a Unix time in them. The time 0 means never.
+// Millis is a span of milliseconds, or a time in them on a clock that does not jump. The time 0 means never.
 type Millis int64
 
 // TickEvery is how often Tick is to be called.
@@ -98,6 +98,9 @@ type Settings struct {
 
 // A Cluster is one node's view of the cluster, and its part in it.
 type Cluster struct {
+	// Skew is how far the machine's clock is ahead of the World's. Other nodes and people go by that one.
+	Skew Millis
+
 	world    World
 	random   *rand.Rand
 	log      *slog.Logger
@@ -241,6 +244,14 @@ func (c *Cluster) store() {
 		c.log.Error("Cannot store the cluster's state; the node is silent, and serves no key, until it can", "error", err)
 	}
 	c.changed, c.overheard, c.storeErr = err != nil, false, err
+}
+
+// unix converts a time to Unix milliseconds.
+func (c *Cluster) unix(t Millis) Millis {
+	if t == 0 {
+		return 0
+	}
+	return t + c.Skew
 }
 
 func (c *Cluster) randomID() bus.ID {

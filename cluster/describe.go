@@ -217,7 +217,7 @@ func (c *Cluster) listLinks(call *command.Call) error {
 		writeFields(call.Reply, func(f *fields) {
 			f.text("direction", map[bool]string{false: "to", true: "from"}[l.inbound])
 			f.text("node", string(l.node.id))
-			f.number("create-time", int64(l.createdAt))
+			f.number("create-time", int64(c.unix(l.createdAt)))
 			f.text("events", map[bool]string{false: "r", true: "rw"}[unsent > 0])
 			f.number("send-buffer-allocated", unsent)
 			f.number("send-buffer-used", unsent)

@@ -44,11 +44,10 @@ func (c *Cluster) Awake(after Millis) {
 	}
 }
 
-// excuseStall gives everyone a fresh start if we have not been listening, or the clock has been set back.
+// excuseStall gives everyone a fresh start if we have not been listening.
 func (c *Cluster) excuseStall() {
-	if gap := c.now - c.tickedAt; gap < 0 || gap > TickEvery+max(c.timeout/2, 4*TickEvery) {
+	if c.now-c.tickedAt > TickEvery+max(c.timeout/2, 4*TickEvery) {
 		for _, n := range c.nodes {
-			n.pongReceived, n.heardAt = min(n.pongReceived, c.now), min(n.heardAt, c.now)
 			if n.pingSent != 0 {
 				n.pingSent = c.now
 			}

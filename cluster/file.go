@@ -78,7 +78,7 @@ func (c *Cluster) appendLine(b []byte, n *node, withTLS bool, more string) []byt
 		link = "connected"
 	}
 	b = fmt.Appendf(b, "%s %s:%d@%d%s %s %s %d %d %d %s", n.id, n.address.IP, c.port(n, withTLS), n.address.BusPort, more,
-		strings.Join(flags, ","), primary, n.pingSent, n.pongReceived, n.shardPrimary().epoch, link)
+		strings.Join(flags, ","), primary, c.unix(n.pingSent), c.unix(n.pongReceived), n.shardPrimary().epoch, link)
 	for _, r := range n.slots {
 		b = fmt.Appendf(b, " %d", r.First)
 		if r.Last != r.First {

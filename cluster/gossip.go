@@ -106,7 +106,7 @@ func (c *Cluster) heartbeat(t bus.Type, to *node) *bus.Packet {
 }
 
 func (c *Cluster) rumourOf(n *node) bus.Rumour {
-	return bus.Rumour{ID: n.id, Address: n.address, Flags: c.flags(n), PingSent: uint32(n.pingSent / 1000), PongReceived: uint32(n.pongReceived / 1000)}
+	return bus.Rumour{ID: n.id, Address: n.address, Flags: c.flags(n), PingSent: uint32(c.unix(n.pingSent) / 1000), PongReceived: uint32(c.unix(n.pongReceived) / 1000)}
 }
 
 func (c *Cluster) hearHeartbeat(sender *node, l *Link, p *bus.Packet) {
@@ -143,7 +143,7 @@ func (c *Cluster) hearRumour(sender *node, r *bus.Rumour) {
 		c.report(n, sender)
 	default: // it is well, and if nobody doubts that, the sender's PONG will do for ours
 		delete(n.reports, sender)
-		if at := Millis(r.PongReceived) * 1000; at > n.pongReceived && at <= c.now+clockSkew && n.pingSent == 0 && c.countReports(n) == 0 {
+		if at := Millis(r.PongReceived)*1000 - c.Skew; r.PongReceived != 0 && at > n.pongReceived && at <= c.now+clockSkew && n.pingSent == 0 && c.countReports(n) == 0 {
 			n.pongReceived = at
 		}
 		if located && (n.health != reachable || !n.hasAddress()) { // the sender reaches it and we do not: it may have moved

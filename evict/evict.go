@@ -113,8 +113,11 @@ func (e *Evictor) Configure(s Settings) {
 func (e *Evictor) Policy() Policy { return e.settings.Policy }
 
 // SetNow sets the time, in Unix milliseconds.
-func (e *Evictor) SetNow(now int64) {
-	e.now, e.seconds, e.minutes = now, uint32(now/1000)&lruClockMask, uint32(now/60_000)
+func (e *Evictor) SetNow(now int64) { e.SetClocks(now, now) }
+
+// SetClocks is SetNow for a clock that may jump. Idle times go by the steady one, which does not.
+func (e *Evictor) SetClocks(now, steady int64) {
+	e.now, e.seconds, e.minutes = now, uint32(steady/1000)&lruClockMask, uint32(steady/60_000)
 }
 
 // Evict removes one of the keys, and reports whether the policy let any go. Under a Volatile

@@ -73,7 +73,7 @@ type Keyspace struct {
 	slots int   // dicts in each database
 	dbs   []*DB // those that have been used, in order
 
-	now int64 // Unix milliseconds
+	now, steady int64 // Unix milliseconds; see SetClocks
 
 	edits       uint64
 	keysCreated uint64
@@ -122,10 +122,16 @@ func New(values *value.Store, count int) *Keyspace {
 }
 
 // SetNow sets the time, in Unix milliseconds.
-func (ks *Keyspace) SetNow(now int64) {
-	ks.now, ks.Values.Clock = now, ks
-	ks.Evictor.SetNow(now)
+func (ks *Keyspace) SetNow(now int64) { ks.SetClocks(now, now) }
+
+// SetClocks is SetNow for a clock that may jump. Idle times go by the steady one, which does not.
+func (ks *Keyspace) SetClocks(now, steady int64) {
+	ks.now, ks.steady, ks.Values.Clock = now, steady, ks
+	ks.Evictor.SetClocks(now, steady)
 }
+
+// Steady is the time last set on the clock that does not jump.
+func (ks *Keyspace) Steady() int64 { return ks.steady }
 
 // Now is the time last set.
 func (ks *Keyspace) Now() int64 { return ks.now }

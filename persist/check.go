@@ -102,7 +102,7 @@ func examine(path string) (keys int, _ error) {
 		ZSetZiplistEntries: cfg.ZSetMaxZiplistEntries, ZSetZiplistValue: cfg.ZSetMaxZiplistValue, SetIntsetEntries: cfg.SetMaxIntsetEntries,
 	})
 	p := &Persister{config: cfg, unused: map[string]bool{}, Env: Env{
-		Keyspace: keyspace.New(values, math.MaxInt32), Dir: disk.OS(cfg.Dir), Log: slog.New(slog.DiscardHandler), Now: time.Now,
+		Keyspace: keyspace.New(values, math.MaxInt32), Dir: disk.OS(cfg.Dir), Log: slog.New(slog.DiscardHandler), Now: time.Now, Wall: time.Now,
 	}}
 	p.Libraries = script.New(p.Log, "")
 	p.Keyspace.SetNow(time.Now().UnixMilli())

@@ -109,6 +109,6 @@ func (p *Persister) startOrSchedule(c *command.Call, g goal, what string) error 
 }
 
 func (p *Persister) lastsave(c *command.Call) error {
-	c.Reply.Int64(p.lastSave.Unix())
+	c.Reply.Int64(p.lastSaveUnix)
 	return nil
 }

@@ -87,7 +87,7 @@ const retryAfter = 5 * time.Second
 
 func (p *Persister) startDueJob() {
 	due := func(h *jobRecord, needed bool, rest time.Duration) bool {
-		return h.scheduled || needed && (h.err == nil || p.Now().Sub(h.ended).Abs() >= rest)
+		return h.scheduled || needed && (h.err == nil || p.Now().Sub(h.ended) >= rest)
 	}
 	rewriteRest := retryAfter
 	if p.log != nil { // the old AOF works, and each try may fill its disk: double the rest after each failure
@@ -170,7 +170,7 @@ func (p *Persister) rdbSnapshot(facts ...rdb.Fact) snapshotFunc {
 	facts = append([]rdb.Fact{
 		{Name: "redis-ver", Value: p.Version},
 		{Name: "redis-bits", Value: "64"},
-		{Name: factTime, Value: strconv.FormatInt(p.Now().Unix(), 10)},
+		{Name: factTime, Value: strconv.FormatInt(p.Wall().Unix(), 10)},
 		{Name: "used-mem", Value: strconv.Itoa(p.Keyspace.Values.Mem.Used())},
 	}, facts...)
 	return func(to io.Writer, keyDone func()) error { return writer.Snapshot(to, facts, keyDone) }

@@ -84,7 +84,7 @@ func (p *Persister) tendLog() {
 	if p.log == nil || p.config.AppendFsync == "no" || !p.maySync() {
 		return
 	}
-	switch since := p.Now().Sub(p.syncStarted).Abs(); {
+	switch since := p.Now().Sub(p.syncStarted); {
 	case since < syncEvery:
 	case p.syncing == nil:
 		p.startSync()

@@ -50,7 +50,8 @@ type Env struct {
 	Keyspace *keyspace.Keyspace
 	Dir      disk.Dir
 	Log      *slog.Logger
-	Now      func() time.Time
+	Now      func() time.Time // by a clock that does not jump
+	Wall     func() time.Time // by the machine's
 	// Post has the loop call a function soon. Any goroutine may use it.
 	Post func(func())
 	// TimeLeft returns a function that is true for one slice of background work.
@@ -81,6 +82,7 @@ type Persister struct {
 
 	savedChanges int64     // the keyspace's count of changes, as of the RDB file
 	lastSave     time.Time // or the time of start-up
+	lastSaveUnix int64     // the same by the machine's clock, in seconds
 
 	appending
 	claim         disk.File // a lock file, held while we may write the AOF, so that no other server does
@@ -102,7 +104,7 @@ type Persister struct {
 
 // New returns a Persister, which has yet to Load. If the AOF is on, it claims it.
 func New(env Env, cfg *config.Config) (*Persister, error) {
-	p := &Persister{Env: env, config: cfg, lastSave: env.Now(), unused: map[string]bool{}, targets: targets{}}
+	p := &Persister{Env: env, config: cfg, lastSave: env.Now(), lastSaveUnix: env.Wall().Unix(), unused: map[string]bool{}, targets: targets{}}
 	p.loading = &loading{Persister: p, started: env.Now(), logged: env.Now()}
 	if cfg.AppendOnly {
 		return p, p.claimAOF()

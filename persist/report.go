@@ -41,7 +41,7 @@ func (p *Persister) ReportPersistence(r *info.Report) {
 
 	r.Number("rdb_changes_since_last_save", p.unsavedChanges())
 	r.Flag("rdb_bgsave_in_progress", p.writingRDB())
-	r.Number("rdb_last_save_time", p.lastSave.Unix())
+	r.Number("rdb_last_save_time", p.lastSaveUnix)
 	r.Text("rdb_last_bgsave_status", status(p.saves.err))
 	r.Number("rdb_last_bgsave_time_sec", secondsIf(!p.saves.ended.IsZero(), p.saves.took))
 	r.Number("rdb_current_bgsave_time_sec", secondsIf(p.writingRDB(), p.Now().Sub(current.started)))
@@ -91,7 +91,7 @@ func (l *loading) report(r *info.Report) {
 	if l.done > 0 {
 		eta = int64(l.Now().Sub(l.started).Seconds() * float64(l.total-l.done) / float64(l.done))
 	}
-	r.Number("loading_start_time", l.started.Unix())
+	r.Number("loading_start_time", l.Wall().Add(l.started.Sub(l.Now())).Unix())
 	r.Number("loading_total_bytes", l.total)
 	r.Number("loading_loaded_bytes", l.done)
 	r.Decimal("loading_loaded_perc", info.Percent(l.done, l.total), 2)

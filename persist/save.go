@@ -60,7 +60,7 @@ func (p *Persister) finishSave(j *job) {
 		return p.Dir.Sync()
 	}, func(err error) {
 		if err == nil {
-			p.savedChanges, p.lastSave = j.changes, p.Now()
+			p.savedChanges, p.lastSave, p.lastSaveUnix = j.changes, p.Now(), p.Wall().Unix()
 		}
 		p.endJob(err)
 	})

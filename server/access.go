@@ -168,7 +168,7 @@ func (c *client) logDenial(d acl.Denial, from origin) {
 	s := c.server
 	var line info.Report
 	c.describe(&line)
-	s.access.log.Add(d, strings.TrimSuffix(string(line.Take()), "\n"), s.now(), s.config.ACLLogMaxLen)
+	s.access.log.Add(d, strings.TrimSuffix(string(line.Take()), "\n"), s.keyspace.Now(), s.config.ACLLogMaxLen)
 }
 
 // checkEnabled applies enable-debug-command and enable-module-command, which no user's rules override.

@@ -220,7 +220,7 @@ func (a *access) showLog(call *command.Call) error {
 		field("context").BulkString(e.Context)
 		field("object").BulkString(e.Object)
 		field("username").BulkString(e.User)
-		field("age-seconds").Double(scalar.Double(float64(a.server.now()-e.Updated) / 1000))
+		field("age-seconds").Double(scalar.Double(float64(max(a.server.keyspace.Now()-e.Updated, 0)) / 1000))
 		field("client-info").BulkString(e.Client)
 		field("entry-id").Int64(e.ID)
 		field("timestamp-created").Int64(e.Created)

@@ -62,7 +62,7 @@ func refuseModule(*command.Call) error {
 }
 
 func (s *Server) time(call *command.Call) error {
-	now := s.Now()
+	now := s.Clock.wall()
 	call.Reply.Array(2)
 	call.Reply.Value(scalar.Int(now.Unix()))
 	call.Reply.Value(scalar.Int(int64(now.Nanosecond() / 1000)))

@@ -57,6 +57,7 @@ func (b *blocking) block(c *client, call *command.Call) {
 	}
 	b.arrivals++
 	w := &waiter{Wait: call.Wait, client: c, arrival: b.arrivals, spec: call.Spec}
+	w.Deadline = b.server.onSteadyClock(w.Deadline)
 	if w.Args == nil {
 		w.Args = slices.Clone(call.Args)
 	}

@@ -10,7 +10,7 @@ import (
 // serveOthers takes a turn in the middle of a script that has run long, so that other clients are
 // told BUSY, and one can kill it. The rest of the batch is given up, to be read again.
 func (d *dispatcher) serveOthers() {
-	s, outer, now := d.server, d.execution, d.server.now()
+	s, outer, now, steady := d.server, d.execution, d.server.keyspace.Now(), d.server.now()
 	c := outer.current
 	if len(d.batch) > 0 {
 		d.abandonBatch()
@@ -24,7 +24,7 @@ func (d *dispatcher) serveOthers() {
 		s.Log.Error("Cannot serve other clients while a script runs", "error", err)
 	}
 	d.busy, d.execution, d.inTurn = nil, outer, append(d.inTurn, c)
-	s.keyspace.SetNow(now) // no key may expire under the script
+	s.keyspace.SetClocks(now, steady) // no key may expire under the script
 	s.keyspace.Replaying, s.keyspace.KeepExpired = obeying, keeping
 }
 

@@ -25,7 +25,7 @@ type client struct {
 	interests  int             // bytes that record its subscriptions, prefixes, and the keys that it watches or waits for
 	noEvict    bool
 
-	runningSince int64 // Unix milliseconds: when its first command of this turn ran
+	runningSince int64 // on the steady clock: when its first command of this turn ran
 
 	db          *keyspace.DB
 	login       login
@@ -54,7 +54,7 @@ type client struct {
 
 	id                    int
 	name, libName, libVer string
-	created, lastActive   int64 // Unix milliseconds
+	created, lastActive   int64 // on the steady clock
 }
 
 // A clientState says whether a client's requests may run.

@@ -120,6 +120,7 @@ func (sh *clusterShell) tick() {
 	now := sh.server.observer.watch.Read()
 	sh.checkAwake(now)
 	sh.tickedAt = now
+	sh.logic.Skew = cluster.Millis(sh.server.skew())
 	sh.logic.Tick()
 }
 
@@ -145,7 +146,9 @@ func (s *Server) clusterLinks() (count, unsent int) {
 	return s.cluster.logic.Links()
 }
 
-func (sh *clusterShell) Now() cluster.Millis { return cluster.Millis(sh.server.Now().UnixMilli()) }
+func (sh *clusterShell) Now() cluster.Millis {
+	return cluster.Millis(sh.server.Clock.steady().UnixMilli())
+}
 
 func (sh *clusterShell) Store(text string) error { return replaceFile(sh.path, text, disk.Private) }
 

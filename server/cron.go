@@ -12,7 +12,8 @@ type cron struct {
 	noActiveExpiry, paused bool // by DEBUG
 	expiring, shrinking    bool // a further slice of that is on its way
 
-	alarm int64 // Unix milliseconds: the deadline that a timer has been set for, or 0
+	alarm int64 // the deadline that a timer has been set for, or 0
+	skew  int64 // of the clocks, at the last tick
 
 	commandsAtLastSecond int64
 	heap                 heapWatch
@@ -59,6 +60,7 @@ func (c *cron) tick() {
 	s := c.server
 	s.after(time.Second/time.Duration(s.config.Hz), c.tick)
 	s.notePeak()
+	c.noticeJump()
 	c.timeOut()
 	s.dispatcher.hotKeys.Tick(s.now())
 	if c.paused {

@@ -28,7 +28,7 @@ type defragger struct {
 	server *Server
 
 	pass      *keyspace.Defrag // nil unless one is under way
-	started   int64            // Unix milliseconds
+	started   int64            // on the steady clock
 	effort    int              // percent of the time
 	scheduled bool             // a slice is on its way
 	pagedLast int              // the arena's Paged, when keepUp last found nothing due

@@ -57,8 +57,8 @@ func (s *Server) writeSections(names [][]byte, reply func(text []byte), sections
 }
 
 func (s *Server) reportServer(r *info.Report) {
-	p, now := &s.process, s.Now()
-	uptime := int(now.Sub(s.started).Seconds())
+	now, steady := s.Clock()
+	p, uptime := &s.process, int(steady.Sub(s.started).Seconds())
 	r.Text("redis_version", RedisVersion)
 	r.Text("redglass_version", Version)
 	r.Text("redis_git_sha1", p.commit)

@@ -75,7 +75,7 @@ func (l *latency) note(event string, took time.Duration) {
 	if l.events[event] == nil {
 		l.events[event] = new(spikes)
 	}
-	s, next := l.events[event], spike{l.server.Now().Unix(), took.Milliseconds()}
+	s, next := l.events[event], spike{l.server.Clock.wall().Unix(), took.Milliseconds()}
 	if n := len(s.latest); n > 0 && s.latest[n-1].at == next.at {
 		next.millis, s.latest = max(next.millis, s.latest[n-1].millis), s.latest[:n-1]
 	}
@@ -166,7 +166,7 @@ func (l *latency) graph(call *command.Call) error {
 	low, high, _ := s.summary()
 	fmt.Fprintf(&text, "%s - high %d ms, low %d ms (all time high %d ms)\n", call.Args[2], high, low, s.highest)
 	for _, one := range s.latest {
-		ago := time.Duration(l.server.Now().Unix()-one.at) * time.Second
+		ago := time.Duration(l.server.Clock.wall().Unix()-one.at) * time.Second
 		fmt.Fprintf(&text, "%10v ago %6d ms %s\n", ago, one.millis, strings.Repeat("#", int(max(width*one.millis/high, 1))))
 	}
 	call.Reply.Verbatim(text.String())

@@ -34,7 +34,7 @@ const errReplyTooLong command.Error = "ERR the reply would be longer than 2 GiB;
 // outputWatch is what a client's limits on output are checked with.
 type outputWatch struct {
 	checkAt       int   // length of this turn's replies at which to look at the limits
-	overSoftSince int64 // Unix milliseconds, or 0
+	overSoftSince int64 // on the steady clock, or 0
 	lastBacklog   int   // as the cron last saw it
 }
 

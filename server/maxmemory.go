@@ -32,7 +32,7 @@ type limiter struct {
 	piling  bool
 	ceiling int // while behind: what a write must first free down to; it only sinks
 
-	overSince int64 // Unix milliseconds: since when the data has not fitted, or 0
+	overSince int64 // on the steady clock: since when the data has not fitted, or 0
 }
 
 const (

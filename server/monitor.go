@@ -54,7 +54,7 @@ func (o *observer) show(c *client, call *command.Call, from origin, failed bool)
 	default:
 		who = c.conn.RemoteAddr.String()
 	}
-	now := o.server.Now()
+	now := o.server.Clock.wall()
 	line := fmt.Appendf(m.line[:0], "+%d.%06d [%d %s]", now.Unix(), now.Nanosecond()/1000, call.DB.ID(), who)
 	for i := range call.Args {
 		line = appendQuoted(append(line, ' '), shown(call.Spec, call.Args, i, failed))

@@ -11,7 +11,7 @@ import (
 type pause struct {
 	server      *Server
 	on, all     bool
-	until       int64 // Unix milliseconds, or 0 if no client has asked for one
+	until       int64 // on the steady clock, or 0 if no client has asked for one
 	forReplicas bool  // FAILOVER or SHUTDOWN is waiting for them
 	forCluster  bool  // CLUSTER FAILOVER is
 	held        []*client
@@ -35,7 +35,7 @@ func (p *pause) start(call *command.Call) error {
 	if err != nil {
 		return err
 	}
-	p.on, p.all, p.until = true, p.all || all, max(p.until, until, 1) // a pause is never cut short by another
+	p.on, p.all, p.until = true, p.all || all, max(p.until, p.server.onSteadyClock(until), 1) // a pause is never cut short by another
 	p.timeOut()
 	call.Reply.OK()
 	return nil

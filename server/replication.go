@@ -213,7 +213,7 @@ func (s *Server) expireLocal(timeLeft func() bool) {
 		if seen++; seen%keysPerCheck == 0 && !timeLeft() {
 			break
 		}
-		if deadline < s.now() {
+		if deadline < s.keyspace.Now() {
 			db, _ := s.keyspace.DB(key.db)
 			if k, found := db.Peek([]byte(key.name)); found && k.Deadline() == deadline {
 				db.Find([]byte(key.name), keyspace.ToCheck)

@@ -127,7 +127,9 @@ func (sh *sentinelShell) info(call *command.Call) error {
 	return nil
 }
 
-func (sh *sentinelShell) Now() sentinel.Millis { return sentinel.Millis(sh.server.Now().UnixMilli()) }
+func (sh *sentinelShell) Now() sentinel.Millis {
+	return sentinel.Millis(sh.server.Clock.wall().UnixMilli())
+}
 
 func (sh *sentinelShell) Store(state [][]string) error {
 	s := sh.server

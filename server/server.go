@@ -14,7 +14,7 @@
 //	client.go       Its input, its states, and the end of its turn. limits.go bounds it.
 //	dispatch.go     The batch.
 //	execute.go      One request. check.go has the checks that come first.
-//	cron.go         Expiry, rehashing and timeouts.
+//	cron.go         Expiry, rehashing and timeouts. clock.go has the times that they go by.
 //	maxmemory.go    When to evict. defrag.go and clientmemory.go bound the rest of the memory.
 //	events.go       Who hears of a change: transaction.go, blocking.go, pubsub.go, tracking.go.
 //
@@ -57,11 +57,11 @@ const (
 // Options are what a Server takes from outside. Any may be left zero.
 type Options struct {
 	Log      *slog.Logger
-	LogLevel *slog.LevelVar   // follows the loglevel setting
-	Now      func() time.Time // the wall clock
-	Random   rand.Source      // for the heights of skip-list nodes, samples and random members
-	Dir      disk.Dir         // instead of the one that the setting "dir" names
-	Ready    func()           // is called once the data is loaded
+	LogLevel *slog.LevelVar // follows the loglevel setting
+	Clock    Clock          // instead of the system's
+	Random   rand.Source    // for the heights of skip-list nodes, samples and random members
+	Dir      disk.Dir       // instead of the one that the setting "dir" names
+	Ready    func()         // is called once the data is loaded
 
 	PageListener net.Listener // instead of the setting "inspect-port"
 }
@@ -126,13 +126,13 @@ type Server struct {
 func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, error) {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	opts.LogLevel = cmp.Or(opts.LogLevel, new(slog.LevelVar))
-	if opts.Now == nil {
-		opts.Now = time.Now
+	if opts.Clock == nil {
+		opts.Clock = systemClock()
 	}
 	if opts.Random == nil {
 		opts.Random = rand.NewPCG(rand.Uint64(), rand.Uint64())
 	}
-	s := &Server{Options: opts, mem: arena.New(), clients: map[int]*client{}, runID: replication.NewID(), started: opts.Now()}
+	s := &Server{Options: opts, mem: arena.New(), clients: map[int]*client{}, runID: replication.NewID(), started: opts.Clock.steady()}
 	s.settings, s.process = config.NewTable(), newProcess()
 	s.values = value.NewStore(s.mem, rand.New(opts.Random), value.Limits{})
 	if cfg.Cluster.Enabled {
@@ -176,7 +176,7 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 		return fmt.Errorf("tls-replication: %w", err)
 	}
 	s.persister, err = persist.New(persist.Env{
-		Keyspace: s.keyspace, Dir: cmp.Or[disk.Dir](s.Dir, disk.OS(s.config.Dir)), Log: s.Log, Now: s.Now,
+		Keyspace: s.keyspace, Dir: cmp.Or[disk.Dir](s.Dir, disk.OS(s.config.Dir)), Log: s.Log, Now: s.Clock.steady, Wall: s.Clock.wall,
 		Post: func(f func()) { s.loop.Post(f) }, TimeLeft: timeLeft, Version: RedisVersion,
 		Libraries: &s.scripts, Replication: s.replication, Dial: s.dialTarget,
 	}, persistenceSettings(s.config))
@@ -266,12 +266,6 @@ func (s *Server) configure(cfg *config.Config) {
 	s.replication.Configure(cfg)
 	s.updateKeepExpired()
 }
-
-// readClock sets the time that commands and the cron go by.
-func (s *Server) readClock() { s.keyspace.SetNow(s.Now().UnixMilli()) }
-
-// now is that time, in Unix milliseconds.
-func (s *Server) now() int64 { return s.keyspace.Now() }
 
 // post has the loop run something for a link to another server, with the clock read, unless it is stopping.
 func (s *Server) post(f func()) {

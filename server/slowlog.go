@@ -40,7 +40,7 @@ func duration(n int, unit time.Duration) time.Duration {
 
 func newSlowEntry(c *client, spec *command.Spec, args [][]byte, took time.Duration, failed bool) slowEntry {
 	const maxArgs, maxArgLen = 32, 128
-	e := slowEntry{at: c.server.Now().Unix(), took: took, address: c.address(c.conn.RemoteAddr), name: c.name}
+	e := slowEntry{at: c.server.Clock.wall().Unix(), took: took, address: c.address(c.conn.RemoteAddr), name: c.name}
 	for i := range min(len(args), maxArgs) {
 		switch arg := shown(spec, args, i, failed); {
 		case i == maxArgs-1 && len(args) > maxArgs:

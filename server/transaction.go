@@ -197,7 +197,7 @@ func watchOf(db *keyspace.DB, name []byte) watch {
 // watchedKeyExpired is for the keys whose time is up, but that nothing has removed yet.
 func (c *client) watchedKeyExpired() bool {
 	for _, w := range c.transaction.watched {
-		if w.deadline != keyspace.NoDeadline && w.deadline < c.server.now() {
+		if w.deadline != keyspace.NoDeadline && w.deadline < c.server.keyspace.Now() {
 			return true
 		}
 	}

@@ -15,9 +15,9 @@ import (
 func TestSlowPipelineYieldsAndKeepsItsPlace(t *testing.T) {
 	const requests = 10 * maxBatch
 	now := time.UnixMilli(1)
-	s, err := New(config.Default(), nil, Options{Dir: disk.OS(t.TempDir()), Now: func() time.Time {
+	s, err := New(config.Default(), nil, Options{Dir: disk.OS(t.TempDir()), Clock: func() (wall, steady time.Time) {
 		now = now.Add(time.Millisecond) // as if each batch took that long
-		return now
+		return now, now
 	}})
 	require.NoError(t, err)
 	defer s.loop.Close()

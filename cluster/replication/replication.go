@@ -167,7 +167,7 @@ func (n *Node) Close() {
 	n.visits.finish()
 }
 
-func (n *Node) now() int64 { return n.Keyspace.Now() }
+func (n *Node) now() int64 { return n.Keyspace.Steady() }
 
 func (n *Node) secondsSince(then int64) int { return int((n.now() - then) / 1000) }
 

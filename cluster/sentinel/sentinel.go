@@ -80,6 +80,7 @@ type Sentinel struct {
 	timing timing
 
 	now        Millis // of the input that is being handled
+	setBack    Millis // by how much the World's clock has been, in all. now never is, or every timer would wait for it
 	tiltSince  Millis // 0 unless in TILT
 	unstoredAt Millis // when storing last failed, or 0 if the disk is up to date
 	scripts    []*script
@@ -152,25 +153,11 @@ func (g *group) tick() {
 // process was stalled or the clock was set. Every instance then looks silent through no fault of its
 // own. The sentinel enters TILT: it goes on listening, but judges nothing for a while.
 func (s *Sentinel) readClock() {
-	before := s.now
-	s.now = s.world.Now()
-	if gap := s.since(before); gap < 0 || gap > s.timing.tiltTrigger {
+	gap := s.world.Now() + s.setBack - s.now
+	s.now, s.setBack = s.now+max(gap, 0), s.setBack+max(-gap, 0)
+	if gap < 0 || gap > s.timing.tiltTrigger {
 		s.tiltSince = s.now
 		s.world.Announce(warning, "+tilt", "#tilt mode entered")
-		if gap < 0 {
-			s.clockWentBack(-gap)
-		}
-	}
-}
-
-// clockWentBack keeps the probes going, which would otherwise wait for the clock to catch up.
-func (s *Sentinel) clockWentBack(by Millis) {
-	for _, g := range s.groups {
-		g.quietUntil -= by
-		for in := range g.instances() {
-			in.dialedAt, in.pingedAt, in.infoAskedAt, in.helloSentAt, in.askedAt = 0, 0, 0, 0, 0
-			in.waitingSince = min(in.waitingSince, s.now)
-		}
 	}
 }
 

@@ -9,13 +9,23 @@ import (
 // A Clock stands still until it is moved. The zero Clock shows the start of
 // 2025 in UTC, Unix time 1735689600. It is safe for concurrent use.
 type Clock struct {
-	elapsed atomic.Int64 // a time.Duration
+	elapsed, jumped atomic.Int64 // each a time.Duration
 }
 
 // Now is the time that the clock shows.
 func (c *Clock) Now() time.Time {
-	return time.Unix(1735689600, c.elapsed.Load())
+	wall, _ := c.Read()
+	return wall
 }
+
+// Read is Now, and what the clock would show if it had never jumped.
+func (c *Clock) Read() (wall, steady time.Time) {
+	steady = time.Unix(1735689600, c.elapsed.Load())
+	return steady.Add(time.Duration(c.jumped.Load())), steady
+}
+
+// Jump sets the clock forward or back, while no time passes.
+func (c *Clock) Jump(d time.Duration) { c.jumped.Add(int64(d)) }
 
 // Advance moves the clock forward.
 func (c *Clock) Advance(d time.Duration) { c.elapsed.Add(int64(d)) }

@@ -67,7 +67,7 @@ func (tr Transport) StartWith(t testing.TB, setup Setup) *Server {
 	}
 	options := server.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Random: setup.Random, Dir: setup.Dir, PageListener: setup.Page}
 	if setup.Clock != nil {
-		options.Now = setup.Clock.Now
+		options.Clock = setup.Clock.Read
 	}
 	s := &Server{Addr: listener.Addr(), stopped: make(chan struct{})}
 	redglass, err := server.New(cfg, []net.Listener{listener}, options)

@@ -20,7 +20,7 @@ type HotKey struct {
 }
 
 func (in Inspector) showHotKeys(r *request) (view, error) {
-	report := in.HotKeys.Report(r.Keyspace.Now(), r.seconds)
+	report := in.HotKeys.Report(r.Keyspace.Steady(), r.seconds)
 	rate := func(uses int) float64 { return float64(uses) / report.Seconds }
 	v := &HotKeys{Seconds: report.Seconds, Rate: rate(report.Uses), Keys: []HotKey{}}
 	for _, k := range report.Keys[:min(len(report.Keys), r.count)] {
