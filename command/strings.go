@@ -72,7 +72,7 @@ func (c *Call) readString(name []byte) (scalar.Value, error) {
 func (c *Call) replyString() (k keyspace.Key, found bool, err error) {
 	k, found, err = c.find(c.Args[1], keyspace.ToRead, value.TypeString)
 	if found {
-		c.Reply.Value(c.stringOf(k))
+		c.Reply.Sole(c.stringOf(k))
 	} else if err == nil {
 		c.Reply.Null()
 	}

@@ -171,3 +171,27 @@ func TestProtocolErrors(t *testing.T) {
 		bystander.Check(strconv.Quote(strconv.Itoa(len(tests))), "GET", "n")
 	})
 }
+
+// A long string may leave before the end of its turn, and without being copied.
+func TestLongRepliesKeepTheirPlace(t *testing.T) {
+	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
+		c, encode := tr.Start(t).Dial(t), servertest.Encode
+		get := encode("GET", "k")
+		for _, size := range []int{130 * kiB, 9 * miB} {
+			long := filler(size)
+			c.Check("+OK", "SET", "k", long)
+			before := c.InfoInt("total_net_output_bytes")
+			c.Write(encode("PING") + get + get + encode("CLIENT", "REPLY", "SKIP") + get +
+				encode("MULTI") + get + encode("EXEC") + get + encode("SETRANGE", "k", "0", "changed") + encode("GETDEL", "k"))
+			c.Expect("+PONG")
+			requireBulk(t, long, c.Read())
+			requireBulk(t, long, c.Read())
+			c.Expect("+OK", "+QUEUED")
+			requireBulk(t, long, c.Read().Elems[0])
+			requireBulk(t, long, c.Read())
+			c.Expect(":" + strconv.Itoa(size))
+			requireBulk(t, "changed"+long[len("changed"):], c.Read())
+			require.InDelta(t, 5*size, c.InfoInt("total_net_output_bytes")-before, 20*kiB)
+		}
+	})
+}

@@ -21,6 +21,7 @@ package resp
 import (
 	"bytes"
 	"math"
+	"slices"
 
 	"github.com/redglass/redglass/scalar"
 )
@@ -163,7 +164,7 @@ func (r *Reader) inline(request []byte, args [][]byte) (_ [][]byte, end int, _ e
 func (r *Reader) array(request []byte, args [][]byte, limits Limits) (_ [][]byte, end int, _ error) {
 	if r.checked > 0 {
 		// Look for the end first, and collect the arguments only once it has come.
-		if _, end, err := r.bulks(request, r.checked, r.argsLeft, args, limits); end == incomplete {
+		if _, end, err := r.bulks(request, r.checked, r.argsLeft, nil, false, limits); end == incomplete {
 			return nil, incomplete, err
 		}
 	}
@@ -180,12 +181,14 @@ func (r *Reader) array(request []byte, args [][]byte, limits Limits) (_ [][]byte
 		return nil, incomplete, ProtocolError("invalid multibulk length")
 	case count > unauthenticatedArgs && limits.Unauthenticated:
 		return nil, incomplete, ProtocolError("unauthenticated multibulk length")
+	case count > cap(args)-len(args):
+		args = slices.Grow(args, min(count, len(request)/len("$0\r\n\r\n")))
 	}
-	return r.bulks(request, pos, count, args, limits)
+	return r.bulks(request, pos, count, args, true, limits)
 }
 
 // bulks reads count bulk strings, from pos on.
-func (r *Reader) bulks(request []byte, pos, count int, args [][]byte, limits Limits) (_ [][]byte, end int, err error) {
+func (r *Reader) bulks(request []byte, pos, count int, args [][]byte, collect bool, limits Limits) (_ [][]byte, end int, err error) {
 	for ; count > 0; count-- {
 		size, start, valid := shortLength(request, pos)
 		if !valid {
@@ -203,7 +206,9 @@ func (r *Reader) bulks(request []byte, pos, count int, args [][]byte, limits Lim
 		case size > unauthenticatedBulkLen && limits.Unauthenticated:
 			err = ProtocolError("unauthenticated bulk length")
 		case size <= len(request)-start-len("\r\n"):
-			args = append(args, request[start:start+size:start+size])
+			if collect {
+				args = append(args, request[start:start+size:start+size])
+			}
 			pos = start + size + len("\r\n")
 			continue
 		}

@@ -17,6 +17,9 @@ type Writer struct {
 	// it refuses, the Writer has *overflowed*, and drops all it is given.
 	Admit func(size int) bool
 
+	// SendNow, unless nil, may send the start of b at once, and says how much. See Sole.
+	SendNow func(b []byte) (sent int)
+
 	buf        []byte
 	overflowed bool
 }
@@ -145,6 +148,26 @@ func (w *Writer) Value(v scalar.Value) {
 		w.Bulk(v.Text())
 	} else {
 		w.Bulk(v.Bytes(new(scalar.Digits)))
+	}
+}
+
+// minSentNow is the length from which a copy of a string costs more than the packets that sending it apart adds.
+const minSentNow = 128 << 10
+
+// Sole is Value for a string that is a command's whole reply. A long one is offered to SendNow from where it
+// lies, after all that was written before it. Only what is not taken gets copied, and Len leaves out the rest.
+func (w *Writer) Sole(v scalar.Value) {
+	if !v.IsText() || len(v.Text()) < minSentNow || w.SendNow == nil {
+		w.Value(v)
+		return
+	}
+	text := v.Text()
+	w.header('$', int64(len(text)))
+	if w.buf = slices.Delete(w.buf, 0, w.SendNow(w.buf)); len(w.buf) == 0 {
+		text = text[w.SendNow(text):]
+	}
+	if w.Reserve(len(text)) {
+		w.buf = append(append(w.buf, text...), '\r', '\n')
 	}
 }
 

@@ -105,3 +105,23 @@ func TestNothingIsWrittenFarPastWhatAdmitAllows(t *testing.T) {
 		require.LessOrEqual(t, w.Len(), limit+framing)
 	}
 }
+
+func TestSoleIsTheSameHoweverMuchIsSentAtOnce(t *testing.T) {
+	for _, size := range []int{minSentNow - 1, minSentNow} {
+		text := strings.Repeat("0123456789", size)[:size]
+		want := fmt.Sprintf("+OK\r\n$%d\r\n%s\r\n:1\r\n", size, text)
+		for _, room := range []int{0, 3, 14, 15, size, 2 * size} {
+			var sent []byte
+			w := Writer{SendNow: func(b []byte) int {
+				b = b[:min(len(b), room-len(sent))]
+				sent = append(sent, b...)
+				return len(b)
+			}}
+			w.OK()
+			w.Sole(scalar.Text([]byte(text)))
+			w.Int(1)
+			assert.True(t, want == string(sent)+string(w.Bytes()), "%d bytes, with room for %d", size, room)
+			assert.Equal(t, size == minSentNow && room > 0, len(sent) > 0)
+		}
+	}
+}

@@ -30,7 +30,7 @@ func (s *Server) newClient(conn *eventloop.Conn) *client {
 	s.readClock()
 	s.lastClientID++
 	c := &client{server: s, conn: conn, id: s.lastClientID, created: s.now(), lastActive: s.now()}
-	c.reply.Admit = c.admitReply
+	c.reply.Admit, c.reply.SendNow = c.admitReply, c.sendNow
 	c.reset()
 	return c
 }

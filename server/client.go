@@ -197,6 +197,21 @@ func (c *client) replyError(err error) {
 	}
 }
 
+// sendNow sends replies before the turn's end, which spares a long one a copy. It does so only if they are
+// sure to stand: no limit or mode can drop them, and no change that they may tell of has yet to be logged.
+func (c *client) sendNow(replies []byte) (sent int) {
+	s := c.server
+	if s.dispatcher.call.Spec.Flags&command.ReadOnly == 0 || s.keyspace.Effects.Uncommitted() ||
+		c.hasModes() || c.outputLimit().Hard > 0 || c.role != ordinary || c.withheld != nil {
+		return 0
+	}
+	sent = c.conn.SendNow(replies)
+	s.stats.outputBytes += int64(sent)
+	c.output.checkAt -= sent
+	s.observer.endStreakSoon()
+	return sent
+}
+
 // endTurn sends the turn's replies, and decides what becomes of the client.
 func (c *client) endTurn() {
 	s := c.server

@@ -17,6 +17,8 @@ type dispatcher struct {
 	server *Server
 	inTurn []*client // those that need an endTurn
 
+	replied int // bytes, to them all
+
 	batch      []request
 	next       int      // in the batch, while it runs
 	args       [][]byte // of all the batch's requests, end to end
@@ -120,7 +122,7 @@ func (d *dispatcher) endTurns() {
 		}
 		c.endTurn()
 	}
-	d.inTurn = d.inTurn[:0]
+	d.inTurn, d.replied = d.inTurn[:0], 0
 }
 
 // runBatch prefetches the data of the requests that have gathered, and runs them in order.
@@ -140,6 +142,9 @@ func (d *dispatcher) runBatch() {
 		if r.client.state == running { // or else it has stepped back, or gone
 			d.run(r)
 		}
+	}
+	if d.replied >= maxOutputPerTurn {
+		d.server.loop.Hurry() // to write the replies while they are still in the CPU's cache
 	}
 	d.prefetcher.Reset()
 	d.batch, d.next, d.args = d.batch[:0], 0, d.args[:0]

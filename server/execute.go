@@ -90,6 +90,7 @@ func (d *dispatcher) answer(c *client, spec *command.Spec, args [][]byte, from o
 		c.wrote = c.wrote || s.keyspace.Edits() != edits // as a script may, before it fails
 		c.replyError(err)
 	}
+	d.replied += c.reply.Len() - replyStart
 	if c.reply.Len() >= c.output.checkAt || c.reply.Overflowed() {
 		s.observer.restart()
 		c.checkOutput(replyStart)

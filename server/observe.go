@@ -162,6 +162,9 @@ func (o *observer) goesOn(replied, used int) bool {
 	return true
 }
 
+// endStreakSoon makes the running command the last of its streak.
+func (o *observer) endStreakSoon() { o.streak.maxReply = 0 }
+
 func (o *observer) end(c *client, call *command.Call, from origin, began time.Duration, err error) {
 	spec, calls := call.Spec, 1
 	if k := &o.streak; k.left > 0 {

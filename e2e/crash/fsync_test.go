@@ -30,9 +30,10 @@ func TestReplyWaitsForTheLog(t *testing.T) {
 		for _, threads := range []string{"1", "2"} {
 			t.Run(fsync+", io-threads "+threads, func(t *testing.T) {
 				r := newRig(t).start("--appendfsync", fsync, "--io-threads", threads)
+				r.Check(":200001", "SETRANGE", "long", "200000", "x")
 				g := newGate(t, kind, aofName)
 				r.disk.SetHook(g.hook)
-				r.Write("INCR n\r\n")
+				r.Write("INCR n\r\nGET long\r\n") // which would otherwise be sent at once
 				g.await(t)
 				require.NoError(t, r.Conn.SetReadDeadline(time.Now().Add(20*time.Millisecond)))
 				_, err := r.Conn.Read(make([]byte, 1))

@@ -30,6 +30,8 @@ type socket interface {
 	// write writes from the queue without waiting, and sees to it that the rest
 	// follows. It reports its progress through wrote.
 	write()
+	// writeNow writes what it can of b without waiting, or nothing.
+	writeNow(b []byte) (written int)
 	// inKernel is the bytes that have been written, but that the peer's system has yet to
 	// take; or 0, where there is no telling.
 	inKernel() int
@@ -63,6 +65,15 @@ func (c *Conn) Send(buf []byte) {
 	if !c.listed {
 		c.listed, c.loop.toWrite = true, append(c.loop.toWrite, c)
 	}
+}
+
+// SendNow writes the start of b at once, unless other output is waiting, and says how much. The
+// kernel may hold the end of it back for a Send, which must follow.
+func (c *Conn) SendNow(b []byte) (sent int) {
+	if c.unsent > 0 || c.broken || len(b) == 0 {
+		return 0
+	}
+	return c.socket.writeNow(b)
 }
 
 // Pause stops or restarts reading, so that the kernel holds the peer back. It is

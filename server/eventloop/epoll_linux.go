@@ -77,8 +77,8 @@ func (e *epoll) unwatch(fd int) {
 	e.watchers[fd] = nil
 }
 
-// poll waits for ready sockets, and calls the watcher of each. If the input buffer fills, the
-// rest stay pending for the next turn.
+// poll waits for ready sockets, and calls the watcher of each. If the input buffer fills, or
+// the loop is hurried, the rest stay pending for the next turn.
 func (e *epoll) poll(timeout time.Duration) error {
 	if len(e.pending) == 0 {
 		n, err := e.wait(timeout)
@@ -88,7 +88,7 @@ func (e *epoll) poll(timeout time.Duration) error {
 		e.pending = e.events[:max(n, 0)]
 	}
 	e.input = e.input[:0]
-	for len(e.pending) > 0 && inputSize-len(e.input) >= readBufferSize {
+	for len(e.pending) > 0 && inputSize-len(e.input) >= readBufferSize && !e.loop.hurried {
 		event := e.pending[0]
 		e.pending = e.pending[1:]
 		// The descriptor may have been closed since, and even reused. Then it is

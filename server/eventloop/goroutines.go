@@ -229,6 +229,8 @@ func (s *goSocket) write() {
 	})
 }
 
+func (s *goSocket) writeNow([]byte) int { return 0 }
+
 // withDescriptor does nothing if the connection has none, or is closed.
 func (s *goSocket) withDescriptor(use func(fd int)) {
 	if conn, ok := s.bare.(syscall.Conn); ok {

@@ -87,6 +87,7 @@ type Loop struct {
 	toWrite  []*Conn // those that were given output in this turn
 	buffers  bufferPool
 	timers   timers
+	hurried  bool
 	stopping bool
 
 	mailbox struct {
@@ -129,11 +130,15 @@ func (l *Loop) Run() error {
 
 // serve is the middle of a turn: wait and read, execute, write.
 func (l *Loop) serve(timeout time.Duration) error {
+	l.hurried = false
 	err := l.poll(timeout)
 	l.handler.BeforeWrite()
 	l.write()
 	return err
 }
+
+// Hurry leaves the sockets that this turn has not yet read to the next.
+func (l *Loop) Hurry() { l.hurried = true }
 
 func (l *Loop) poll(timeout time.Duration) error {
 	if l.beside != nil {

@@ -67,7 +67,7 @@ func (s *epollSocket) ready(events uint32) {
 
 func (s *epollSocket) read() {
 	input := s.e.input
-	switch n, errno := s.transfer(unix.SYS_RECVFROM, input[len(input):cap(input)]); {
+	switch n, errno := s.transfer(unix.SYS_RECVFROM, input[len(input):cap(input)], 0); {
 	case errno == unix.EAGAIN:
 	case errno != 0:
 		s.fail()
@@ -89,7 +89,7 @@ const maxWritePerTurn = 1 << 20
 func (s *epollSocket) write() {
 	for budget := maxWritePerTurn; s.unsent > 0 && budget > 0; {
 		buf := s.front()
-		n, errno := s.transfer(unix.SYS_SENDTO, buf)
+		n, errno := s.transfer(unix.SYS_SENDTO, buf, 0)
 		if errno == unix.EAGAIN {
 			break
 		}
@@ -110,11 +110,16 @@ func (s *epollSocket) write() {
 	}
 }
 
+func (s *epollSocket) writeNow(b []byte) int {
+	n, _ := s.transfer(unix.SYS_SENDTO, b[:min(len(b), maxWritePerTurn)], unix.MSG_MORE)
+	return max(n, 0) // the next write will meet any error again
+}
+
 // transfer receives or sends. The socket never blocks, so the call can be raw.
 // These two calls go straight to the socket, where read and write would first
 // pass through the checks that files need.
-func (s *epollSocket) transfer(call uintptr, buf []byte) (int, syscall.Errno) {
-	n, _, errno := unix.RawSyscall6(call, uintptr(s.fd), uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)), unix.MSG_NOSIGNAL, 0, 0)
+func (s *epollSocket) transfer(call uintptr, buf []byte, flags uintptr) (int, syscall.Errno) {
+	n, _, errno := unix.RawSyscall6(call, uintptr(s.fd), uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)), flags|unix.MSG_NOSIGNAL, 0, 0)
 	return int(n), errno
 }
 
