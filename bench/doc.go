@@ -71,6 +71,34 @@
 // A PUBLISH counts as one too, and a run ends only when every subscriber has got every
 // message. The subscribers are on the generator's core.
 //
+// # Families and conditions
+//
+// The rows of families.go are the rest of the commands, in both encodings, with values of
+// 8 bytes to 1 MiB and collections of 3 to 5 million members. A row whose replies are long has
+// a shallower pipeline, which it states. The conditions are GET and SET again: over TLS, with
+// io-threads 2 and both cores, with the AOF and the default save points, and on 1 to 10,000
+// connections. RESP3 also has two rows whose replies differ by it. The table of all families
+// holds every pipelined row of these sections, of speed and of features that has a peer.
+//
+// # Scaling
+//
+// Each command of scaling.go runs on a fresh copy of its data, with N = 10,000 and 100,000
+// members or arguments. The figure is the server's CPU time. A command that should be quick
+// is sent 200 times at once.
+//
+// # Stalls
+//
+// GETs and SETs are offered on a timetable, as under "Latency while growing" but 100,000 a
+// second, while the server does a chore: it doubles a table of four million keys, expires a million
+// keys that share a deadline, evicts, saves five million keys, rewrites their AOF, or frees a set
+// of ten million. Latencies are gathered until it has done, and for three seconds at least. A child
+// or a thread that does the chore shares the server's core.
+//
+// # Idle
+//
+// The RSS of the empty server, how much more it has with 10,000 connections that have each had one
+// reply, and the time from its launch to its first answer.
+//
 // # Memory
 //
 // Fresh servers are loaded to 1, 1.25, 1.5 and 1.75 million items and left idle for

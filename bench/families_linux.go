@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net"
-	"strings"
 
 	"github.com/redglass/redglass/internal/certificate"
 )
@@ -25,7 +24,7 @@ func (b *bench) conditions(ctx context.Context) error {
 		return err
 	}
 	trials := []trial{
-		{variant: "RESP3", data: resp3Data(), link: link{clients: connections, resp3: true}},
+		{variant: "RESP3", data: resp3Data(), resp3: true},
 		secure,
 		{variant: "io-threads 2", settings: []string{"--io-threads", "2"}, bothCores: true},
 		{variant: "defaults with the AOF", settings: []string{"--appendonly", "yes", "--save", "3600 1 300 100 60 10000"}, duration: 2 * b.aofDuration},
@@ -67,9 +66,8 @@ func (b *bench) tlsTrial() (trial, error) {
 	if err != nil {
 		return trial{}, err
 	}
-	// Go and OpenSSL prefer different ciphers in TLS 1.3, where a client of Go's cannot choose.
 	client := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "127.0.0.1", MinVersion: tls.VersionTLS13}
 	client.RootCAs.AddCert(c.Leaf)
-	settings := append(strings.Fields("--tls-auth-clients no --tls-ciphersuites TLS_AES_128_GCM_SHA256"), "--tls-cert-file", c.CertFile, "--tls-key-file", c.KeyFile)
+	settings := []string{"--tls-auth-clients", "no", "--tls-cert-file", c.CertFile, "--tls-key-file", c.KeyFile}
 	return trial{variant: "TLS", link: link{clients: connections, tls: client}, settings: settings}, nil
 }

@@ -73,7 +73,9 @@ func run(ctx context.Context, args []string) error {
 		}
 	}
 	if slices.Contains(o.sections, "families") || slices.Contains(o.sections, "conditions") {
-		b.report.allFamilies()
+		if err := b.report.allFamilies(); err != nil {
+			return err
+		}
 	}
 	if b.report.tables == 0 {
 		return fmt.Errorf("no row matches %q", o.rows)

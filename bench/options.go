@@ -34,6 +34,7 @@ type options struct {
 	sections []string
 	servers  []string
 	program  string // runs in our place, if set
+	chart    string // the path to draw it at, if set
 	rows     *regexp.Regexp
 	depths   []int
 	rounds   int
@@ -77,6 +78,7 @@ func parseOptions(args []string) (options, error) {
 	deleteKeys := flags.Int("delete-keys", 5_000_000, "keys loaded before 90% are deleted in the limit section")
 	flags.IntVar(&o.requests, "requests", 1_500_000, "GETs in each trace of the misses section, over a third as many keys")
 	flags.StringVar(&o.program, "server", "", "run the program at this `path` as "+ours+", instead of building it")
+	flags.StringVar(&o.chart, "chart", "", "draw the ratios of all families, as SVG, in the file at this `path`")
 	_ = flags.Parse(args)
 
 	groups := strings.NewReplacer("persistence", persistence, "eviction", eviction, "replication", replication)

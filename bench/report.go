@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"slices"
 	"strings"
 )
@@ -85,16 +86,21 @@ func (r *report) features(title string, servers []string, results []speedResult,
 }
 
 // allFamilies prints the pipelined rows of all sections together, the worst first.
-func (r *report) allFamilies() {
+func (r *report) allFamilies() error {
 	ratio := func(result speedResult) float64 {
 		return r.ratio(result.medians(sample.thousandsPerSecond), slices.Max)
 	}
 	slices.SortStableFunc(r.pipelined, func(a, b speedResult) int { return cmp.Compare(ratio(a), ratio(b)) })
 	ratios, cpuRatios := r.rates("All families, pipelined", r.pipelined)
-	if len(ratios) > 0 {
-		r.atLeast(fmt.Sprintf("All families, geometric mean of %d rows (%s by CPU)", len(ratios), times(geometricMean(cpuRatios))), geometricMean(ratios), 2)
-		r.atLeast("All families, lowest row ("+r.pipelined[0].title+")", ratios[0], 1)
+	if len(ratios) == 0 || math.IsNaN(ratios[0]) {
+		return nil
 	}
+	r.atLeast(fmt.Sprintf("All families, geometric mean of %d rows (%s by CPU)", len(ratios), times(geometricMean(cpuRatios))), geometricMean(ratios), 2)
+	r.atLeast("All families, lowest row ("+r.pipelined[0].title+")", ratios[0], 1)
+	if r.chart == "" {
+		return nil
+	}
+	return os.WriteFile(r.chart, ratioChart(ratios), 0o644)
 }
 
 func (r *report) aofWrites(everysec, always []speedResult) {

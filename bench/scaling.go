@@ -25,7 +25,8 @@ var (
 // joined by + are repeated together. Commands before a & make ready, and are not timed.
 type growing struct {
 	complexity
-	text string
+	text    string
+	divisor int // of the size
 }
 
 // scaledKeys are in database 1, with N members each. A command gets a fresh copy of those that it names.
@@ -50,7 +51,7 @@ func growings() []growing {
 	var all []growing
 	add := func(c complexity, texts string) {
 		for text := range strings.SplitSeq(strings.ReplaceAll(texts, "\n\t\t", " "), "; ") {
-			all = append(all, growing{c, text})
+			all = append(all, growing{c, text, 1})
 		}
 	}
 	add(constant, `STRLEN string; GETRANGE string {H} {H}; SETRANGE string {H} x; APPEND string x; GETBIT string {N}; SETBIT string {N} 1;
@@ -72,7 +73,7 @@ func growings() []growing {
 		XRANGE stream {H} + COUNT 5; XREVRANGE stream {H} - COUNT 5; XREAD COUNT 5 STREAMS stream {H}; XPENDING jobs busy {H} + 5; XCLAIM jobs busy two 0 {H}`)
 	add(linear, `GET string; BITCOUNT string; BITPOS string 1; BITOP XOR out string string; MSET k#+#; MSETNX k#+#; `+manyKeys+`MGET k#; `+manyKeys+`DEL k#;
 		`+manyKeys+`UNLINK k#; `+manyKeys+`EXISTS k#; `+manyKeys+`TOUCH k#; `+manyKeys+`KEYS *1; `+manyKeys+`FLUSHDB SYNC; `+manyKeys+`SCAN 0 COUNT {N};
-		BITFIELD out INCRBY+u8+#+1; PFADD out m#; PFCOUNT none#; PFMERGE out none#; WATCH k#; WATCH k# & UNWATCH; PUBSUB NUMSUB c#;
+		BITFIELD out INCRBY+u8+#+1; PFADD out m#; PFCOUNT none#; PFMERGE out none#; PUBSUB NUMSUB c#;
 		HSET out m#+#; HMGET hash m#; HDEL hash m#; HGETALL hash; HKEYS hash; HVALS hash; HRANDFIELD hash {H}; HRANDFIELD hash -{N}; HSCAN hash 0 COUNT {N};
 		HEXPIRE hash 9999 FIELDS {N} m#; HTTL ttls FIELDS {N} m#; HPERSIST ttls FIELDS {N} m#; HDEL ttls m#; DEL hash; COPY hash out; DUMP hash;
 		LPUSH out #; RPUSH out #; LPOP list {H}; RPOP list {H}; LRANGE list 0 -1; LINDEX list {H}; LSET list {H} x; LPOS list none; LINSERT list BEFORE {H} x;
@@ -91,6 +92,9 @@ func growings() []growing {
 		ZDIFF 2 zset numbers; ZUNIONSTORE out 2 zset set; ZINTERSTORE out 2 zset set; ZDIFFSTORE out 2 zset numbers; COPY zset out; XCLAIM jobs busy two 0 #;
 		GEOADD out 11.#+45.#+m#; GEOSEARCH places FROMLONLAT 11 45 BYRADIUS 999 km ASC; GEOSEARCHSTORE out places FROMLONLAT 11 45 BYBOX 999 999 km;
 		SORT list; SORT set ALPHA; SORT numbers LIMIT 0 5; SORT zset BY nosort STORE out; `+manyKeys+`SORT list BY k* GET k*`)
+	for _, text := range []string{"WATCH k#", "WATCH k# & UNWATCH"} { // which take the peers O(N²)
+		all = append(all, growing{linear, text, 10})
+	}
 	return all
 }
 

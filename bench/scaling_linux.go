@@ -52,7 +52,7 @@ func (s *server) fillScaled(ctx context.Context, size int) error {
 
 // exchanges returns what makes the data ready, and then the command so many times over.
 func (g growing) exchanges(size int) (first, timed *exchange, repeats int) {
-	commands := expand(g.text, size)
+	commands := expand(g.text, size/g.divisor)
 	ready := [][]string{{"UNWATCH"}, {"SELECT", "2"}, {"FLUSHDB", "SYNC"}, {"SELECT", "0"}, {"FLUSHDB", "SYNC"}, {"SELECT", "1"}}
 	for key := range scaledKeys {
 		if slices.Contains(strings.Fields(g.text), key) {

@@ -18,7 +18,6 @@ import (
 // A link says how a generator is connected.
 type link struct {
 	clients int
-	resp3   bool
 	tls     *tls.Config
 }
 
@@ -112,10 +111,7 @@ func (g *generator) connect(to netip.AddrPort, secure *tls.Config) error {
 
 // open makes more connections, each of which has had a reply.
 func (s *server) open(ctx context.Context, l link) (*generator, error) {
-	addr, greeting := s.process.Addr, "PING => +PONG"
-	if l.resp3 {
-		greeting = "HELLO 3 => %~"
-	}
+	addr := s.process.Addr
 	if l.tls != nil {
 		port, err := peer.FreePort()
 		if err == nil {
@@ -130,7 +126,7 @@ func (s *server) open(ctx context.Context, l link) (*generator, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := g.onEach(ctx, greeting); err != nil {
+	if err := g.onEach(ctx, "PING => +PONG"); err != nil {
 		g.close()
 		return nil, err
 	}

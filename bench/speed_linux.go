@@ -27,6 +27,7 @@ type trial struct {
 	settings []string // more of them
 	variant  string   // names those two in a title
 
+	resp3      bool
 	replicated bool
 	bothCores  bool // the servers may use the load's core too
 }
@@ -76,6 +77,9 @@ func (b *bench) timeRows(ctx context.Context, t trial) ([]speedResult, error) {
 		err := b.withFleet(ctx, func(f fleet) error {
 			err := f.takeTurns(0, func(i int, s *server) error {
 				err := s.fill(ctx, d, 0, d.count(b.keys))
+				if err == nil && t.resp3 {
+					err = s.load.onEach(ctx, "HELLO 3 => %~")
+				}
 				if err == nil && t.bothCores {
 					err = pin(s.process.PID, b.serverCore, b.loadCore)
 				}
