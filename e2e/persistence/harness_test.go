@@ -110,7 +110,7 @@ func (f *folder) launch(settings ...string) (n *node, addr string, ready <-chan 
 	n = &node{t: t, log: func() string { return f.read(filepath.Base(log.Name())) }, exited: func() bool { return isClosed(done) }}
 	options := server.Options{Log: slog.New(slog.NewTextHandler(log, nil)), Ready: func() { close(loaded) }}
 	if f.clock != nil {
-		options.Now = f.clock.Now
+		options.Clock = f.clock.Read
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
 	addr = listener.Addr().String()
