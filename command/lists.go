@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"iter"
 	"math"
 
@@ -316,21 +317,13 @@ func parseSearch(opts Options) (s search, err error) {
 
 // run shows found the index of each match, and returns how many there were.
 func (s search) run(l quicklist.List, element []byte, found func(index int)) (matches int) {
-	if l.Len() == 0 {
-		return 0
-	}
-	want, seen := scalar.Compact(element), 0
-	for v := range from(l, s.from) {
-		seen++
-		switch {
-		case !v.Equal(want):
-		case s.skip > 0:
+	for distance := range l.Matches(scalar.Text(element), cmp.Or(s.maxLen, math.MaxInt), s.from == back) {
+		if s.skip > 0 {
 			s.skip--
-		default:
-			found(s.from.count(seen-1, l.Len()))
-			matches++
+			continue
 		}
-		if matches > 0 && matches == s.count || seen == s.maxLen {
+		found(s.from.count(distance, l.Len()))
+		if matches++; matches == s.count {
 			break
 		}
 	}
@@ -385,11 +378,7 @@ func lrem(c *Call) error {
 	if err != nil {
 		return err
 	}
-	limit := max(count, -count)
-	if count == 0 {
-		limit = math.MaxInt
-	}
-	removed := l.Remove(scalar.Compact(c.Args[3]), limit, count < 0)
+	removed := l.Remove(scalar.Text(c.Args[3]), cmp.Or(max(count, -count), math.MaxInt), count < 0)
 	if removed > 0 {
 		c.shrunk(c.Args[1], "lrem", l.Len())
 	}

@@ -76,6 +76,21 @@ func (m *model) DeleteRange(t *rapid.T) {
 	m.want = slices.Delete(m.want, i, i+count)
 }
 
+func (m *model) Matches(t *rapid.T) {
+	s, fromTail := m.elements.Draw(t, "element"), rapid.Bool().Draw(t, "from tail")
+	limit, inOrder := m.index(t, len(m.want)+1), slices.Clone(m.want)
+	if fromTail {
+		slices.Reverse(inOrder)
+	}
+	var want []int
+	for i, element := range inOrder {
+		if element == s && i < limit {
+			want = append(want, i)
+		}
+	}
+	require.Equal(t, want, slices.Collect(m.l.Matches(text(s), limit, fromTail)))
+}
+
 func (m *model) Remove(t *rapid.T) {
 	s, fromTail := m.elements.Draw(t, "element"), rapid.Bool().Draw(t, "from tail")
 	limit, removed := rapid.SampledFrom([]int{1, 2, 3, math.MaxInt}).Draw(t, "limit"), 0
