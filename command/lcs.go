@@ -1,6 +1,8 @@
 package command
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/redglass/redglass/scalar"
@@ -47,8 +49,7 @@ func lcs(c *Call) error {
 		return Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")
 	}
 
-	matches := commonStretches(a, b)
-	var common []byte
+	matches, common := appendStretches(make([]stretch, 0, 16), a, b), c.scratch[:0]
 	for _, m := range slices.Backward(matches) {
 		common = append(common, a[m.inA:m.inA+m.length]...)
 	}
@@ -89,24 +90,50 @@ func (c *Call) replyStretches(matches []stretch, withLength bool) {
 // A stretch is neighbouring bytes that two strings have in common.
 type stretch struct{ inA, inB, length int }
 
-// commonStretches returns a longest common subsequence, as stretches from the
-// last to the first.
-func commonStretches(a, b []byte) (matches []stretch) {
-	// Cell (i, j) is the length of the answer for a[:i] and b[:j]. The limit on
-	// the table's size keeps the shorter string, and so every cell, below 2¹⁶.
-	width := len(b) + 1
-	table := make([]uint16, (len(a)+1)*width)
-	for i := range a {
-		above, row := table[i*width:][:width], table[(i+1)*width:][:width]
-		for j := range b {
-			if a[i] == b[j] {
-				row[j+1] = above[j] + 1
-			} else {
-				row[j+1] = max(above[j+1], row[j])
-			}
+// fillSteps returns the usual table of lengths, in which cell (i, j) is that of the answer for a[:i]
+// and b[:j]. Along a row a cell is the same as the last or one more, so it is kept as a bit, which
+// is 0 for a *step* up. Then one addition works out 64 cells (Crochemore, Iliopoulos, Pinzon and
+// Reid, "A fast and practical bit-vector algorithm for the longest common subsequence problem", 2001).
+//
+//	b      b c a b
+//	a      1 1 0 1     the lengths are 0 0 1 1
+//	ab     0 1 1 0                     1 1 1 2
+//
+// Each row has so many words. The first is that of the empty string.
+func fillSteps(room []uint64, a, b []byte) (table []uint64, words int) {
+	// After the table there is a row for each different byte of a, which says where b has it. All other bytes share one.
+	var rowOf [256]uint16
+	kinds := 1
+	for _, c := range a {
+		if rowOf[c] == 0 {
+			rowOf[c] = uint16(kinds)
+			kinds++
 		}
 	}
+	words = (len(b) + 63) / 64
+	all := append(room[:0], make([]uint64, (len(a)+1+kinds)*words)...)
+	table, places := all[:(len(a)+1)*words], all[(len(a)+1)*words:]
+	for j, c := range b {
+		places[int(rowOf[c])*words+j/64] |= 1 << (j % 64)
+	}
 
+	for w := range words {
+		table[w] = math.MaxUint64
+	}
+	for i, c := range a {
+		above, row := table[i*words:][:words], table[(i+1)*words:][:words]
+		var carry uint64
+		for w, equal := range places[int(rowOf[c])*words:][:words] {
+			row[w], carry = bits.Add64(above[w], above[w]&equal, carry)
+			row[w] |= above[w] &^ equal
+		}
+	}
+	return table, words
+}
+
+// appendStretches appends a longest common subsequence, as stretches from the last to the first.
+func appendStretches(matches []stretch, a, b []byte) []stretch {
+	table, words := fillSteps(make([]uint64, 0, 128), a, b)
 	for i, j := len(a), len(b); i > 0 && j > 0; {
 		length := 0
 		for i > 0 && j > 0 && a[i-1] == b[j-1] {
@@ -115,7 +142,7 @@ func commonStretches(a, b []byte) (matches []stretch) {
 		switch {
 		case length > 0:
 			matches = append(matches, stretch{i, j, length})
-		case table[(i-1)*width+j] > table[i*width+j-1]:
+		case table[i*words+(j-1)/64]>>((j-1)%64)&1 == 0: // a step, so without b[j-1] the answer would be shorter
 			i--
 		default:
 			j--
