@@ -105,16 +105,18 @@ func (r *geoResults) sort(q *geoQuery) {
 		keep = min(keep, q.count)
 	}
 	if q.order != 0 {
-		order := q.order
-		sortLikeRedis(r.ranked, 0, keep, func(a, b geoRank) int {
+		order, stable := q.order, keep == len(r.ranked)
+		sortPart(r.ranked, 0, keep, func(a, b geoRank) int {
 			switch {
 			case a.metres < b.metres:
 				return -order
 			case a.metres > b.metres:
 				return order
+			case stable:
+				return a.place - b.place
 			}
 			return 0
-		}, func(r geoRank) int { return r.place })
+		})
 	}
 	r.ranked = r.ranked[:keep]
 }

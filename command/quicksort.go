@@ -5,22 +5,17 @@ import (
 	"slices"
 )
 
-// sortLikeRedis sorts at least the items that belong from start up to but not including end.
+// sortPart sorts at least the items that belong from start up to but not including end.
 //
-// Items that compare as equal end up where they do in Redis, since a COUNT or a LIMIT shows which
-// came first. To sort them all it uses a stable sort, for which serial must give each item's index
-// at the start. To sort some it uses a quicksort that leaves the rest alone.
-func sortLikeRedis[T any](items []T, start, end int, compare func(a, b T) int, serial func(T) int) {
+// When only a part is wanted, items that compare as equal end up where Redis's partial sort leaves
+// them, since a COUNT or a LIMIT shows which came first. Redis's full sort is stable, so in its
+// place compare must settle every tie by where the items were at the start.
+func sortPart[T any](items []T, start, end int, compare func(a, b T) int) {
 	if end-start < len(items) {
 		quicksort[T]{items, compare, start, end}.sort(0, len(items), 4*bits.Len(uint(len(items))))
-		return
+	} else {
+		slices.SortFunc(items, compare)
 	}
-	slices.SortFunc(items, func(a, b T) int {
-		if order := compare(a, b); order != 0 {
-			return order
-		}
-		return serial(a) - serial(b)
-	})
 }
 
 // A quicksort is Bentley and McIlroy's ("Engineering a Sort Function", 1993, program 7), but for

@@ -18,7 +18,7 @@ func TestSortingAPartAgreesWithSortingAll(t *testing.T) {
 		}
 		want, start := slices.Sorted(slices.Values(items)), random.IntN(len(items)+1)
 		end := start + random.IntN(len(items)-start+1)
-		sortLikeRedis(items, start, end, func(a, b int) int { return a - b }, func(int) int { return 0 })
+		sortPart(items, start, end, func(a, b int) int { return a - b })
 		require.Equal(t, want[start:end], items[start:end])
 		require.Equal(t, want, slices.Sorted(slices.Values(items)))
 	}
@@ -33,7 +33,7 @@ func TestNoInputMakesSortingQuadratic(t *testing.T) {
 		items[i] = i
 	}
 	settled, candidate, comparisons := 0, 0, 0
-	sortLikeRedis(items, 1, n, func(a, b int) int {
+	sortPart(items, 1, n, func(a, b int) int {
 		if comparisons++; values[a] == n && values[b] == n {
 			if a != candidate {
 				candidate = b
@@ -46,6 +46,6 @@ func TestNoInputMakesSortingQuadratic(t *testing.T) {
 			candidate = b
 		}
 		return values[a] - values[b]
-	}, nil)
+	})
 	assert.Less(t, comparisons, 100*n)
 }

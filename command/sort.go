@@ -2,9 +2,6 @@ package command
 
 import (
 	"bytes"
-	"cmp"
-	"math"
-	"slices"
 
 	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/keyspace"
@@ -19,11 +16,12 @@ import (
 func sortCommands() Family {
 	const options = "key [BY pattern] [LIMIT offset count] [GET pattern]... [ASC|DESC] [ALPHA]"
 	patterns := KeySpec{Use: reads, Step: 1, Find: findNothing} // only the data tells
+	desk := new(sortDesk)
 	return Family{Group: "generic", Categories: catSet | catSortedSet | catList | CatDangerous, Specs: []*Spec{
-		{Name: "sort", Arity: -2, Flags: Grows, Run: sortKey,
+		{Name: "sort", Arity: -2, Flags: Grows, Run: desk.sort,
 			Keys:   []KeySpec{keyAt(1, reads), patterns, {Use: overwrites, Step: 1, Find: findSortDestination}},
 			Syntax: options + " [STORE destination]", Summary: "Sort the elements of a list, a set or a sorted set."},
-		{Name: "sort_ro", Arity: -2, Flags: ReadOnly, Keys: []KeySpec{keyAt(1, reads), patterns}, Run: sortKey,
+		{Name: "sort_ro", Arity: -2, Flags: ReadOnly, Keys: []KeySpec{keyAt(1, reads), patterns}, Run: desk.sort,
 			Syntax: options, Summary: "SORT that cannot store."},
 	}}
 }
@@ -44,7 +42,7 @@ func findSortDestination(args [][]byte) (first, last int) {
 
 // A sortQuery is a SORT as a request gives it.
 type sortQuery struct {
-	by                *sortPattern
+	by                sortPattern // with no star, an element is its own weight
 	columns           []sortPattern
 	offset, count     int // a negative count is all
 	descending, alpha bool
@@ -69,8 +67,8 @@ func (q *sortQuery) parse(c *Call) (err error) {
 			q.stores, q.destination = true, opts.Next()
 		case opts.Take("by", 1):
 			pattern := opts.Next()
-			if q.by = new(parseSortPattern(pattern)); q.by.hasStar {
-				err = c.permitPattern("BY", pattern, q.by)
+			if q.by = parseSortPattern(pattern); q.by.hasStar {
+				err = c.permitPattern("BY", pattern, &q.by)
 			} else {
 				q.unsorted = true
 			}
@@ -128,11 +126,11 @@ func parseSortPattern(text []byte) (p sortPattern) {
 }
 
 // follow returns what a pattern finds for an element.
-func (c *Call) follow(p *sortPattern, element []byte) (v scalar.Value, found bool) {
+func (c *Call) follow(p *sortPattern, element scalar.Value) (v scalar.Value, found bool) {
 	if !p.hasStar {
-		return scalar.Text(element), p.itself
+		return element, p.itself
 	}
-	name := append(append(append(c.scratch[:0], p.prefix...), element...), p.suffix...)
+	name := append(append(append(c.scratch[:0], p.prefix...), element.Bytes(new(scalar.Digits))...), p.suffix...)
 	if p.field != nil {
 		hash, _ := c.collection(name, keyspace.ToRead, value.TypeHash)
 		return hash.Get(scalar.Text(p.field))
@@ -144,54 +142,9 @@ func (c *Call) follow(p *sortPattern, element []byte) (v scalar.Value, found boo
 	return v, found
 }
 
-type sortItem struct {
-	element []byte
-	text    []byte  // its weight with ALPHA, or nil if it has none
-	number  float64 // its weight otherwise
-	serial  int
-}
-
-// A copier makes many small copies with few allocations.
-type copier []byte
-
-func (room *copier) copy(v scalar.Value) []byte {
-	text := v.Bytes(new(scalar.Digits))
-	if len(text) >= cap(*room)-len(*room) {
-		*room = make([]byte, 0, len(text)+min(max(2*cap(*room), 256), 64<<10))
-	}
-	start := len(*room)
-	*room = append(*room, text...)
-	return (*room)[start:]
-}
-
-// copyElements returns those from start up to but not including end, in the order in which they are kept.
-func (c *Call) copyElements(o value.Object, start, end int) []sortItem {
-	var room copier
-	items := make([]sortItem, 0, end-start)
-	add := func(element scalar.Value) bool {
-		items = append(items, sortItem{element: room.copy(element)})
-		return len(items) < end-start
-	}
-	switch {
-	case start == end:
-	case o.Type() == value.TypeList:
-		c.Values.List(o).Forward(start)(add)
-	case o.Type() == value.TypeZSet:
-		c.Values.ZSet(o).Range(start, end, false)(func(member, _ scalar.Value) bool { return add(member) })
-	default:
-		c.Values.Collection(o).All()(func(member, _ scalar.Value) bool {
-			if start > 0 {
-				start, end = start-1, end-1
-				return true
-			}
-			return add(member)
-		})
-	}
-	return items
-}
-
-func sortKey(c *Call) error {
-	var q sortQuery
+func (d *sortDesk) sort(c *Call) error {
+	defer d.clear()
+	q := &d.sortQuery
 	if err := q.parse(c); err != nil {
 		return err
 	}
@@ -199,21 +152,21 @@ func sortKey(c *Call) error {
 	if k, found := c.DB.Find(c.Args[1], keyspace.ToRead); found {
 		o = k.Object()
 	}
-	items, err := c.sorted(&q, o)
+	items, err := d.sorted(c, o)
 	if err != nil {
 		return err
 	}
 	if len(q.columns) == 0 {
-		q.columns = []sortPattern{{itself: true}}
+		q.columns = append(q.columns, sortPattern{itself: true})
 	}
 	if q.stores {
-		c.storeRows(&q, items)
+		d.storeRows(c, items)
 		return nil
 	}
 	c.Reply.Array(len(items) * len(q.columns))
 	for i := 0; i < len(items) && !c.Reply.Overflowed(); i++ {
 		for column := range q.columns {
-			if v, found := c.follow(&q.columns[column], items[i].element); found {
+			if v, found := c.follow(&q.columns[column], d.elements[items[i].index]); found {
 				c.Reply.Value(v)
 			} else {
 				c.Reply.Null()
@@ -223,111 +176,9 @@ func sortKey(c *Call) error {
 	return nil
 }
 
-// sorted returns the elements within the limit, in order.
-func (c *Call) sorted(q *sortQuery, o value.Object) ([]sortItem, error) {
-	var length int
-	switch o.Type() {
-	case value.TypeList:
-		length = c.Values.List(o).Len()
-	case value.TypeSet, value.TypeZSet:
-		length = c.Values.Collection(o).Len()
-	default:
-		return nil, errWrongType
-	}
-	start, end := q.limit(length)
-	isSet := o.Type() == value.TypeSet
-	switch {
-	case !q.unsorted:
-	case isSet && (q.stores || c.InScript): // what is stored, or what a script sees, must not depend on chance
-		q.by, q.alpha = nil, true
-	case q.descending && !isSet:
-		items := c.copyElements(o, length-end, length-start)
-		slices.Reverse(items)
-		return items, nil
-	default:
-		return c.copyElements(o, start, end), nil
-	}
-
-	items := c.copyElements(o, 0, length)
-	if isSet && q.alpha && q.by != nil && !c.Values.Collection(o).Compact() { // or chance would settle ties
-		slices.SortFunc(items, func(a, b sortItem) int { return bytes.Compare(a.element, b.element) })
-	}
-	if err := c.weigh(q, items); err != nil {
-		return nil, err
-	}
-	first, last := 0, length
-	if q.by != nil {
-		first, last = start, end
-	}
-	sortLikeRedis(items, first, last, q.compare, func(item sortItem) int { return item.serial })
-	return items[start:end], nil
-}
-
-func (c *Call) weigh(q *sortQuery, items []sortItem) (err error) {
-	var room copier
-	for i := range items {
-		item := &items[i]
-		weight, found := scalar.Text(item.element), true
-		item.serial = i
-		if q.by != nil {
-			weight, found = c.follow(q.by, item.element)
-		}
-		switch {
-		case !found:
-		case !q.alpha:
-			var ok bool
-			if item.number, ok = parseWeight(weight); !ok {
-				err = Error("ERR One or more scores can't be converted into double")
-			}
-		case q.by != nil:
-			item.text = room.copy(weight)
-		default:
-			item.text = item.element
-		}
-		if !q.stores { // Redis then compares them as C strings
-			item.text = Quote(item.text)
-		}
-	}
-	return err
-}
-
-// parseWeight is as lax as the bound of a range, but refuses a number too large or too small for
-// a double to hold in full.
-func parseWeight(v scalar.Value) (float64, bool) {
-	if !v.IsText() {
-		return v.Float()
-	}
-	const smallestNormal = 0x1p-1022
-	f, ok := scalar.ParseBound(v.Text())
-	if ok && (math.IsInf(f, 0) || math.Abs(f) < smallestNormal) {
-		text := bytes.TrimSpace(Quote(v.Text()))
-		_, ok = scalar.ParseFloat(text)
-		ok = len(text) == 0 || ok && (f == 0 || math.IsInf(f, 0))
-	}
-	return f, ok
-}
-
-// compare settles a tie between numbers by the elements. It leaves one between texts, of which a
-// missing one is the lowest.
-func (q *sortQuery) compare(a, b sortItem) int {
-	if q.descending {
-		a, b = b, a
-	}
-	switch {
-	case a.number != b.number:
-		return cmp.Compare(a.number, b.number)
-	case !q.alpha:
-		return bytes.Compare(a.element, b.element)
-	case a.text == nil && b.text != nil:
-		return -1
-	case a.text != nil && b.text == nil:
-		return 1
-	}
-	return bytes.Compare(a.text, b.text)
-}
-
 // storeRows stores a list, with an empty string for each column that is missing.
-func (c *Call) storeRows(q *sortQuery, items []sortItem) {
+func (d *sortDesk) storeRows(c *Call, items []sortItem) {
+	q := &d.sortQuery
 	if len(items) == 0 {
 		c.storeNothing(q.destination)
 		return
@@ -336,7 +187,7 @@ func (c *Call) storeRows(q *sortQuery, items []sortItem) {
 	list := c.Values.List(result)
 	for _, item := range items {
 		for column := range q.columns {
-			v, found := c.follow(&q.columns[column], item.element)
+			v, found := c.follow(&q.columns[column], d.elements[item.index])
 			if !found {
 				v = scalar.Text(nil)
 			}
