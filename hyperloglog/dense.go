@@ -2,7 +2,7 @@ package hyperloglog
 
 import (
 	"encoding/binary"
-	"slices"
+	"math/bits"
 )
 
 // The dense encoding packs the registers in 6 bits each, from the lowest bit of the first byte on:
@@ -37,12 +37,6 @@ func (d *dense) group(i int) group {
 	return group(binary.LittleEndian.Uint64(d[at:at+8:at+8]) >> 16)
 }
 
-// fourGroups is group four times over, with one check of the bounds.
-func (d *dense) fourGroups(i int) (first, second, third, fourth group) {
-	b, le := (*[2 + 4*groupBytes]byte)(d[headerLen-2+i*groupBytes:]), binary.LittleEndian
-	return group(le.Uint64(b[:]) >> 16), group(le.Uint64(b[6:]) >> 16), group(le.Uint64(b[12:]) >> 16), group(le.Uint64(b[18:]) >> 16)
-}
-
 func (d *dense) setGroup(i int, g group) {
 	b := (*[groupBytes]byte)(d[headerLen+i*groupBytes:])
 	binary.LittleEndian.PutUint32(b[:], uint32(g))
@@ -58,31 +52,95 @@ func (g group) with(index int, rank uint8) group {
 
 func shiftOf(index int) uint { return uint(index) % groupSize * registerBits }
 
-// highest takes the higher of each of the eight pairs of registers, all at once.
+// A block is 32 registers: 24 bytes, read as one little-endian integer.
+type block struct{ low, middle, high uint64 }
+
+const blockSize, blockBytes = 32, 24
+
+func loadBlock(b *[blockBytes]byte) block {
+	le := binary.LittleEndian
+	return block{le.Uint64(b[:]), le.Uint64(b[8:]), le.Uint64(b[16:])}
+}
+
+func (x block) store(b *[blockBytes]byte) {
+	binary.LittleEndian.PutUint64(b[:], x.low)
+	binary.LittleEndian.PutUint64(b[8:], x.middle)
+	binary.LittleEndian.PutUint64(b[16:], x.high)
+}
+
+func (x block) and(y block) block { return block{x.low & y.low, x.middle & y.middle, x.high & y.high} }
+func (x block) or(y block) block  { return block{x.low | y.low, x.middle | y.middle, x.high | y.high} }
+
+func (x block) shiftDown(n int) block {
+	return block{x.low>>n | x.middle<<(64-n), x.middle>>n | x.high<<(64-n), x.high >> n}
+}
+
+func (x block) plus(y block) block {
+	low, carry := bits.Add64(x.low, y.low, 0)
+	middle, carry := bits.Add64(x.middle, y.middle, carry)
+	high, _ := bits.Add64(x.high, y.high, carry)
+	return block{low, middle, high}
+}
+
+func (x block) minus(y block) block {
+	low, borrow := bits.Sub64(x.low, y.low, 0)
+	middle, borrow := bits.Sub64(x.middle, y.middle, borrow)
+	high, _ := bits.Sub64(x.high, y.high, borrow)
+	return block{low, middle, high}
+}
+
+// merge raises each register to other's, a block at once.
 //
-// Set the top bit of each of g's registers, clear it in other's, and subtract. No borrow crosses
-// from one register to the next, and the top bit survives where g's low five bits are no smaller.
-// That decides, unless the top bits themselves differed.
-func (g group) highest(other group) group {
-	differ, lowWins := g^other, (g|topBits)-(other&^topBits)
-	wins := (lowWins ^ ((lowWins ^ g) & differ)) & topBits // g's bit where the two differ, and elsewhere lowWins's
-	takeG := (wins << 1) - (wins >> (registerBits - 1))    // 100000 becomes 111111
-	return other ^ (differ & takeG)
+// Add 32 to each of other's registers, and subtract ours. No borrow crosses from one to the next.
+// Where the 32 survives, other's was no lower, and the bits below it are by how much:
+//
+//	other's + 32   100111   100010
+//	ours           000011   000101
+//	difference     100100   011101
+//	to add         000100   000000
+//
+// That needs both to be below 32. It takes billions of elements to have one that is not.
+func (d *dense) merge(other *dense) {
+	thirtyTwos := block{0x0820820820820820, 0x2082082082082082, 0x8208208208208208}
+	for at := headerLen; at <= DenseLen-blockBytes; at += blockBytes {
+		bytes := (*[blockBytes]byte)(d[at : at+blockBytes])
+		ours, theirs := loadBlock(bytes), loadBlock((*[blockBytes]byte)(other[at:at+blockBytes]))
+		if high := ours.or(theirs).and(thirtyTwos); high.low|high.middle|high.high != 0 {
+			d.mergeOneByOne(other, (at-headerLen)/blockBytes*blockSize)
+			continue
+		}
+		difference := theirs.or(thirtyTwos).minus(ours)
+		wins := difference.and(thirtyTwos)
+		below := wins.minus(wins.shiftDown(registerBits - 1)) // 100000 becomes 011111
+		ours.plus(difference.and(below)).store(bytes)
+	}
+}
+
+func (d *dense) mergeOneByOne(other *dense, first int) {
+	for index := first; index < first+blockSize; index++ {
+		d.raise(index, other.rank(index))
+	}
+}
+
+func (d *dense) rank(index int) uint8 { return d.group(index / groupSize).rank(index) }
+
+// raise makes a register hold rank, if that is higher than what it had.
+func (d *dense) raise(index int, rank uint8) (had uint8) {
+	g := d.group(index / groupSize)
+	if had = g.rank(index); rank > had {
+		d.setGroup(index/groupSize, g.with(index, rank))
+	}
+	return had
 }
 
 // Rank returns a register of a dense Sketch.
-func (s Sketch) Rank(index int) uint8 { return (*dense)(s).group(index / groupSize).rank(index) }
+func (s Sketch) Rank(index int) uint8 { return (*dense)(s).rank(index) }
 
 // DensePlace is the byte of a dense Sketch at which an element's register begins.
 func DensePlace(element []byte) int { return headerLen + int(murmur(element)%Registers)*registerBits/8 }
 
-// raiseDense makes a register hold rank, if that is higher than what it has.
 func (s Sketch) raiseDense(index int, rank uint8) (raised bool) {
-	g := (*dense)(s).group(index / groupSize)
-	if raised = rank > g.rank(index); raised {
-		(*dense)(s).setGroup(index/groupSize, g.with(index, rank))
-	}
-	return raised
+	return rank > (*dense)(s).raise(index, rank)
 }
 
 // ToDense converts a Sketch, unless it is dense already.
@@ -99,10 +157,7 @@ func (s Sketch) ToDense() (Sketch, error) {
 
 // writeDense keeps the header of s, and gives it the Union's registers.
 func (u *Union) writeDense(s Sketch) Sketch {
-	s = slices.Grow(s[:headerLen], DenseLen-headerLen)[:DenseLen]
+	s = append(s[:headerLen], u.registers[headerLen:]...)
 	s[encodingAt] = denseEncoding
-	for i, g := range &u.groups {
-		(*dense)(s).setGroup(i, g)
-	}
 	return s
 }

@@ -1,6 +1,9 @@
 package hyperloglog
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // A census is all that the estimate needs to know of the registers: how many are not 0, and over
 // those, the sum of 2^-rank. The zero value is that of an empty Sketch.
@@ -16,9 +19,7 @@ func (s Sketch) census() (c census, sound bool) {
 		sound = s.eachSet(func(_ int, r run) { c.usual += weigh(r.rank) * weight(r.length) })
 		return c, sound
 	}
-	var u Union
-	u.addDense((*dense)(s))
-	return takeCensus(&u.groups), true
+	return (*dense)(s).census(), true
 }
 
 // A weight is a count and a sum in one word, so that one addition serves both.
@@ -49,23 +50,24 @@ var pairWeights = func() (table [1 << (2 * registerBits)]weight) {
 	return table
 }()
 
-// takeCensus looks up two registers at a time. Redis counts how many hold each rank, but there each
+// census looks up two registers at a time. Redis counts how many hold each rank, but there each
 // register must wait for the last that had the same counter.
-func takeCensus(all *[groups]group) (c census) {
+func (d *dense) census() (c census) {
 	const pair = group(len(pairWeights) - 1)
 	var (
 		usual weight
 		seen  group
 	)
-	for i := 0; i < groups; i += 2 {
-		g, h := all[i], all[i+1]
+	for at := headerLen; at <= DenseLen-2*groupBytes; at += 2 * groupBytes {
+		b := (*[2 * groupBytes]byte)(d[at : at+2*groupBytes])
+		g, h := group(binary.LittleEndian.Uint64(b[:])), group(binary.LittleEndian.Uint64(b[4:])>>16) // g's top 16 bits go unused
 		usual += pairWeights[g&pair] + pairWeights[g>>12&pair] + pairWeights[g>>24&pair] + pairWeights[g>>36&pair]
 		usual += pairWeights[h&pair] + pairWeights[h>>12&pair] + pairWeights[h>>24&pair] + pairWeights[h>>36&pair]
 		seen |= g | h
 	}
 	if seen&topBits != 0 { // it takes billions of elements
 		for index := range Registers {
-			switch rank := all[index/groupSize].rank(index); {
+			switch rank := d.rank(index); {
 			case rank == maxRank:
 				c.rarest++
 			case rank > maxUsualRank && rank < maxRank:
