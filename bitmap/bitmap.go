@@ -14,6 +14,7 @@
 package bitmap
 
 import (
+	"bytes"
 	"crypto/subtle"
 	"encoding/binary"
 	"math/bits"
@@ -85,16 +86,20 @@ func (b Bitmap) Find(bit bool, start, end int) int {
 		if w := b.word(at) ^ dull; w != 0 {
 			return min(at+bits.LeadingZeros64(w), end)
 		}
-		i := at>>3 + 8 // the byte after that word. From there, skip whole blocks that are dull
-		for ; i+blockLen <= len(b); i += blockLen {
-			x := (*block)(b[i : i+blockLen])
-			if (x.word(0)^dull)|(x.word(1)^dull)|(x.word(2)^dull)|(x.word(3)^dull) != 0 {
-				break
-			}
-		}
-		at = 8 * i
+		at = 8 * b.skipRepeats(at>>3+7)
 	}
 	return end
+}
+
+// skipRepeats returns an index after i, up to which all bytes are the same as byte i. It compares
+// them with their neighbours, for which the standard library has vector instructions.
+func (b Bitmap) skipRepeats(i int) int {
+	for _, stride := range [...]int{1024, 64} {
+		for i+stride < len(b) && bytes.Equal(b[i:i+stride], b[i+1:i+1+stride]) {
+			i += stride
+		}
+	}
+	return i + 1
 }
 
 // An Op makes dst a combination of a and b, of which the shorter is padded with zeros. dst is at

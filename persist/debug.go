@@ -16,6 +16,7 @@ import (
 func (p *Persister) Forks() (count int64, latest time.Duration) { return p.forks, p.latestFork }
 
 // Serialized is a value in the RDB format: a payload of DUMP without its type, version and checksum.
+// It is valid until the next.
 func (p *Persister) Serialized(o value.Object) []byte {
 	payload := p.payload(o)
 	return payload[1 : len(payload)-2-8]

@@ -9,7 +9,6 @@ import (
 	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/persist/disk"
-	"github.com/redglass/redglass/persist/rdb"
 	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
 )
@@ -23,10 +22,16 @@ func (p *Persister) dump(c *command.Call) error {
 	return nil
 }
 
+// payload is valid until the next.
 func (p *Persister) payload(o value.Object) []byte {
-	var payload bytes.Buffer
-	_ = p.rdbWriter().Dump(&payload, o) // a Buffer has no errors
-	return payload.Bytes()
+	const maxKept = 64 << 10 // bytes
+	p.dumped.Reset()
+	_ = p.rdbWriter().Dump(&p.dumped, o) // a Buffer has no errors
+	payload := p.dumped.Bytes()
+	if p.dumped.Cap() > maxKept {
+		p.dumped = bytes.Buffer{}
+	}
+	return payload
 }
 
 type restoreOptions struct {
@@ -102,7 +107,7 @@ func (p *Persister) restore(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	draft, ourVersion, err := rdb.Restore(c.Values, payload)
+	draft, ourVersion, err := p.restorer.Restore(c.Values, payload)
 	if err != nil {
 		return restoreError(err)
 	}

@@ -28,6 +28,7 @@
 package persist
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -100,6 +101,9 @@ type Persister struct {
 
 	writer   *rdb.Writer // each is made when it is first needed
 	rewriter *aof.Rewriter
+
+	dumped   bytes.Buffer // the latest payload of DUMP
+	restorer rdb.Restorer
 }
 
 // New returns a Persister, which has yet to Load. If the AOF is on, it claims it.

@@ -81,7 +81,7 @@ func (a *access) expel(of *acl.User) {
 
 func (c *client) mayGoOnListening() bool {
 	for kind, names := range c.subscriptions.names {
-		for name := range names {
+		for name := range names.m {
 			if !c.login.user.MayListen(name, subscriptionKind(kind) == toPattern) {
 				return false
 			}

@@ -222,7 +222,7 @@ func (c *client) describe(r *info.Report) {
 		Bytes("addr", c.appendAddress(remote[:0], c.conn.RemoteAddr)).Bytes("laddr", c.appendAddress(local[:0], c.conn.LocalAddr)).
 		Int("fd", c.conn.Descriptor).Text("name", c.name).Int("age", int(c.ageSeconds())).Int("idle", idle).
 		Text("flags", c.flags()).Int("db", c.db.ID()).
-		Int("sub", len(names[toChannel])).Int("psub", len(names[toPattern])).Int("ssub", len(names[toShardChannel])).
+		Int("sub", len(names[toChannel].m)).Int("psub", len(names[toPattern].m)).Int("ssub", len(names[toShardChannel].m)).
 		Int("multi", queued).Int("watch", len(t.watched)).
 		Int("qbuf", buffered).Int("qbuf-free", max(held-buffered, 0)).Int("argv-mem", 0).Int("multi-mem", t.bytes).
 		Int("rbs", 0).Int("rbp", 0).Int("obl", c.reply.Len()).Int("oll", c.conn.Queued()).

@@ -39,7 +39,7 @@ const (
 
 // subscriptions are a client's, by kind.
 type subscriptions struct {
-	names [subscriptionKinds]map[string]struct{}
+	names [subscriptionKinds]shrinkingMap[string, string] // each to itself, so that leaving needs no copy
 	total int
 }
 
@@ -92,13 +92,10 @@ func (p *pubsub) subscribe(call *command.Call, kind subscriptionKind) error {
 		return command.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
 	}
 	own := &c.subscriptions
-	if own.names[kind] == nil {
-		own.names[kind] = map[string]struct{}{}
-	}
 	for _, arg := range call.Args[1:] {
-		if _, again := own.names[kind][string(arg)]; !again {
+		if _, again := own.names[kind].m[string(arg)]; !again {
 			name := string(arg)
-			own.names[kind][name] = struct{}{}
+			own.names[kind].put(name, name)
 			own.total++
 			c.interests += len(name) + interestOverhead
 			p.subscribers[kind].add(name, c)
@@ -111,25 +108,28 @@ func (p *pubsub) subscribe(call *command.Call, kind subscriptionKind) error {
 
 func (p *pubsub) unsubscribe(call *command.Call, kind subscriptionKind) error {
 	c, names := p.server.dispatcher.current, call.Args[1:]
+	own := &c.subscriptions
 	if len(names) == 0 {
 		names = nil
-		for _, name := range slices.Sorted(maps.Keys(c.subscriptions.names[kind])) {
+		for _, name := range slices.Sorted(maps.Keys(own.names[kind].m)) {
 			names = append(names, append([]byte{}, name...))
 		}
 	}
-	for _, name := range names {
-		p.leave(c, kind, string(name))
-		c.subscriptions.confirm(call.Reply, call.Spec.Name, kind, name)
+	for _, arg := range names {
+		if name, subscribed := own.names[kind].m[string(arg)]; subscribed {
+			p.leave(c, kind, name)
+		}
+		own.confirm(call.Reply, call.Spec.Name, kind, arg)
 	}
 	if len(names) == 0 {
-		c.subscriptions.confirm(call.Reply, call.Spec.Name, kind, nil)
+		own.confirm(call.Reply, call.Spec.Name, kind, nil)
 	}
 	return nil
 }
 
 // confirm tells a client of one subscription, and how many it now has.
 func (own *subscriptions) confirm(w *resp.Writer, verb string, kind subscriptionKind, name []byte) {
-	count := len(own.names[toShardChannel])
+	count := len(own.names[toShardChannel].m)
 	if kind != toShardChannel {
 		count = own.total - count
 	}
@@ -144,16 +144,11 @@ func (own *subscriptions) confirm(w *resp.Writer, verb string, kind subscription
 }
 
 func (p *pubsub) leave(c *client, kind subscriptionKind, name string) {
-	if _, subscribed := c.subscriptions.names[kind][name]; subscribed {
-		delete(c.subscriptions.names[kind], name)
-		c.subscriptions.total--
-		c.interests -= len(name) + interestOverhead
-		p.subscribers[kind].remove(name, c)
-		p.fileBySlot(kind, name)
-	}
-	if len(c.subscriptions.names[kind]) == 0 {
-		c.subscriptions.names[kind] = nil // it may have been huge
-	}
+	c.subscriptions.names[kind].drop(name)
+	c.subscriptions.total--
+	c.interests -= len(name) + interestOverhead
+	p.subscribers[kind].remove(name, c)
+	p.fileBySlot(kind, name)
 }
 
 // fileBySlot follows a change to a channel's subscribers.
@@ -178,7 +173,7 @@ func (p *pubsub) fileBySlot(kind subscriptionKind, name string) {
 
 func (p *pubsub) forget(c *client) {
 	for kind, names := range c.subscriptions.names {
-		for name := range names {
+		for name := range names.m {
 			p.leave(c, subscriptionKind(kind), name)
 		}
 	}
@@ -254,9 +249,13 @@ func (p *pubsub) list(call *command.Call, kind subscriptionKind) error {
 	if len(call.Args) > 3 {
 		return call.SubcommandSyntaxError()
 	}
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(p.subscribers[kind].m)), func(name string) bool {
-		return len(call.Args) == 3 && !glob.Match(call.Args[2], []byte(name))
-	})
+	var names []string
+	for name := range p.subscribers[kind].m {
+		if len(call.Args) == 2 || glob.Match(call.Args[2], []byte(name)) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
 	call.Reply.Array(len(names))
 	for _, name := range names {
 		call.Reply.BulkString(name)

@@ -56,7 +56,7 @@ func (p *process) close() { _ = p.pages.Close() } // it was only read
 func self() *psutil.Process { return &psutil.Process{Pid: int32(os.Getpid())} }
 
 func (p *process) residentBytes() int {
-	var line [24]byte // less than there is, or ReadAt would read twice
+	var line [24]byte                              // less than there is, or ReadAt would read twice
 	if n, _ := p.pages.ReadAt(line[:], 0); n > 0 { // all pages, resident ones, and more
 		_, rest, _ := bytes.Cut(line[:n], []byte(" "))
 		resident, _, _ := bytes.Cut(rest, []byte(" "))

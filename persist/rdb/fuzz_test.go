@@ -64,7 +64,7 @@ func (tr trial) value(t *testing.T, typed string) {
 	var o value.Object
 	p := []byte(payload(typed))
 	tr.run(t, len(p), func() (err error) {
-		o, _, err = Restore(tr.first.Values, p)
+		o, _, err = new(Restorer).Restore(tr.first.Values, p)
 		return err
 	}, func() {
 		want := tr.first.describe(o)

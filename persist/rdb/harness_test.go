@@ -94,7 +94,7 @@ func (s *store) dump(o value.Object) string {
 
 // restore describes the value in a payload.
 func (s *store) restore(payload string) (string, error) {
-	o, _, err := Restore(s.Values, []byte(payload))
+	o, _, err := new(Restorer).Restore(s.Values, []byte(payload))
 	if err != nil {
 		require.Nil(s.t, o)
 		return "", err

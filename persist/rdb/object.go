@@ -27,9 +27,16 @@ type objectReader struct {
 // ErrPayload is the error for a DUMP payload of a later version, or a wrong checksum.
 var ErrPayload = errors.New("DUMP payload version or checksum are wrong")
 
-// Restore returns a draft of the value in a DUMP payload, and whether the payload is one
+// A Restorer reads DUMP payloads, and keeps its buffers from one to the next. The zero value is ready.
+type Restorer struct {
+	reader  objectReader
+	payload disk.Reader
+}
+
+// Restore returns a draft of the value in a payload, and whether the payload is one
 // that we might have written. Any error other than ErrPayload is a *disk.Fault.
-func Restore(values *value.Store, payload []byte) (o value.Object, ourVersion bool, err error) {
+func (rs *Restorer) Restore(values *value.Store, payload []byte) (o value.Object, ourVersion bool, err error) {
+	const maxKept = 64 << 10 // bytes
 	if len(payload) < payloadTailSize {
 		return nil, false, ErrPayload
 	}
@@ -38,12 +45,18 @@ func Restore(values *value.Store, payload []byte) (o value.Object, ourVersion bo
 	if version > newestVersion && version != valkeyVersion || Checksum(0, summed) != binary.LittleEndian.Uint64(payload[len(summed):]) {
 		return nil, false, ErrPayload
 	}
-	r := objectReader{values: values, valkey: version == valkeyVersion, decoder: decoder{in: new(disk.Reader)}}
+	r := &rs.reader
+	r.values, r.valkey, r.in, r.err = values, version == valkeyVersion, &rs.payload, nil
 	r.in.Reset(body)
 	if o = r.object(r.byte()); o == nil {
 		r.damaged("the value is empty")
 	}
-	return o, version <= writtenVersion, r.err
+	err = r.err
+	r.in.Reset(nil)
+	if cap(r.plain)+cap(r.member)+cap(r.room) > maxKept {
+		*r = objectReader{}
+	}
+	return o, version <= writtenVersion, err
 }
 
 // object returns a draft of a value. It returns nil after an error, and for an empty

@@ -136,7 +136,7 @@ func TestTheEncodingFollowsTodaysLimits(t *testing.T) {
 		"\x03\x01" + strs("a", "1"): "ziplist", "\x11" + packText("a 1 b 2 c 3"): "skiplist", "\x0C" + zipText(xs(9)+" 1"): "skiplist",
 		"\x14" + packText("2 1"): "intset", "\x0B" + strs(little(2, 4)+little(3, 4)+"a1b2c3"): "hashtable",
 	} {
-		o, _, err := Restore(s.Values, []byte(payload(typed)))
+		o, _, err := new(Restorer).Restore(s.Values, []byte(payload(typed)))
 		require.NoError(t, err)
 		assert.Equal(t, want, o.Encoding().String(), "%q", typed)
 		s.Values.Free(o)

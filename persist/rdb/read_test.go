@@ -155,7 +155,7 @@ func TestErrorsFromOutsideAreNotFaults(t *testing.T) {
 func TestThePayloadsTail(t *testing.T) {
 	s := newStore(t, usual)
 	for version, want := range map[uint64]bool{6: true, 11: true, 12: false, 14: false, 80: false} {
-		_, ours, err := Restore(s.Values, []byte(summed("\x00\x01v"+little(version, 2))))
+		_, ours, err := new(Restorer).Restore(s.Values, []byte(summed("\x00\x01v"+little(version, 2))))
 		require.NoError(t, err)
 		assert.Equal(t, want, ours, version)
 	}

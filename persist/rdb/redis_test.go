@@ -67,7 +67,7 @@ func TestRealServersReadTheExamplesAsWeDo(t *testing.T) {
 	onPeers(t, func(t *testing.T, _ peer.Release, theirs server) {
 		ours := newStore(t, usual)
 		for _, c := range soundValues() {
-			o, _, err := Restore(ours.Values, []byte(payload(c.typed)))
+			o, _, err := new(Restorer).Restore(ours.Values, []byte(payload(c.typed)))
 			require.NoError(t, err)
 			again := ours.dump(o)
 			ours.Values.Free(o)

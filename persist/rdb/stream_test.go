@@ -44,7 +44,7 @@ var (
 
 // reloaded restores a stream, checks it, and dumps it again with no version and checksum.
 func (s *store) reloaded(typed string) (string, error) {
-	o, _, err := Restore(s.Values, []byte(payload(typed)))
+	o, _, err := new(Restorer).Restore(s.Values, []byte(payload(typed)))
 	if err != nil {
 		return "", err
 	}
@@ -150,7 +150,7 @@ func TestLongSharedNamesAreLoadedOnce(t *testing.T) {
 	for i := range 126 {
 		entries = append(entries, "\x02", string(rune(i+1)), "\x00", "\x01", "\x04")
 	}
-	o, _, err := Restore(s.Values, []byte(payload("\x0F\x01"+strs(rawID(1, 0), listpack(entries...))+"\x40\x7F\x40\x7F\x00\x00")))
+	o, _, err := new(Restorer).Restore(s.Values, []byte(payload("\x0F\x01"+strs(rawID(1, 0), listpack(entries...))+"\x40\x7F\x40\x7F\x00\x00")))
 	require.NoError(t, err)
 	defer s.Values.Free(o)
 	assert.Less(t, s.Values.Size(o, 0), 2*4095)
