@@ -1,9 +1,12 @@
 package server
 
 import (
+	"fmt"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 
+	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/server/eventloop"
 )
 
@@ -32,6 +35,15 @@ func (h *heapWatch) tidy(loop *eventloop.Loop, buffers, allowed int) {
 		left := max(goResident()-buffers, 0)
 		loop.Post(func() { h.collecting, h.least = false, left })
 	}()
+}
+
+// debugRuntime shows the leaks that used_memory does not.
+func debugRuntime(call *command.Call) error {
+	runtime.GC()
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	call.Reply.Verbatim(fmt.Sprintf("heap:%d\r\ngoroutines:%d\r\n", live[0].Value.Uint64(), runtime.NumGoroutine()))
+	return nil
 }
 
 // goResident is the bytes that the Go runtime has from the system.
