@@ -186,8 +186,9 @@ func (h *harness) replayOn(on *harness) (effects [][][]byte) {
 	return effects
 }
 
-func TestEffectsMakeTheSameDataAnywhereAtAnyTime(t *testing.T) {
-	setup := []string{
+// smallKeys returns, for a key of each type and encoding, the commands that make it.
+func smallKeys() []string {
+	return []string{
 		"set string:int 5", "set string:float 1.5", "hset hash:small 1 1 a b", "hset hash:large" + numbered("# #", 18),
 		"rpush list:one 1", "rpush list:long" + numbered("#", 12), "sadd set:intset 1 2 100", "sadd set:table a" + numbered("#", 8),
 		"zadd sorted-set:small -inf a 0.1 1 inf 2", "zadd sorted-set:level" + numbered("0 #", 6), "zadd sorted-set:large" + numbered("0.# #", 18),
@@ -196,11 +197,20 @@ func TestEffectsMakeTheSameDataAnywhereAtAnyTime(t *testing.T) {
 			"xreadgroup group 1 1 count 2 streams stream:read >",
 		"setbit bitmap:short 9 1", "pfadd hyperloglog:sparse a b", "geoadd geo:near 1 1 1 1.1 1 2 2 2 3", "bf.madd bf:small 1 a",
 	}
+}
+
+// replays readies a keyspace for the effects of another, at a later time and in other encodings.
+func (h *harness) replays(source *harness) {
+	source.Keyspace.Effects.Wanted, h.Keyspace.Replaying = true, true
+	h.Keyspace.SetNow(1 << 50)
+	h.Values.Limits = value.Limits{HashZiplistEntries: 1, HashZiplistValue: 1, ZSetZiplistEntries: 4, ZSetZiplistValue: 99, SetIntsetEntries: 2}
+	h.Values.Lists.Fill, h.Values.Lists.Depth = 2, 1
+}
+
+func TestEffectsMakeTheSameDataAnywhereAtAnyTime(t *testing.T) {
+	setup := smallKeys()
 	first, second := newHarness(t), harnessOn(t, newStore(t, rand.NewPCG(3, 4)))
-	first.Keyspace.Effects.Wanted, second.Keyspace.Replaying = true, true
-	second.Keyspace.SetNow(1 << 50)
-	second.Values.Limits = value.Limits{HashZiplistEntries: 1, HashZiplistValue: 1, ZSetZiplistEntries: 4, ZSetZiplistValue: 99, SetIntsetEntries: 2}
-	second.Values.Lists.Fill, second.Values.Lists.Depth = 2, 1
+	second.replays(first)
 
 	g := generator{rand.New(rand.NewPCG(7, 8)), []string{"missing"}}
 	for _, line := range setup {

@@ -39,11 +39,13 @@ func newStore(t *testing.T, random rand.Source) *value.Store {
 
 func newHarness(t *testing.T) *harness { return harnessOn(t, newStore(t, rand.NewPCG(1, 2))) }
 
-func harnessOn(t *testing.T, values *value.Store) *harness {
+func harnessOn(t *testing.T, values *value.Store) *harness { return harnessWith(t, values, NewTable()) }
+
+func harnessWith(t *testing.T, values *value.Store, table *Table) *harness {
 	ks := keyspace.New(values, 2)
 	t.Cleanup(ks.Close)
 	ks.SetNow(1_000_000)
-	h := &harness{t: t, table: NewTable(), Call: Call{Env: Env{Keyspace: ks, Values: values, MaxBulkLen: 1 << 20, HLLSparseMaxBytes: 3000}}}
+	h := &harness{t: t, table: table, Call: Call{Env: Env{Keyspace: ks, Values: values, MaxBulkLen: 1 << 20, HLLSparseMaxBytes: 3000}}}
 	h.Reply = &resp.Writer{Admit: func(size int) bool { return size < 4<<20 }}
 	h.DB, _ = ks.DB(0)
 	ks.OnChange = func(db *keyspace.DB, name []byte, event keyspace.Event) {

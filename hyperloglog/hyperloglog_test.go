@@ -42,7 +42,7 @@ func fromHistogram(h [64]int) uint64 {
 	return uint64(math.Round(m * m / (2 * math.Ln2) / (sum + m*sigma(float64(h[0])/m))))
 }
 
-func (m *model) check(t *rapid.T, s Sketch) {
+func (m *model) check(t rapid.TB, s Sketch) {
 	require.True(t, s.Valid())
 	dense, err := slices.Clone(s).ToDense()
 	require.NoError(t, err)

@@ -71,13 +71,3 @@ func TestMutatedManifests(t *testing.T) {
 		}
 	}
 }
-
-func FuzzManifest(f *testing.F) {
-	for text := range soundManifests {
-		f.Add(text)
-	}
-	for text := range badManifests {
-		f.Add(text)
-	}
-	f.Fuzz(checkManifest)
-}

@@ -295,9 +295,19 @@ func TestMutatedFiles(t *testing.T) {
 	}
 }
 
-func FuzzScanner(f *testing.F) {
+// FuzzFiles takes the bytes for an AOF and for a manifest.
+func FuzzFiles(f *testing.F) {
 	for _, file := range []string{awkwardSample().file, multi + incr + exec + "\x00", "*2147483647\r\n$2000000000\r\nv\r\n" + incr, "#\n"} {
 		f.Add(file)
 	}
-	f.Fuzz(checkScan)
+	for text := range soundManifests {
+		f.Add(text)
+	}
+	for text := range badManifests {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, file string) {
+		checkScan(t, file)
+		checkManifest(t, file)
+	})
 }

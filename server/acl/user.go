@@ -108,9 +108,11 @@ func (e ruleError) Error() string {
 	return fmt.Sprintf("Error in ACL SETUSER modifier '%s': %v", redact(e.rule), e.cause)
 }
 
+var secretsStart = regexp.MustCompile(`(^|[\s("'])[<>#!]`)
+
 // redact cuts a rule short at a password or a hash, which may have strayed into a selector.
 func redact(rule string) []byte {
-	if at := regexp.MustCompile(`(^|[\s("'])[<>#!]`).FindStringIndex(rule); at != nil {
+	if at := secretsStart.FindStringIndex(rule); at != nil {
 		rule = rule[:at[1]] + "..."
 	}
 	return command.Quote([]byte(rule))

@@ -17,14 +17,20 @@ import (
 
 // Single results and the words of errors are compared with Redis in e2e/scripts.
 
-// compile returns a function that runs some code on an input, and gives its result or its error.
-func compile(t *testing.T, code string) func(input string) (outcome string, ok bool) {
+// load compiles code that sees the codecs, and its argument as input.
+func load(t testing.TB, code string) (*sandbox.Machine, *lua.LTable, *sandbox.Chunk) {
 	m := sandbox.New()
 	globals := m.Globals(sandbox.Library{
 		"cjson": m.Seal(codec.NewJSON(m).Library(m)), "cmsgpack": m.Seal(codec.MessagePack(m)), "struct": m.Seal(codec.Struct(m)),
 	}, nil)
 	chunk, err := m.Compile(code, "@test", globals, "input")
 	require.NoError(t, err)
+	return m, globals, chunk
+}
+
+// compile returns a function that runs some code on an input, and gives its result or its error.
+func compile(t *testing.T, code string) func(input string) (outcome string, ok bool) {
+	m, globals, chunk := load(t, code)
 	return func(input string) (outcome string, ok bool) {
 		if failure := m.Run(globals, chunk.Main, func(result lua.LValue) { outcome = sandbox.Show(result) }, lua.LString(input)); failure != nil {
 			return sandbox.Show(failure.Value), false
