@@ -130,7 +130,9 @@ func insert(c Call) int {
 	switch c.GetTop() {
 	case 2:
 	case 3:
-		at = c.Int(2)
+		if at = c.Int(2); at < -firstHashed { // every index from there up is visited
+			panic(c.Failure("bad argument #2 to 'insert' (position out of bounds)"))
+		}
 	default:
 		panic(c.Failure("wrong number of arguments to 'insert'"))
 	}
