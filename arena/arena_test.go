@@ -191,6 +191,7 @@ func TestSmallSlotsAreDistinctAcrossManyPages(t *testing.T) {
 	}
 }
 
+// Within and past the limit: The arena
 func TestFullComesWhilePageNumbersRemain(t *testing.T) {
 	a := newArena(t)
 	// Pretend that all but one of the pages up to the mark are in use.

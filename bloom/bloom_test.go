@@ -156,6 +156,7 @@ func TestWhatCannotBeAddedChangesNothing(t *testing.T) {
 	}
 }
 
+// Within and past the limit: One filter
 func TestLayersHaveALimit(t *testing.T) {
 	f := newFilter(t, Settings{MinErrorRate, 1, 1})
 	for f.Layers() < MaxLayers-1 {

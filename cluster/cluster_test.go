@@ -233,6 +233,7 @@ func TestWhoGetsAMessage(t *testing.T) {
 	}
 }
 
+// Past the limit: Unsent bytes on a link of the bus
 func TestALinkThatIsTooFarBehindIsClosed(t *testing.T) {
 	w := form(t, 1, 2, 0)
 	n := w.Nodes[0]

@@ -131,6 +131,7 @@ func TestKeysThatOptionsName(t *testing.T) {
 	}
 }
 
+// Within and past the limit: A bit's offset
 func TestBitfieldAtItsLimits(t *testing.T) {
 	h := newHarness(t)
 	assert.Equal(t, "*2 :0 :-128", h.answer("bitfield k overflow sat set i8 0 -9223372036854775808 get i8 0"))

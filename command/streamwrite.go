@@ -168,11 +168,12 @@ func (a *addition) completeID(last stream.ID, now int64) error {
 	return nil
 }
 
-func (a *addition) size() (bytes int) {
+func (a *addition) tooLarge() bool {
+	bytes := 0
 	for _, text := range a.fields {
 		bytes += len(text)
 	}
-	return bytes
+	return bytes > stream.MaxEntrySize
 }
 
 func xadd(c *Call) error {
@@ -194,7 +195,7 @@ func xadd(c *Call) error {
 	if err := a.completeID(last, c.Keyspace.Now()); err != nil {
 		return err
 	}
-	if a.size() > stream.MaxEntrySize {
+	if a.tooLarge() {
 		return Error("ERR Elements are too large to be stored")
 	}
 	if !found {

@@ -104,6 +104,7 @@ func TestInfoSections(t *testing.T) {
 	c.Check("=txt:# Keyspace\r\n", "INFO", "keyspace")
 }
 
+// Within and past the limit: A ziplist or intset
 func TestDefaultEncodingThresholds(t *testing.T) {
 	c := servertest.Epoll.Start(t).Dial(t)
 	for _, test := range []struct {

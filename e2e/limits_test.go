@@ -51,6 +51,8 @@ func TestClaimedLengthsAllocateNothing(t *testing.T) {
 	})
 }
 
+// Within and past the limit: One argument
+// Within and past the limit: A string
 func TestProtoMaxBulkLen(t *testing.T) {
 	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
 		c := tr.Start(t).Dial(t)
@@ -63,6 +65,7 @@ func TestProtoMaxBulkLen(t *testing.T) {
 	})
 }
 
+// Within and past the limit: Input that has not run, with any queued transaction
 func TestQueryBufferLimit(t *testing.T) {
 	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
 		s := tr.Start(t, "--client-query-buffer-limit", "1mb")
@@ -78,6 +81,7 @@ func TestQueryBufferLimit(t *testing.T) {
 	})
 }
 
+// Within and past the limit: Unsent replies
 func TestHardOutputLimit(t *testing.T) {
 	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
 		s := tr.Start(t, "--client-output-buffer-limit", "normal 1mb 0 0")
@@ -95,6 +99,7 @@ func TestHardOutputLimit(t *testing.T) {
 	})
 }
 
+// Within and past the limit: Unsent replies
 func TestSoftOutputLimit(t *testing.T) {
 	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
 		clock := new(servertest.Clock)
@@ -122,6 +127,7 @@ func TestSoftOutputLimit(t *testing.T) {
 	})
 }
 
+// Within and past the limit: Clients
 func TestMaxClients(t *testing.T) {
 	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
 		s := tr.Start(t, "--maxclients", "2")
@@ -141,6 +147,7 @@ func TestMaxClients(t *testing.T) {
 	})
 }
 
+// Within and past the limit: Idle time
 func TestIdleTimeout(t *testing.T) {
 	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
 		clock := new(servertest.Clock)
@@ -156,6 +163,7 @@ func TestIdleTimeout(t *testing.T) {
 	})
 }
 
+// Within and past the limit: Memory for data
 func TestMaxMemory(t *testing.T) {
 	const oom = "-OOM command not allowed when used memory > 'maxmemory'."
 	value := filler(8 * kiB)

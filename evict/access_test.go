@@ -27,6 +27,8 @@ func TestAccessIsAsDrawn(t *testing.T) {
 	}
 }
 
+// Within and past the limit: OBJECT IDLETIME
+// Within and past the limit: The idle time by which an LFU counter decays
 func TestTheClocksWrapRound(t *testing.T) {
 	for by, clock := range map[Order]struct{ tick, period, days int64 }{
 		LRU: {second, 1 << 24 * second, 194},

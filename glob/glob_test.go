@@ -75,6 +75,7 @@ var corners = []struct {
 	{strings.Repeat("*?", 1001), strings.Repeat("a", 1002), false},
 }
 
+// Within and past the limit: Stars in a pattern
 func TestCorners(t *testing.T) {
 	for _, c := range corners {
 		assert.Equal(t, c.want, glob.Match([]byte(c.pattern), []byte(c.text)), "%.20q on %.20q", c.pattern, c.text)

@@ -30,6 +30,11 @@ const maxLatest = 256 << 10 // bytes
 // size is the bytes that have not been taken.
 func (b *rewriteBuffer) size() int64 { return b.spilled - b.taken + int64(len(b.latest)) }
 
+func (b *rewriteBuffer) outgrows(usedMemory int) bool {
+	const leastLimit = 1 << 30 // bytes
+	return b.size() > int64(max(leastLimit, 2*usedMemory))
+}
+
 func (b *rewriteBuffer) add(effects []byte) (err error) {
 	if len(b.latest)+len(effects) <= maxLatest {
 		b.latest = append(b.latest, effects...)

@@ -23,9 +23,8 @@ import (
 // bufferEffects gives the rewrite up if the buffer outgrows the data by far: the child or the
 // disk has stalled, and the disk would be full before it was over.
 func (p *Persister) bufferEffects(j *job, effects []byte) {
-	const leastLimit = 1 << 30 // bytes
 	err := j.buffer.add(effects)
-	if j.buffer.size() > int64(max(leastLimit, 2*p.Keyspace.Values.Mem.Used())) {
+	if j.buffer.outgrows(p.Keyspace.Values.Mem.Used()) {
 		err = errors.New("the rewrite buffer has grown to more than 1 GiB, and twice the size of the data")
 	}
 	if err != nil {

@@ -148,6 +148,12 @@ func TestALargeArgumentTakesLittleMoreThanItsSize(t *testing.T) {
 	}
 }
 
+// Within and past the limit: One argument
+// Within and past the limit: Arguments in a request
+// Within and past the limit: An inline request that has not ended
+// Within and past the limit: A length that has not ended
+// Within and past the limit: Arguments in a request, before AUTH
+// Within and past the limit: One argument, before AUTH
 func TestLimitsAndMalformedInput(t *testing.T) {
 	stranger, long := Limits{MaxBulkLen: 1 << 20, Unauthenticated: true}, strings.Repeat("1", maxLineLen)
 	for _, c := range []struct {
@@ -172,6 +178,8 @@ func TestLimitsAndMalformedInput(t *testing.T) {
 		{"GET 'a\r\n", roomy, ProtocolError("unbalanced quotes in request")},
 		{long, roomy, nil},
 		{long + "1", roomy, ProtocolError("too big inline request")},
+		{"*" + long[1:], roomy, nil},
+		{"*1\r\n$" + long[1:], roomy, nil},
 		{"*" + long, roomy, ProtocolError("too big mbulk count string")},
 		{"*1\r\n$" + long, roomy, ProtocolError("too big bulk count string")},
 	} {

@@ -2,6 +2,7 @@ package resp
 
 import (
 	"bufio"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -48,4 +49,17 @@ func checkReply(t *testing.T, wire string) {
 	got, err = replyIn(string(w.Bytes()))
 	require.NoError(t, err)
 	require.Equal(t, wire, got.Elems[0].Text)
+}
+
+// Within and past the limit: A reply from another server
+func TestTheLargestReply(t *testing.T) {
+	for most, wire := range map[int]func(int) string{
+		4 << 20: func(n int) string { return fmt.Sprintf("$%d\r\n%s\r\n", n, strings.Repeat("x", n)) },
+		64:      func(n int) string { return fmt.Sprintf("*%d\r\n%s", n, strings.Repeat(":1\r\n", n)) },
+	} {
+		_, err := replyIn(wire(most))
+		require.NoError(t, err)
+		_, err = replyIn(wire(most + 1))
+		assert.ErrorIs(t, err, errReply)
+	}
 }

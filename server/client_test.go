@@ -76,6 +76,7 @@ func TestHTTPRunsNothing(t *testing.T) {
 	})
 }
 
+// Within and past the limit: Unsent replies, if neither of those is a size
 func TestClientThatDoesNotReadWaits(t *testing.T) {
 	const pages, backlog = 128, 64 // of 1 MiB
 	page := strings.Repeat("x", 1<<20)
@@ -100,6 +101,7 @@ func TestClientThatDoesNotReadWaits(t *testing.T) {
 	})
 }
 
+// Past the limit: One reply, if that sets no hard limit
 func TestReplyTooLongIsAnError(t *testing.T) {
 	const tooLong = "-ERR the reply would be longer than 2 GiB; ask for less at a time"
 	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {

@@ -93,12 +93,11 @@ func (b *clusterBus) warn(peer net.Addr, err error) {
 // admit applies protected mode, which Redis's bus does not. It has no password, and whoever can reach it
 // can take over the node.
 func (b *clusterBus) admit(conn net.Conn) (err error) {
-	const minRoom = 10_000 // links, however low maxclients is
 	s := b.shell.server
 	switch {
 	case s.keepsOut(conn.RemoteAddr()):
 		return errors.New("protected mode lets in only nodes on this machine: set a password, or protected-mode no")
-	case b.inbound >= max(s.config.MaxClients, minRoom):
+	case !b.hasRoom():
 		return errors.New("there are too many")
 	case s.config.Cluster.TLS:
 		if b.tls == nil {
@@ -117,6 +116,11 @@ func (b *clusterBus) admit(conn net.Conn) (err error) {
 		conn.KeepAlive(b.patience() * 2)
 		return c
 	})
+}
+
+func (b *clusterBus) hasRoom() bool {
+	const minRoom = 10_000 // links, however low maxclients is
+	return b.inbound < max(b.shell.server.config.MaxClients, minRoom)
 }
 
 // patience is the node timeout, within reason.

@@ -12,10 +12,13 @@ import (
 	"github.com/redglass/redglass/server/eventloop"
 )
 
+// Within and past the limit: One client's share of a turn
 func TestSlowPipelineYieldsAndKeepsItsPlace(t *testing.T) {
 	const requests = 10 * maxBatch
 	now := time.UnixMilli(1)
-	s, err := New(config.Default(), nil, Options{Dir: disk.OS(t.TempDir()), Clock: func() (wall, steady time.Time) {
+	cfg, err := config.Load([]string{"--slowlog-log-slower-than", "-1"}, nil) // an entry would need the client's address
+	require.NoError(t, err)
+	s, err := New(cfg, nil, Options{Dir: disk.OS(t.TempDir()), Clock: func() (wall, steady time.Time) {
 		now = now.Add(time.Millisecond) // as if each batch took that long
 		return now, now
 	}})

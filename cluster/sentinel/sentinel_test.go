@@ -236,6 +236,7 @@ func TestARestartedPrimaryMayLoadOnlySoLong(t *testing.T) {
 	}
 }
 
+// Within and past the limit: A sentinel's scripts
 func TestScriptsAreRetriedKilledAndLimited(t *testing.T) {
 	w := newSim(1, 0, 1, 1, "notification-script cache /bin/tell")
 	m := w.sentinels[0]
@@ -274,4 +275,13 @@ func TestWhatPassesForASignOfLife(t *testing.T) {
 		assert.Equal(t, !alive, p.down, reply)
 		assert.Equal(t, oneIf(reply == "BUSY script"), kills, reply)
 	}
+}
+
+// Within and past the limit: A sentinel's requests that await a reply
+func TestProbesDoNotPileUp(t *testing.T) {
+	w := newSim(1, 0, 1, 1, "down-after-milliseconds cache 1000000")
+	w.run(1000)
+	w.nodes[0].pausedUntil = w.now + 1_000_000
+	w.run(100_000)
+	assert.InDelta(t, 101, len(w.sentinels[0].logic.groups[0].primary.commands.pending), 1, "the last probe may be of three")
 }

@@ -205,6 +205,7 @@ func TestEncryptedKeys(t *testing.T) {
 	}
 }
 
+// Within and past the limit: TLS clients that wait to be told of a refusal
 func TestHandshakesThatStallOrFail(t *testing.T) {
 	servertest.EachTransport(t, func(t *testing.T, tr servertest.Transport) {
 		s := startTLS(t, tr, "--maxclients", "3")

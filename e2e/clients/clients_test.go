@@ -122,6 +122,7 @@ func TestAQueueCountsAsInput(t *testing.T) {
 	c.ExpectClosed()
 }
 
+// Within and past the limit: Keys whose readers are tracked
 func TestTheTableOfReadersIsBounded(t *testing.T) {
 	c := servertest.Epoll.Start(t, "--tracking-table-max-keys", "10").Dial(t)
 	c.Do("HELLO", "3")

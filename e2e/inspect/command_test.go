@@ -221,6 +221,8 @@ func TestEveryPageOfAListOfManyNodes(t *testing.T) {
 }
 
 // With its tall nodes removed, a skip list is a linked list.
+//
+// Within and past the limit: A search of a skip list
 func TestASearchOfTooManyLinksIsRefused(t *testing.T) {
 	s := start(t)
 	s.repeat(2000, `redis.call("ZADD", "zset", i, i)`)
@@ -234,7 +236,8 @@ func TestASearchOfTooManyLinksIsRefused(t *testing.T) {
 		return list.Page
 	})
 	s.Do(tall...)
-	s.Check("-ERR the way there is longer than 1000 links", "INSPECT", "KEY", "zset", "FROM", "-1")
+	assert.Equal(t, "1000", valueOf[inspect.Skiplist](s, "zset FROM 1000").From)
+	s.Check("-ERR the way there is longer than 1000 links", "INSPECT", "KEY", "zset", "FROM", "1001")
 }
 
 func TestAnyBytesMakeShortPrintableLines(t *testing.T) {

@@ -107,6 +107,7 @@ func TestASessionIsAnOrdinaryClient(t *testing.T) {
 	})
 }
 
+// Within and past the limit: The page's connections
 func TestSessionsAreBounded(t *testing.T) {
 	s := start(t)
 	var last *servertest.Client

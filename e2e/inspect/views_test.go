@@ -17,6 +17,8 @@ import (
 )
 
 // TestPage has all that needs a browser, so that one will do.
+//
+// Within and past the limit: A reply in the page's console
 func TestPage(t *testing.T) {
 	tab := newBrowser(t)
 	for topic, test := range map[string]func(*page){

@@ -62,6 +62,7 @@ func (n *node) hoard(name string, size int, first string) *node {
 
 func (n *node) askForPages() { n.Write(strings.Repeat("GET page\r\n", pages)) }
 
+// Within and past the limit: All clients' buffers
 func TestClientsPastASizeOrAPercentageAreClosed(t *testing.T) {
 	for _, setting := range []string{"2mb", "10%"} {
 		t.Run(setting, func(t *testing.T) {

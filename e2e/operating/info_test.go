@@ -111,6 +111,7 @@ func TestABlockedCommandCountsWhenItIsAnswered(t *testing.T) {
 	})
 }
 
+// Within and past the limit: Kinds of error in INFO
 func TestKindsOfErrorAreBounded(t *testing.T) {
 	c := start(t).Dial(t)
 	for i := range 128 {

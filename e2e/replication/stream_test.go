@@ -173,6 +173,7 @@ func TestThePrimaryWaitsForALongScriptOnTheReplica(t *testing.T) {
 	replica.inStepWith(primary)
 }
 
+// Within and past the limit: Silence on a link
 func TestTimeouts(t *testing.T) {
 	primary := start(t, "--repl-backlog-ttl 100")
 	link := newTap(t, primary)
@@ -186,18 +187,22 @@ func TestTimeouts(t *testing.T) {
 			n.clock.Advance(time.Second)
 			return n.field(field[0]) == field[1]
 		})
+		assert.Greater(t, n.clock.Now().Sub(new(servertest.Clock).Now()), time.Minute, "since the link was made")
 	}
 	id := primary.field("master_replid")
 	primary.clock.Advance(101 * time.Second)
 	assert.NotEqual(t, id, primary.await("repl_backlog_active", "0").field("master_replid"))
 }
 
+// Within and past the limit: The stream that waits for a replica
 func TestAReplicaThatFallsFarBehindIsClosed(t *testing.T) {
 	for _, limit := range []string{"4mb 0 0", "0 4mb 0"} {
 		primary := start(t, "--client-output-buffer-limit replica "+limit)
 		link := newTap(t, primary)
 		replica := start(t, "").follow(link.address).inStepWith(primary)
 		link.stall(true)
+		primary.play("SET k %s", strings.Repeat("x", 3<<20)).clock.Advance(2 * time.Second)
+		assert.Equal(t, "1", primary.play("PING").field("connected_slaves"))
 		servertest.Await(t, "it is closed", func() bool {
 			primary.play("SET k %s", strings.Repeat("x", 1<<20)).clock.Advance(200 * time.Millisecond)
 			return primary.field("connected_slaves") == "0"

@@ -47,6 +47,7 @@ func TestReplicasThatWaitTogetherShareASnapshot(t *testing.T) {
 	assert.LessOrEqual(t, primary.InfoInt("total_forks"), 1)
 }
 
+// Within and past the limit: The gap that a partial resync covers
 func TestPartialResyncAsFarAsTheBacklogReaches(t *testing.T) {
 	primary, replica := pair(t, "--repl-backlog-size 32kb")
 	primary.play("SELECT 5; SET before 1; WAIT 1 0; MULTI; CLIENT KILL TYPE replica; SETRANGE a 0 %s; EXEC", strings.Repeat("x", 30_000))

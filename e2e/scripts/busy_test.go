@@ -3,6 +3,7 @@ package scripts
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -107,8 +108,11 @@ func TestAScriptThatHasWrittenEndsOnlyWithTheServer(t *testing.T) {
 	})
 }
 
+// Within and past the limit: A library's code, as it loads
 func TestALibraryThatNeverLoadsIsRefused(t *testing.T) {
 	c := servertest.Epoll.Start(t).Dial(t)
+	began := time.Now()
 	assert.Contains(t, c.Do("FUNCTION", "LOAD", "#!lua name=lib\n"+spin).Text, "FUNCTION LOAD timeout")
+	assert.GreaterOrEqual(t, time.Since(began), 499*time.Millisecond, "it had its time")
 	c.Check("*[]", "FUNCTION", "LIST")
 }

@@ -35,6 +35,7 @@ func TestAScriptLeavesNothingForTheNext(t *testing.T) {
 		"return {tostring(next(KEYS)), tostring(next(ARGV)), cjson.encode(123), tostring(redis.call('get', 'none')), redis.call('get', 'k')}", "0")
 }
 
+// Within and past the limit: Scripts in the cache from EVAL
 func TestOnlyLoadedScriptsAreKeptForGood(t *testing.T) {
 	const kept = 500
 	c := servertest.Epoll.Start(t).Dial(t)

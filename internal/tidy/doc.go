@@ -34,6 +34,10 @@
 // first kind or the last, and then with a link to the next chapter. It links to
 // each view that names it as its chapter.
 //
+// Each row of docs/limits.md, and of the tables that it links to, is named in the comment of
+// a test on each side of it: "Within the limit: Databases", "Past the limit: Databases", or
+// "Within and past the limit: Databases".
+//
 // The list of commands is made from the server's table. To rewrite it:
 //
 //	go test ./internal/tidy -update

@@ -64,6 +64,7 @@ func TestRecursionThroughManyThreadsEndsBeforeGosStack(t *testing.T) {
 	assert.Equal(t, "stack overflow", run(m, code))
 }
 
+// Within and past the limit: Memory that a running script holds
 func TestAScriptHoldsNoMoreThanItMay(t *testing.T) {
 	m := sandbox.New()
 	m.MaxMemory = 2 << 20
@@ -89,6 +90,7 @@ func TestAGreedyScriptsMemoryGoesBackAtOnce(t *testing.T) {
 	runtime.KeepAlive(m)
 }
 
+// Within and past the limit: Code
 func TestCodeThatIsTooLargeIsRefused(t *testing.T) {
 	m := sandbox.New()
 	for want, code := range map[string]string{
@@ -100,6 +102,7 @@ func TestCodeThatIsTooLargeIsRefused(t *testing.T) {
 	} {
 		assert.Contains(t, run(m, code), want)
 	}
+	assert.Equal(t, "1", run(m, strings.Repeat(";", 1<<20-3)+"return 1"))
 }
 
 func TestCoroutinesEndWithTheirScript(t *testing.T) {
@@ -127,4 +130,12 @@ func TestAPanicOutsideTheScriptIsNotCaught(t *testing.T) {
 	m := sandbox.New()
 	m.Interrupt = func() error { panic("a broken invariant") }
 	assert.PanicsWithValue(t, "a broken invariant", func() { run(m, "pcall(function() while true do end end)") })
+}
+
+// Within and past the limit: A Lua string
+func TestTheLongestString(t *testing.T) {
+	m := sandbox.New()
+	m.Interrupt = func() error { return nil }
+	assert.NotPanics(t, func() { m.Reserve(512 << 20) }, "which comes before the making of any string")
+	assert.Contains(t, run(m, "return ('x'):rep(512 * 2^20 + 1)"), "at most 512 MB")
 }

@@ -113,6 +113,7 @@ func TestAQuietSecondAfterABusyOneIsExact(t *testing.T) {
 	assert.Empty(t, tr.Report(epoch-60_000, 10).Keys, "the clock has been set back")
 }
 
+// Past the limit: Hot keys
 func TestKeysAreToldApartByDatabaseAndWholeName(t *testing.T) {
 	tr, long := newTrial(1), strings.Repeat("x", 1000)
 	for db, name := range []string{long + "a", long + "a"} {
@@ -132,4 +133,16 @@ func TestSamplingAllocatesNothing(t *testing.T) {
 		tr.Use(tr.now, 0, name, 1)
 		tr.Rearm()
 	}))
+}
+
+// Within and past the limit: Hot keys
+func TestHowMuchIsRemembered(t *testing.T) {
+	tr := newTrial(1)
+	tr.run(1, 128, func(i int) int { return i })
+	assert.Len(t, tr.Report(epoch+10_999, MaxSeconds).Keys, 128)
+	assert.Empty(t, tr.Report(epoch+11_000, MaxSeconds).Keys)
+
+	tr = newTrial(1)
+	tr.run(1, 129, func(i int) int { return i })
+	assert.LessOrEqual(t, len(tr.Report(tr.now, 1).Keys), 128)
 }
