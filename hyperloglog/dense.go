@@ -71,6 +71,10 @@ func (x block) store(b *[blockBytes]byte) {
 func (x block) and(y block) block { return block{x.low & y.low, x.middle & y.middle, x.high & y.high} }
 func (x block) or(y block) block  { return block{x.low | y.low, x.middle | y.middle, x.high | y.high} }
 
+func (x block) andNot(y block) block {
+	return block{x.low &^ y.low, x.middle &^ y.middle, x.high &^ y.high}
+}
+
 func (x block) shiftDown(n int) block {
 	return block{x.low>>n | x.middle<<(64-n), x.middle>>n | x.high<<(64-n), x.high >> n}
 }
@@ -91,13 +95,13 @@ func (x block) minus(y block) block {
 
 // merge raises each register to other's, a block at once.
 //
-// Add 32 to each of other's registers, and subtract ours. No borrow crosses from one to the next.
-// Where the 32 survives, other's was no lower, and the bits below it are by how much:
+// Add 32 to each of our registers, and subtract theirs. No borrow crosses from one to the next.
+// Where the 32 survives, ours was no lower, and the bits below it are by how much:
 //
-//	other's + 32   100111   100010
-//	ours           000011   000101
-//	difference     100100   011101
-//	to add         000100   000000
+//	ours + 32        100111   100010
+//	theirs           000011   000101
+//	difference       100100   011101
+//	add to theirs    000100   000000
 //
 // That needs both to be below 32. It takes billions of elements to have one that is not.
 func (d *dense) merge(other *dense) {
@@ -105,14 +109,15 @@ func (d *dense) merge(other *dense) {
 	for at := headerLen; at <= DenseLen-blockBytes; at += blockBytes {
 		bytes := (*[blockBytes]byte)(d[at : at+blockBytes])
 		ours, theirs := loadBlock(bytes), loadBlock((*[blockBytes]byte)(other[at:at+blockBytes]))
-		if high := ours.or(theirs).and(thirtyTwos); high.low|high.middle|high.high != 0 {
+		difference := ours.or(thirtyTwos).minus(theirs)
+		switch wins := difference.andNot(theirs).and(thirtyTwos); {
+		case wins == thirtyTwos: // as it mostly is, in a union of many
+		case ours.or(theirs).and(thirtyTwos) != block{}:
 			d.mergeOneByOne(other, (at-headerLen)/blockBytes*blockSize)
-			continue
+		default:
+			below := wins.minus(wins.shiftDown(registerBits - 1)) // 100000 becomes 011111
+			theirs.plus(difference.and(below)).store(bytes)
 		}
-		difference := theirs.or(thirtyTwos).minus(ours)
-		wins := difference.and(thirtyTwos)
-		below := wins.minus(wins.shiftDown(registerBits - 1)) // 100000 becomes 011111
-		ours.plus(difference.and(below)).store(bytes)
 	}
 }
 
