@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -22,7 +23,7 @@ type sortDesk struct {
 
 // A sortItem stands for an element, and is cheaper to move.
 type sortItem struct {
-	number float64 // without ALPHA, its weight; negated with DESC
+	number float64 // its weight, or with ALPHA an abbreviation of that; negated with DESC
 	index  int
 }
 
@@ -112,7 +113,15 @@ func (d *sortDesk) sorted(c *Call, o value.Object) ([]sortItem, error) {
 		return nil, err
 	}
 	d.stable = !d.by.hasStar || end-start == length // for then Redis sorts them all
-	sortPart(d.items, start, end, d.compare)
+	sortPart(d.items, start, end, func(a, b sortItem) int {
+		switch {
+		case a.number < b.number:
+			return -1
+		case a.number > b.number:
+			return 1
+		}
+		return d.settleTie(a.index, b.index)
+	})
 	return d.items[start:end], nil
 }
 
@@ -126,17 +135,44 @@ func (d *sortDesk) weigh(c *Call) (err error) {
 		case d.alpha:
 			d.texts = append(d.texts, d.textOf(weight, found))
 		case found:
-			number, ok := parseWeight(weight)
-			if !ok {
+			var ok bool
+			if d.items[i].number, ok = parseWeight(weight); !ok {
 				err = Error("ERR One or more scores can't be converted into double")
 			}
-			if d.descending {
-				number = -number
-			}
-			d.items[i].number = number
 		}
 	}
+	if d.alpha {
+		d.abbreviate()
+	}
+	for i := 0; d.descending && i < len(d.items); i++ {
+		d.items[i].number *= -1
+	}
 	return err
+}
+
+// abbreviate makes a number of each text's first six bytes, after those that they all begin with.
+// Most comparisons then need no look at the texts. A missing one is the lowest.
+func (d *sortDesk) abbreviate() {
+	var shared []byte
+	for _, text := range d.texts {
+		if shared == nil {
+			shared = text
+		}
+		if text != nil && !bytes.HasPrefix(text, shared) {
+			n := 0
+			for n < len(text) && text[n] == shared[n] {
+				n++
+			}
+			shared = shared[:n]
+		}
+	}
+	for i, text := range d.texts {
+		if d.items[i].number = -1; text != nil {
+			var word [8]byte
+			copy(word[2:], text[len(shared):])
+			d.items[i].number = float64(int64(binary.BigEndian.Uint64(word[:])))
+		}
+	}
 }
 
 func (d *sortDesk) textOf(weight scalar.Value, found bool) (text []byte) {
@@ -170,39 +206,20 @@ func parseWeight(v scalar.Value) (float64, bool) {
 	return f, ok
 }
 
-func (d *sortDesk) compare(a, b sortItem) int {
-	switch {
-	case a.number < b.number:
-		return -1
-	case a.number > b.number:
-		return 1
+// settleTie compares two elements whose items have the same number: with ALPHA by their weights,
+// and otherwise by themselves.
+func (d *sortDesk) settleTie(i, j int) (order int) {
+	switch a, b := d.elements[i], d.elements[j]; {
+	case d.alpha:
+		order = bytes.Compare(d.texts[i], d.texts[j])
+	case !a.IsInt() || !a.Equal(b):
+		order = bytes.Compare(a.Bytes(new(scalar.Digits)), b.Bytes(new(scalar.Digits)))
 	}
-	order := d.compareTexts(a.index, b.index)
 	switch {
 	case order == 0 && d.stable:
-		return a.index - b.index
+		return i - j
 	case d.descending:
 		return -order
 	}
 	return order
-}
-
-// compareTexts goes by the weights with ALPHA, of which a missing one is the lowest. Otherwise it
-// settles a tie between numbers by the elements.
-func (d *sortDesk) compareTexts(i, j int) int {
-	if !d.alpha {
-		a, b := d.elements[i], d.elements[j]
-		if a.IsInt() && a.Equal(b) {
-			return 0
-		}
-		return bytes.Compare(a.Bytes(new(scalar.Digits)), b.Bytes(new(scalar.Digits)))
-	}
-	switch a, b := d.texts[i], d.texts[j]; {
-	case a == nil && b != nil:
-		return -1
-	case a != nil && b == nil:
-		return 1
-	default:
-		return bytes.Compare(a, b)
-	}
 }
