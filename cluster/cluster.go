@@ -45,6 +45,7 @@ import (
 	"github.com/redglass/redglass/cluster/bus"
 	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/internal/info"
 )
 
 // Millis is a span of milliseconds, or a time in them on a clock that does not jump. The time 0 means never.
@@ -140,6 +141,7 @@ type Cluster struct {
 	ticks    int
 	tickedAt Millis
 	stats    stats
+	text     info.Report // of CLUSTER INFO, kept for its buffer
 
 	// This is left for settle.
 	changed   bool     // nodes.conf is out of date

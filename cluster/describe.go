@@ -1,13 +1,13 @@
 package cluster
 
 import (
-	"fmt"
-	"maps"
+	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/redglass/redglass/cluster/bus"
-	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/internal/info"
 	"github.com/redglass/redglass/resp"
 )
 
@@ -36,25 +36,32 @@ func (c *Cluster) info(call *command.Call) error {
 	for _, n := range c.nodes {
 		slots[n.health] += n.slots.Len()
 	}
-	b := fmt.Appendf(nil, "cluster_state:%s\r\ncluster_slots_assigned:%d\r\n", c.state(), slots[reachable]+slots[suspected]+slots[failed])
-	b = fmt.Appendf(b, "cluster_slots_ok:%d\r\ncluster_slots_pfail:%d\r\ncluster_slots_fail:%d\r\n", slots[reachable], slots[suspected], slots[failed])
-	b = fmt.Appendf(b, "cluster_known_nodes:%d\r\ncluster_size:%d\r\n", len(c.nodes), c.voters)
-	b = fmt.Appendf(b, "cluster_current_epoch:%d\r\ncluster_my_epoch:%d\r\n", c.currentEpoch, c.me.shardPrimary().epoch)
-	b = appendCounts(b, "sent", c.stats.sent)
-	b = appendCounts(b, "received", c.stats.received)
-	call.Reply.VerbatimBytes(fmt.Appendf(b, "total_cluster_links_buffer_limit_exceeded:%d\r\n", c.stats.overflows))
+	r := &c.text
+	r.Text("cluster_state", c.state())
+	r.Count("cluster_slots_assigned", slots[reachable]+slots[suspected]+slots[failed])
+	r.Count("cluster_slots_ok", slots[reachable])
+	r.Count("cluster_slots_pfail", slots[suspected])
+	r.Count("cluster_slots_fail", slots[failed])
+	r.Count("cluster_known_nodes", len(c.nodes))
+	r.Count("cluster_size", c.voters)
+	r.Text("cluster_current_epoch", strconv.FormatUint(uint64(c.currentEpoch), 10))
+	r.Text("cluster_my_epoch", strconv.FormatUint(uint64(c.me.shardPrimary().epoch), 10))
+	reportCounts(r, "sent", c.stats.sent)
+	reportCounts(r, "received", c.stats.received)
+	r.Number("total_cluster_links_buffer_limit_exceeded", c.stats.overflows)
+	call.Reply.VerbatimBytes(r.Take())
 	return nil
 }
 
-func appendCounts(b []byte, verb string, counts [bus.Types]int64) []byte {
+func reportCounts(r *info.Report, verb string, counts [bus.Types]int64) {
 	var total int64
 	for t, count := range counts {
 		total += count
 		if count > 0 {
-			b = fmt.Appendf(b, "cluster_stats_messages_%v_%s:%d\r\n", bus.Type(t), verb, count)
+			r.Number("cluster_stats_messages_"+bus.Type(t).String()+"_"+verb, count)
 		}
 	}
-	return fmt.Appendf(b, "cluster_stats_messages_%s:%d\r\n", verb, total)
+	r.Number("cluster_stats_messages_"+verb, total)
 }
 
 // ResetStats is for CONFIG RESETSTAT.
@@ -93,19 +100,18 @@ func (c *Cluster) listReplicas(call *command.Call) error {
 }
 
 func (c *Cluster) listSlots(call *command.Call) error {
-	w, runs := call.Reply, map[slot.Slot]bus.Run{}
+	w, runs := call.Reply, make([]bus.Run, 0, 16)
 	for _, n := range c.nodes {
-		for _, r := range n.slots {
-			runs[r.First] = r
-		}
+		runs = append(runs, n.slots...)
 	}
+	slices.SortFunc(runs, func(a, b bus.Run) int { return cmp.Compare(a.First, b.First) })
 	w.Array(len(runs))
-	for _, first := range slices.Sorted(maps.Keys(runs)) {
-		owner := c.owners[first]
+	for _, run := range runs {
+		owner := c.owners[run.First]
 		serving := slices.DeleteFunc(slices.Clone(owner.replicas), func(r *node) bool { return c.condition(r) != "online" })
 		w.Array(3 + len(serving))
-		w.Int(int(first))
-		w.Int(int(runs[first].Last))
+		w.Int(int(run.First))
+		w.Int(int(run.Last))
 		c.writeEndpoint(w, owner)
 		for _, r := range serving {
 			c.writeEndpoint(w, r)
