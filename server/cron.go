@@ -76,6 +76,7 @@ func (c *cron) tick() {
 	s.limiter.tick()
 	s.observer.timed(defragEvent, s.defragger.tick)
 	s.mem.Trim(timeLeft())
+	c.heap.pace(c.heapSlack())
 	c.ticks++
 	if c.ticks >= s.config.Hz {
 		c.ticks = 0
@@ -152,15 +153,18 @@ func (c *cron) everySecond() {
 	commands := s.stats.commands - c.commandsAtLastSecond
 	c.commandsAtLastSecond = s.stats.commands
 	s.dispatcher.dropBuffers()
-	heapSlack := s.limiter.limit / 64
+	heapSlack := c.heapSlack()
 	if commands < idleCommandsPerSecond {
-		heapSlack = 0
+		heapSlack, c.heap.ballast = 0, nil
 		s.loop.DropBuffers()
 		s.keyspace.Effects.DropBuffer()
 	}
 	stream, _ := s.replication.Memory()
 	c.heap.tidy(s.loop, stream+s.persister.Buffered()+s.clientMemory.total, heapSlack)
 }
+
+// heapSlack is how many bytes of garbage would not show beside maxmemory.
+func (c *cron) heapSlack() int { return c.server.limiter.limit / 64 }
 
 // Below this rate, buffers that are kept for reuse save nothing worth their memory.
 const idleCommandsPerSecond = 100

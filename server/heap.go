@@ -16,6 +16,9 @@ import (
 type heapWatch struct {
 	collecting bool
 	least      int // the lowest that the slack has been since the last collection
+
+	scriptRuns int    // since the last tick
+	ballast    []byte // see pace
 }
 
 // How far the Go heap may outgrow the clients' buffers, in bytes. A busy server is allowed the most,
@@ -44,6 +47,17 @@ func debugRuntime(call *command.Call) error {
 	metrics.Read(live)
 	call.Reply.Verbatim(fmt.Sprintf("heap:%d\r\ngoroutines:%d\r\n", live[0].Value.Uint64(), runtime.NumGoroutine()))
 	return nil
+}
+
+// pace has the collector run less often while scripts run all the time. Lua makes garbage at every
+// step, and Go collects whenever the heap has doubled, which with our data in the arena is after 2 MB.
+// That is a third of a script's time. A *ballast* that nobody uses makes the heap larger.
+func (h *heapWatch) pace(allowed int) {
+	const manyRuns = 100
+	if size := min(allowed, maxHeapSlack) / 4; h.scriptRuns >= manyRuns && len(h.ballast) != size {
+		h.ballast = make([]byte, size)
+	}
+	h.scriptRuns = 0
 }
 
 // goResident is the bytes that the Go runtime has from the system.

@@ -62,6 +62,7 @@ func (r *scriptRun) start(call *command.Call, s *script.Script, keys int) error 
 	}
 	r.script, r.outer, r.inner = s, call, call.Nest()
 	r.inner.InScript = true
+	r.server.cron.heap.scriptRuns++
 	r.readOnly, r.targets = readOnly || s.Flags&script.NoWrites != 0, keyspace.ToAll
 	if r.hasSlot = call.InCluster && keys > 0; r.hasSlot {
 		r.slot = slot.Of(call.Args[3])

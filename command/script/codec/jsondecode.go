@@ -20,7 +20,8 @@ type jsonDecoder struct {
 
 	kind   token
 	start  int
-	scalar lua.LValue // nil unless the token is one
+	scalar lua.LValue // nil unless the token is one, other than a string
+	inside string     // of a string
 }
 
 // A token is a kind of token, by the name that errors give it. What is wrong with a bad one is its kind.
@@ -67,6 +68,8 @@ func (d *jsonDecoder) value(depth int) lua.LValue {
 	value := d.scalar
 	switch {
 	case value != nil:
+	case d.kind == stringToken:
+		value = lua.LString(d.inside)
 	case d.kind != objectStart && d.kind != arrayStart:
 		panic(d.unexpected("value"))
 	case depth >= min(d.decodeDepth, maxDepth):
@@ -87,10 +90,10 @@ func (d *jsonDecoder) object(depth int) lua.LValue {
 		return table
 	}
 	for {
-		key := d.scalar
+		key := d.inside
 		d.expect(stringToken, "object key string")
 		d.expect(colon, "colon")
-		table.RawSet(key, d.value(depth))
+		table.RawSetString(key, d.value(depth))
 		if d.kind == objectEnd {
 			return table
 		}
@@ -114,23 +117,42 @@ func (d *jsonDecoder) array(depth int) lua.LValue {
 }
 
 func (d *jsonDecoder) advance() {
-	const marks = "{}[]:,"
 	d.c.M.Spend(2)
 	rest := d.text[d.next:]
 	if rest != "" && rest[0] <= ' ' {
 		rest = strings.TrimLeft(rest, " \t\r\n")
 	}
 	d.start, d.scalar = len(d.text)-len(rest), nil
+	if rest == "" {
+		d.kind, d.next = theEnd, d.start
+		return
+	}
+	switch d.next = d.start + 1; rest[0] {
+	case '"':
+		d.string()
+	case '{':
+		d.kind = objectStart
+	case '}':
+		d.kind = objectEnd
+	case '[':
+		d.kind = arrayStart
+	case ']':
+		d.kind = arrayEnd
+	case ':':
+		d.kind = colon
+	case ',':
+		d.kind = comma
+	default:
+		d.word(rest)
+	}
+}
+
+// word reads a boolean, a null or a number.
+func (d *jsonDecoder) word(rest string) {
 	found := func(kind token, scalar lua.LValue, length int) {
 		d.kind, d.scalar, d.next = kind, scalar, d.start+length
 	}
 	switch {
-	case rest == "":
-		found(theEnd, nil, 0)
-	case rest[0] == '"':
-		d.string()
-	case strings.IndexByte(marks, rest[0]) >= 0:
-		found([...]token{objectStart, objectEnd, arrayStart, arrayEnd, colon, comma}[strings.IndexByte(marks, rest[0])], nil, 1)
 	case strings.HasPrefix(rest, "true"):
 		found("T_BOOLEAN", lua.LTrue, len("true"))
 	case strings.HasPrefix(rest, "false"):
@@ -174,7 +196,7 @@ func (d *jsonDecoder) string() {
 			if unescaped != nil {
 				piece = string(append(unescaped, piece...))
 			}
-			d.kind, d.scalar, d.next = stringToken, lua.LString(piece), at+1
+			d.kind, d.inside, d.next = stringToken, piece, at+1
 			return
 		}
 		r, length, problem := unescape(d.text[at:])

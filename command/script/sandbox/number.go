@@ -102,7 +102,7 @@ func ScanNumber(s string) (n float64, length int) {
 	for ; length < len(s) && length < exactDigits && isDigit(s[length]); length++ {
 		whole = whole*10 + int(s[length]-'0')
 	}
-	if length == len(s) {
+	if length == len(s) || length > 0 && strings.IndexByte(",]} ", s[length]) >= 0 { // as in JSON
 		return float64(whole), length
 	}
 	start := skipSign(s, 0)
