@@ -26,6 +26,7 @@ func TestHotCommandsDoNotAllocate(t *testing.T) {
 			{"LPUSH l x", "LPOP l"}, {"LRANGE l 0 99"},
 			{"SADD set -1", "SREM set -1"}, {"SISMEMBER set 5"}, {"SMEMBERS set"},
 			{"ZADD z 0.25 m5", "ZADD z 7.25 m5", "ZADD z 3 new", "ZREM z new"}, {"ZSCORE z m5"}, {"ZRANK z m5"},
+			{"SINTER set set"}, {"SUNION set set"}, {"SRANDMEMBER set 5"}, {"SSCAN set 0"}, {"ZUNION 2 z set"}, {"SCAN 0"},
 			{"ZRANGE z 0 9 WITHSCORES"}, {"ZRANGE z 2 (8 BYSCORE LIMIT 1 3"},
 		} {
 			h.must(lines...)

@@ -148,21 +148,22 @@ func parseRandomOptions(opts Options, withWord string) (count int, pairs bool, e
 // replyRandom replies with up to count different members, or if count is
 // negative, with -count that may repeat.
 func (c *Call) replyRandom(from value.Collection, count int, pairs bool) {
-	choose := from.Sample
 	if count >= 0 || from.Len() == 0 {
 		count = min(max(count, 0), from.Len())
-	} else {
-		// The data sets no bound on this reply, so see at once if it is too long.
-		const shortest = len("$0\r\n\r\n")
-		choose, count = from.Draw, -count
-		if !c.Reply.Reserve(min(count, math.MaxInt32) * shortest) {
-			return
+		c.announce(count, pairs)
+		for member, v := range from.Sample(count) {
+			c.replyMember(from.Type(), member, v, pairs)
 		}
+		return
 	}
-	c.announce(count, pairs)
-	for member, v := range choose(count) {
-		c.replyMember(from.Type(), member, v, pairs)
-		if c.Reply.Overflowed() {
+	// The data sets no bound on this reply, so see at once if it is too long.
+	const shortest = len("$0\r\n\r\n")
+	if !c.Reply.Reserve(min(-count, math.MaxInt32) * shortest) {
+		return
+	}
+	c.announce(-count, pairs)
+	for member, v := range from.Draw(-count) {
+		if c.replyMember(from.Type(), member, v, pairs); c.Reply.Overflowed() {
 			return
 		}
 	}

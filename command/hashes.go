@@ -41,7 +41,7 @@ func hashCommands() Family {
 			Syntax: "key", Summary: "Get all the values."},
 		{Name: "hrandfield", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: with2(randomMembers, hash, "withvalues"),
 			Syntax: "key [count [WITHVALUES]]", Summary: "Get fields at random."},
-		{Name: "hscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, hash),
+		{Name: "hscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, hash), Hint: hintScan,
 			Syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", Summary: "Go through the fields, a few at a time."},
 	}}
 }

@@ -10,9 +10,9 @@ import (
 
 func keyCommands() Family {
 	return Family{Group: "generic", Categories: CatKeyspace, Specs: []*Spec{
-		{Name: "del", Arity: -2, Flags: Write, Keys: allKeys(removes), Run: func(c *Call) error { return del(c, c.Keyspace.Lazy.UserDel) },
+		{Name: "del", Arity: -2, Flags: Write, Keys: allKeys(removes), Run: func(c *Call) error { return del(c, c.Keyspace.Lazy.UserDel) }, Hint: hintAll,
 			Syntax: "key...", Summary: "Remove keys."},
-		{Name: "unlink", Arity: -2, Flags: Write | Fast, Keys: allKeys(removes), Run: with(del, true),
+		{Name: "unlink", Arity: -2, Flags: Write | Fast, Keys: allKeys(removes), Run: with(del, true), Hint: hintAll,
 			Syntax: "key...", Summary: "Remove keys, and free their memory in the background."},
 		{Name: "exists", Arity: -2, Flags: ReadOnly | Fast, Keys: allKeys(inspects), Run: with(countKeys, keyspace.ToInspect),
 			Syntax: "key...", Summary: "Count the keys that exist."},

@@ -119,10 +119,10 @@ func placeAt(arg, bits int) func([][]byte) int {
 // hintAll is the Hint of a command that may read any member.
 func hintAll(p *value.Prefetcher, in value.Collection, _ [][]byte) { p.All(in) }
 
-// hintZSet makes a Hint that is followed only if the key holds a sorted set.
+// hintZSet makes a Hint about searches, which is followed only if the key holds a sorted set.
 func hintZSet(hint func(p *value.Prefetcher, z value.ZSet, args [][]byte)) Hint {
 	return func(p *value.Prefetcher, in value.Collection, args [][]byte) {
-		if in.Type() == value.TypeZSet {
+		if in.Type() == value.TypeZSet && p.Rehearses() {
 			hint(p, value.ZSet{Collection: in}, args)
 		}
 	}

@@ -106,6 +106,11 @@ func scanKeys(c *Call) (err error) {
 	return nil
 }
 
+func hintScan(p *value.Prefetcher, in value.Collection, args [][]byte) {
+	cursor, _ := scalar.ParseInt(args[2])
+	p.Scan(in, uint32(cursor))
+}
+
 func scanCollection(c *Call, t value.Type) (err error) {
 	var s scan
 	if s.cursor, err = parseCursor(c.Args[2]); err != nil {

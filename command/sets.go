@@ -31,7 +31,7 @@ func setCommands() Family {
 			Syntax: "key", Summary: "Get all the members."},
 		{Name: "srandmember", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: with2(randomMembers, set, ""), Hint: hintAll,
 			Syntax: "key [count]", Summary: "Get members at random."},
-		{Name: "sscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, set), Hint: hintAll,
+		{Name: "sscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, set), Hint: hintScan,
 			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Go through the members, a few at a time."},
 
 		{Name: "sunion", Arity: -2, Flags: ReadOnly, Keys: allKeys(reads), Run: with(combineSets, value.Union), Hint: hintAll,

@@ -23,6 +23,7 @@ const maxTestBatch = 16
 // prefetched calls run for each request of a batch, as the server's dispatcher does.
 func (h *harness) prefetched(p *Prefetcher, batch [][][]byte, run func(args [][]byte)) {
 	var tickets [maxTestBatch]Ticket
+	p.values.MinToRehearse = 0
 	for i, args := range batch {
 		tickets[i] = NoTicket
 		if spec := h.table.Lookup(args); spec != nil {

@@ -39,7 +39,7 @@ func zsetCommands() Family {
 			Syntax: "key member [WITHSCORE]", Summary: "Count the members above a member."},
 		{Name: "zrandmember", Arity: -2, Flags: ReadOnly, Keys: key(reads), Run: with2(randomMembers, zset, "withscores"),
 			Syntax: "key [count [WITHSCORES]]", Summary: "Get members at random."},
-		{Name: "zscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, zset),
+		{Name: "zscan", Arity: -3, Flags: ReadOnly, Keys: key(reads), Run: with(scanCollection, zset), Hint: hintScan,
 			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Go through the members, a few at a time."},
 	})
 }

@@ -37,7 +37,7 @@ func (d Dict) walk(t *table, yield func(Entry) bool) (finished bool) {
 		}
 		buckets = buckets[newChains:]
 		for _, ref := range ready.all() {
-			coming.add(*EntryAt(d.env.mem, ref).next())
+			coming.add(d.env.after(ref))
 		}
 		for _, ref := range coming.all() {
 			d.env.mem.Prefetch(ref)

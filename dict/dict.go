@@ -212,6 +212,13 @@ func (d Dict) tables() []table {
 	return d.ht[:1]
 }
 
+func (d Dict) smallerTable() *table {
+	if d.Rehashing() && d.ht[1].size() < d.ht[0].size() {
+		return &d.ht[1]
+	}
+	return &d.ht[0]
+}
+
 // buckets returns a table's array.
 func (d Dict) buckets(t *table) []arena.Ref {
 	return arena.Slice[arena.Ref](d.env.mem.Bytes(t.buckets))[:t.size()]

@@ -88,3 +88,6 @@ func (e Entry) Value() []byte { return e.bytes[valueAt : valueAt+int(e.bytes[val
 
 // next is the link to the next entry in the chain: the first four bytes.
 func (e Entry) next() *arena.Ref { return arena.View[arena.Ref](e.bytes) }
+
+// after is *EntryAt(ref).next().
+func (env *Env) after(ref arena.Ref) arena.Ref { return *arena.At[arena.Ref](env.mem, ref) }

@@ -66,6 +66,9 @@ func (d Dict) Reserve(entries int) {
 // unless that is nil.
 func (env *Env) Free(ref arena.Ref, release func(Entry)) {
 	d := env.At(ref)
+	if env.quiver.aimed == d.header {
+		env.quiver.aimed = nil
+	}
 	if d.Len() > 0 { // after DeleteSome, a huge table may be empty
 		for e := range d.All() {
 			env.freeEntry(e, release)

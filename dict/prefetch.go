@@ -164,41 +164,70 @@ func (d Dict) prefetchChainsAfter(buckets []arena.Ref, i int) {
 	}
 	d.env.mem.Prefetch(buckets[i+lookAhead])
 	if head := buckets[i+lookAhead/2]; head != arena.Nil {
-		d.env.mem.Prefetch(*EntryAt(d.env.mem, head).next())
+		d.env.mem.Prefetch(d.env.after(head))
 	}
 }
 
 // maxChains is the most chains that are prefetched at once.
 const maxChains = 64
 
-// prefetchScan asks for the chains that the next calls of Scan will visit to find so many entries,
-// and returns the number of those calls. In reversed order, each bucket is far from the last.
-func (d Dict) prefetchScan(cursor uint32, entries int) (calls int) {
-	var room [maxChains]*arena.Ref
-	buckets := room[:0]
-	calls = maxChains
+// AskForScan asks for the buckets that Scan will visit from a cursor on, to find so many entries, and
+// appends them: up to maxChains. In reversed order, each is far from the last.
+func (d Dict) AskForScan(buckets []*arena.Ref, cursor uint32, entries int) []*arena.Ref {
 	for i := range d.tables() {
-		t := &d.ht[i]
-		share := min(min(entries, maxChains)*t.size()/max(d.Len(), 1)+2, t.size(), maxChains/len(d.tables()))
-		for at, end := cursor, len(buckets)+share; len(buckets) < end; at = nextCursor(at, t.sizemask) {
-			buckets = append(buckets, d.bucket(t, at))
+		t, at := &d.ht[i], cursor
+		for range d.scanAhead(t, entries) {
+			bucket := d.bucket(t, at)
+			arena.PrefetchAt(bucket)
+			buckets, at = append(buckets, bucket), nextCursor(at, t.sizemask)
 		}
-		calls = min(calls, share)
 	}
-	d.env.prefetchBuckets(buckets)
-	return calls
+	return buckets
 }
 
-// prefetchBuckets asks for up to maxChains buckets, and then for their chains.
-func (env *Env) prefetchBuckets(buckets []*arena.Ref) {
-	for _, bucket := range buckets {
-		arena.PrefetchAt(bucket)
-	}
+// scanAhead is the number of those buckets that are in one table.
+func (d Dict) scanAhead(t *table, entries int) int {
+	const forLuck = 3
+	return min(min(entries, maxChains)*t.size()/max(d.Len(), 1)+forLuck, t.size(), maxChains/len(d.tables()))
+}
+
+// prefetchScan asks for the chains of the next few calls of Scan, and returns how many calls.
+func (d Dict) prefetchScan(cursor uint32, entries int) (calls int) {
+	d.env.prefetchChainsAt(d.AskForScan(make([]*arena.Ref, 0, maxChains), cursor, entries))
+	return d.scanAhead(d.smallerTable(), entries)
+}
+
+// prefetchChainsAt is PrefetchChains for up to maxChains buckets that have been asked for.
+func (env *Env) prefetchChainsAt(buckets []*arena.Ref) {
 	var heads [maxChains]arena.Ref
 	for i, bucket := range buckets {
 		heads[i] = *bucket
 	}
 	env.PrefetchChains(heads[:len(buckets)])
+}
+
+// FindEach is Find for the keys that are numbered from 0 up to n, which wait for memory together.
+// It shows visit those that it finds.
+func (d Dict) FindEach(n int, key func(i int) []byte, visit func(i int, e Entry)) {
+	d.Rehash(n)
+	var (
+		hashes  [maxChains]uint32
+		buckets [maxChains]*arena.Ref
+	)
+	for first := 0; first < n; first += maxChains {
+		count := min(n-first, maxChains)
+		for i := range count {
+			hashes[i] = d.env.hash(key(first + i))
+			buckets[i] = d.bucket(&d.ht[0], hashes[i])
+			arena.PrefetchAt(buckets[i])
+		}
+		d.env.prefetchChainsAt(buckets[:count])
+		for i := range count {
+			if link, _ := d.seek(hashes[i], key(first+i)); *link != arena.Nil {
+				visit(first+i, EntryAt(d.env.mem, *link))
+			}
+		}
+	}
 }
 
 // PrefetchChains asks for the first entry of every chain, then for every second entry, and so on. It
@@ -217,7 +246,7 @@ func (env *Env) PrefetchChains(refs []arena.Ref) {
 			env.mem.Prefetch(ref)
 		}
 		for i, ref := range refs {
-			refs[i] = *arena.At[arena.Ref](env.mem, ref) // the entry's next
+			refs[i] = env.after(ref)
 		}
 	}
 }

@@ -21,12 +21,12 @@ import (
 // the rare chain that does not fit.
 func (d Dict) Random() Entry {
 	for rows := d.gridRows(); ; {
-		d.Rehash(1) // so that a table too sparse to hit does not stay so
 		column, rest := d.columnOf(d.nextDart())
 		row, _ := bits.Mul64(rest, uint64(rows))
-		if e, hit := d.throwDart(*column, int(row), rows); hit {
-			return e
+		if ref := d.throwDart(*column, int(row), rows); ref != arena.Nil {
+			return EntryAt(d.env.mem, ref)
 		}
+		d.Rehash(1) // so that a table too sparse to hit does not stay so
 	}
 }
 
@@ -76,9 +76,10 @@ func (d Dict) fillQuiver(darts int) {
 	for i := range darts {
 		q.darts[i] = d.env.random.Uint64()
 		columns[i], _ = d.columnOf(q.darts[i])
+		arena.PrefetchAt(columns[i])
 	}
 	q.left, q.aimed = darts, d.header
-	d.env.prefetchBuckets(columns[:darts])
+	d.env.prefetchChainsAt(columns[:darts])
 }
 
 // gridRows is the depth of the grid. It grows with the load factor of the
@@ -86,31 +87,29 @@ func (d Dict) fillQuiver(darts int) {
 // that is deeper.
 func (d Dict) gridRows() int {
 	const whenSparse = 4
-	size := d.ht[0].size()
-	if d.Rehashing() {
-		size = min(size, d.ht[1].size())
-	}
-	return max(whenSparse+2*d.Len()/size, int(d.minRows))
+	return max(whenSparse+2*d.Len()/d.smallerTable().size(), int(d.minRows))
 }
 
-// throwDart aims at a row of the column whose chain starts at head.
+// throwDart aims at a row of the column whose chain starts at head. A miss is Nil.
 //
 // A chain that is longer than the grid is always hit, and its entries share the hits evenly: seven
 // in a grid of six rows each get 6/7 of their due. In a small dict that could be noticed, so the
 // grid is made deeper for the next time. A large dict always has a few such chains, and more rows
 // would only mean more misses.
-func (d Dict) throwDart(head arena.Ref, row, rows int) (chosen Entry, hit bool) {
+func (d Dict) throwDart(head arena.Ref, row, rows int) (hit arena.Ref) {
 	const largeDict = 1024 // entries
 	depth := 0
-	for e := range d.chain(head) {
-		// An entry below the grid takes the hit over one time in depth+1: reservoir sampling.
-		if depth == row || depth >= rows && d.env.random.IntN(depth+1) == 0 {
-			chosen = e
+	for ref := head; ref != arena.Nil; ref, depth = d.env.after(ref), depth+1 {
+		if depth == row {
+			hit = ref
 		}
-		depth++
+		// An entry below the grid takes the hit over one time in depth+1: reservoir sampling.
+		if depth >= rows && d.env.random.IntN(depth+1) == 0 {
+			hit = ref
+		}
 	}
 	if depth > rows && d.Len() < largeDict {
 		d.minRows = int32(depth)
 	}
-	return chosen, row < depth
+	return hit
 }

@@ -146,9 +146,20 @@ func (w *Writer) BulkString(s string) { w.Bulk([]byte(s)) }
 func (w *Writer) Value(v scalar.Value) {
 	if v.IsText() {
 		w.Bulk(v.Text())
-	} else {
-		w.Bulk(v.Bytes(new(scalar.Digits)))
+		return
 	}
+	if !w.Reserve(len(scalar.Digits{})) {
+		return
+	}
+	// A number is printed in place, after a length of one digit, and moves on if that has two.
+	room := w.room()
+	text := v.Bytes((*scalar.Digits)(room[len("$1\r\n"):]))
+	if len(text) >= 10 {
+		copy(room[len("$10\r\n"):], text)
+	}
+	end := putHeader(room, '$', int64(len(text))) + len(text)
+	room[end], room[end+1] = '\r', '\n'
+	w.buf = w.buf[:len(w.buf)+end+2]
 }
 
 // minSentNow is the length from which a copy of a string costs more than the packets that sending it apart adds.

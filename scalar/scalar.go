@@ -13,7 +13,6 @@ package scalar
 import (
 	"bytes"
 	"math"
-	"strconv"
 )
 
 // MaxIntLen is the length of the longest canonical integer, math.MinInt64.
@@ -103,7 +102,7 @@ func (v Value) Bytes(room *Digits) []byte {
 
 func (v Value) print(room *Digits) []byte {
 	if v.IsInt() {
-		return strconv.AppendInt(room[:0], v.n, 10)
+		return appendInt(room[:0], v.n)
 	}
 	return AppendFloat(room[:0], math.Float64frombits(uint64(v.n)))
 }

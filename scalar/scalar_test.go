@@ -72,3 +72,21 @@ func TestValueDoesNotAllocate(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(10, func() { length = scalar.Int(math.MinInt64).Len() }))
 	assert.Equal(t, scalar.MaxIntLen, length)
 }
+
+func TestIntegersArePrintedAsByStrconv(t *testing.T) {
+	check := func(n int64) {
+		if got := scalar.Int(n).String(); got != strconv.FormatInt(n, 10) {
+			t.Fatalf("%d is printed as %s", n, got)
+		}
+	}
+	for n := range int64(10_000) { // every value of each half of the eight digits
+		check(n)
+		check(n*10_000 + 9_999 - n)
+	}
+	for n := int64(1); n <= 1e18 && n > 0; n *= 10 {
+		check(n - 1)
+		check(n)
+		check(-n)
+		check(9*n + 1)
+	}
+}

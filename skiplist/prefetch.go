@@ -1,6 +1,7 @@
 package skiplist
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/redglass/redglass/arena"
@@ -43,8 +44,36 @@ const (
 // AddBound rehearses the search for a bound, and then a walk over the given
 // number of nodes: forwards, or backwards if it is negative.
 func (p *Prefetcher) AddBound(l List, b Bound, beyond int) {
-	if _, known := l.countIfInfinite(&b); !known {
-		p.add(rehearsal{l: l, bound: b, beyond: beyond})
+	if _, known := l.countIfInfinite(&b); known {
+		return
+	}
+	if l.header == p.lastList && l.Len() > 0 && b.By != ByMember { // the ends of a busy list are in the cache
+		if lowest, highest := l.scoreRange(); b.Score < lowest || b.Score > highest {
+			return
+		}
+	}
+	p.add(rehearsal{l: l, bound: b, beyond: beyond})
+}
+
+// scoreRange is the first and the last score of a list that is not empty.
+func (l List) scoreRange() (lowest, highest float64) {
+	return l.ByRank(0).Score(), l.tower(l.tail).score
+}
+
+// AddMove rehearses the searches of SetScore. Were the scores spread evenly, a small change would
+// pass few nodes, and the first search would serve for the second.
+func (p *Prefetcher) AddMove(l List, n Node, score float64) {
+	const few = 4
+	near := false
+	if l.header == p.lastList {
+		lowest, highest := l.scoreRange()
+		near = math.Abs(score-n.Score()) < few*(highest-lowest)/float64(l.Len())
+	}
+	if near {
+		p.AddNode(l, n, few/2)
+	} else {
+		p.AddNode(l, n, 1)
+		p.AddBound(l, Bound{Score: score, Member: n.Member()}, 0)
 	}
 }
 

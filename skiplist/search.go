@@ -27,11 +27,28 @@ type path struct {
 func (l List) search(b *Bound, p *path) { l.searchDownTo(0, b, p) }
 
 func (l List) searchDownTo(lowest int, b *Bound, p *path) {
-	ref, at, position := l.head, l.tower(l.head), uint32(0) // the node that we stand on
+	l.descend(l.head, 0, int(l.height)-1, lowest, b, p)
+}
+
+// searchOn is search for a bound that lies after the gap that p leads to. It climbs only as high as
+// there are links that fall short, so a bound that is near is found in a few steps.
+func (l List) searchOn(b *Bound, p *path) {
+	short := 0
+	for short < int(l.height) && p.links[short].forward != arena.Nil && l.precedes(p.links[short].forward, b) {
+		short++
+	}
+	if top := short - 1; top >= 0 {
+		l.descend(p.links[top].forward, p.positions[top]+p.links[top].span, top, 0, b, p)
+	}
+}
+
+// descend fills in some levels of a path. It starts at a node that precedes the bound.
+func (l List) descend(ref arena.Ref, position uint32, highest, lowest int, b *Bound, p *path) {
+	at := l.tower(ref) // the node that we stand on
 	// A level ends at Nil, or at the node that was too far on the level above. That saves
 	// comparing with it again.
 	stop := arena.Nil
-	for i := int(l.height) - 1; i >= lowest; i-- {
+	for i := highest; i >= lowest; i-- {
 		for out := at.levels[i]; out.forward != stop; out = at.levels[i] {
 			next := l.tower(out.forward)
 			precedes := next.score < b.Score // as a rule, that is all there is to Precedes

@@ -111,7 +111,9 @@ func (l List) Len() int { return int(l.length) }
 // Insert adds a member, which must not be in the list.
 func (l List) Insert(score float64, member []byte) Node {
 	n := l.env.newNode(score, member, l.env.randomHeight())
-	l.link(n)
+	var p path
+	l.search(new(n.justBefore()), &p)
+	l.link(n, &p)
 	return n
 }
 
@@ -132,7 +134,7 @@ func (l List) Appender() (a Appender) {
 // Append is Insert for a member that belongs at the end.
 func (a *Appender) Append(score float64, member []byte) Node {
 	n := a.l.env.newNode(score, member, a.l.env.randomHeight())
-	a.l.linkAt(n, &a.end)
+	a.l.link(n, &a.end)
 	for i := range n.levels() {
 		a.end.links[i], a.end.positions[i] = &n.levels()[i], a.l.length
 	}
@@ -140,15 +142,8 @@ func (a *Appender) Append(score float64, member []byte) Node {
 	return n
 }
 
-// link puts a node in its place. It is Redis's zslInsert.
-func (l List) link(n Node) {
-	var p path
-	l.search(new(n.justBefore()), &p)
-	l.linkAt(n, &p)
-}
-
-// linkAt puts n in the gap that p leads to.
-func (l List) linkAt(n Node, p *path) {
+// link puts n in the gap that p leads to. It is Redis's zslInsert.
+func (l List) link(n Node, p *path) {
 	levels := n.levels()
 	// If n is the highest node yet, the head gets new levels, whose links span the whole list.
 	for ; int(l.height) < len(levels); l.height++ {
@@ -231,9 +226,17 @@ func (l List) SetScore(n Node, score float64) {
 		l.tower(n.Ref()).score = score
 		return
 	}
-	l.Unlink(n)
+	var p path
+	l.search(new(n.justBefore()), &p)
+	l.unlink(n, &p)
+	rises := score > n.Score()
 	l.tower(n.Ref()).score = score
-	l.link(n)
+	if rises {
+		l.searchOn(new(n.justBefore()), &p)
+	} else {
+		l.search(new(n.justBefore()), &p)
+	}
+	l.link(n, &p)
 }
 
 // Next is the node after n, which must not be the last.

@@ -54,6 +54,21 @@ func (m *model) Insert(t *rapid.T) {
 	slices.SortFunc(m.want, compareItems)
 }
 
+func (m *model) Append(t *rapid.T) {
+	end, it := m.l.Appender(), item{score: m.scores.Draw(t, "score")}
+	if len(m.want) > 0 {
+		it = m.want[len(m.want)-1]
+	}
+	for range rapid.IntRange(0, 20).Draw(t, "count") {
+		it.member += "z"
+		if slices.ContainsFunc(m.want, func(other item) bool { return other.member == it.member }) {
+			continue
+		}
+		it.node = end.Append(it.score, []byte(it.member))
+		m.want = append(m.want, it)
+	}
+}
+
 func (m *model) Unlink(t *rapid.T) {
 	i := m.pick(t)
 	m.l.Unlink(m.want[i].node)

@@ -9,7 +9,6 @@ import (
 	"github.com/redglass/redglass/dict"
 	"github.com/redglass/redglass/intset"
 	"github.com/redglass/redglass/scalar"
-	"github.com/redglass/redglass/skiplist"
 	"github.com/redglass/redglass/ziplist"
 )
 
@@ -72,14 +71,13 @@ const maxBatch = 128
 
 // A workbench is the memory in which a Store works out one Formula after another.
 type workbench struct {
-	batch   [maxBatch]Scored
-	scores  [maxBatch]float64
-	tally   tally
-	lookups dict.Prefetcher
-	digits  []byte // of the members that their operands keep as integers
-	sorted  []Scored
-	ints    [3][]int64
-	packed  []byte // a ziplist that is being built
+	batch  [maxBatch]Scored
+	scores [maxBatch]float64
+	tally  tally
+	digits []byte // of the members that their operands keep as integers
+	sorted []Scored
+	ints   [3][]int64
+	packed []byte // a ziplist that is being built
 }
 
 // tidy ends the work on a Formula.
@@ -339,7 +337,8 @@ func (w *workbench) ask(c Collection, batch []Scored) []float64 {
 	case e == Ziplist:
 		w.askZiplist(c.ziplist().View(), batch, scores)
 	default:
-		w.askDict(c, batch, scores)
+		member := func(i int) []byte { return batch[i].Member }
+		c.dict().FindEach(len(batch), member, func(i int, e dict.Entry) { scores[i] = Score(c.valueOf(e)) })
 	}
 	return scores
 }
@@ -355,23 +354,6 @@ func (w *workbench) askZiplist(z ziplist.Ziplist, batch []Scored, scores []float
 		member, score, p = readPair(z, p)
 		if i, found := w.tally.find(member.Bytes(new(scalar.Digits))); found {
 			scores[i] = Score(score)
-		}
-	}
-}
-
-func (w *workbench) askDict(c Collection, batch []Scored, scores []float64) {
-	d := c.dict()
-	d.Rehash(len(batch)) // each lookup's share
-	w.lookups.Reset()
-	for _, m := range batch {
-		w.lookups.Add(d, m.Member)
-	}
-	w.lookups.Run()
-	for i := range batch {
-		if e, found := w.lookups.Found(i); found && c.Type() == TypeZSet {
-			scores[i] = skiplist.Node{Entry: e}.Score()
-		} else if found {
-			scores[i] = 1
 		}
 	}
 }

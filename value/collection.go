@@ -175,10 +175,14 @@ func readPair(z ziplist.Ziplist, p ziplist.Pos) (member, v scalar.Value, next zi
 // keeps such sets compact, and programs have come to rely on that.
 const wholeScanLen = 128
 
-// Scan is dict.ScanSome for any encoding. A compact collection has no buckets for a
-// cursor to count, and is small, so it is visited whole.
+// scansWhole is also true of a compact collection, which has no buckets for a cursor to count.
+func (c Collection) scansWhole() bool {
+	return c.Compact() || c.tag.encoding() == TimedZiplist || c.Type() == TypeSet && c.Len() <= wholeScanLen
+}
+
+// Scan is dict.ScanSome for any encoding.
 func (c Collection) Scan(cursor uint32, count int, visit func(member, v scalar.Value)) uint32 {
-	if c = c.untimed(); c.Compact() || c.tag.encoding() == TimedZiplist || c.Type() == TypeSet && c.Len() <= wholeScanLen {
+	if c = c.untimed(); c.scansWhole() {
 		for member, v := range c.All() {
 			visit(member, v)
 		}

@@ -24,6 +24,10 @@ import (
 //
 // It changes no value.
 type Prefetcher struct {
+	// MinToRehearse is the bytes of data from which searches in skip lists are rehearsed. With less, the
+	// nodes come from the last level of the cache, sooner than a rehearsal would bring them.
+	MinToRehearse int
+
 	store    *Store
 	lists    []quicklist.List
 	zsets    []ZSet
@@ -32,7 +36,8 @@ type Prefetcher struct {
 	members  dict.Prefetcher
 	wanted   []wantedMember
 	whole    []dict.Dict
-	heads    []arena.Ref // of their chains
+	buckets  []*arena.Ref // that scans will visit
+	heads    []arena.Ref  // of the chains of both
 	searches skiplist.Prefetcher
 
 	putOff      []arena.Ref
@@ -65,7 +70,7 @@ const headStart = 3
 const maxMembers = 1024
 
 // NewPrefetcher returns a Prefetcher for the Store's values.
-func (s *Store) NewPrefetcher() *Prefetcher { return &Prefetcher{store: s} }
+func (s *Store) NewPrefetcher() *Prefetcher { return &Prefetcher{store: s, MinToRehearse: 16 << 20} }
 
 // Add takes the first step for a value.
 func (p *Prefetcher) Add(o Object) {
@@ -95,7 +100,7 @@ func (p *Prefetcher) Add(o Object) {
 
 // Run takes the other steps, for a batch of so many commands. Only a command knows
 // which parts of a large collection it will read, so if there are any of those Run
-// calls hints, which may call All, Member, Path, Score, Bound and Ranks.
+// calls hints, which may call All, Scan, Member, Path, Score, Bound and Ranks.
 func (p *Prefetcher) Run(commands int, hints func()) {
 	for _, h := range p.timed {
 		h.deadlines().Prefetch()
@@ -131,6 +136,9 @@ func (p *Prefetcher) runHinted() {
 	for _, d := range p.whole {
 		p.heads = d.AppendHeads(p.heads)
 	}
+	for _, bucket := range p.buckets {
+		p.heads = append(p.heads, *bucket)
+	}
 	p.store.Dicts.PrefetchChains(p.heads)
 	p.members.Run()
 	for i := range p.wanted {
@@ -144,23 +152,23 @@ func (p *Prefetcher) runHinted() {
 	}
 	p.searches.Run()
 	p.members.Reset()
-	p.wanted, p.whole, p.heads = p.wanted[:0], p.whole[:0], p.heads[:0]
+	p.wanted, p.whole, p.buckets, p.heads = p.wanted[:0], p.whole[:0], p.buckets[:0], p.heads[:0]
 }
 
 // addSearches rehearses the searches to where a member is, and to where it will be.
 func (p *Prefetcher) addSearches(w *wantedMember, n skiplist.Node, found bool) {
 	list, score := ZSet{w.in}.skiplist(), w.score
-	if found {
-		if w.change == byScore {
-			score += n.Score()
-		}
-		if w.change != noChange && score == n.Score() {
-			return
-		}
-		p.searches.AddNode(list, n, 1)
+	if found && w.change == byScore {
+		score += n.Score()
 	}
-	if w.change != noChange {
+	switch {
+	case !found && w.change != noChange:
 		p.searches.AddBound(list, skiplist.Bound{Score: score, Member: w.member}, 0)
+	case !found:
+	case w.change == noChange:
+		p.searches.AddNode(list, n, 1)
+	case score != n.Score():
+		p.searches.AddMove(list, n, score)
 	}
 }
 
@@ -185,11 +193,23 @@ func (p *Prefetcher) Large(o Object) (c Collection, large bool) {
 	return Collection{}, false
 }
 
+// Rehearses reports whether Path, Score, Bound and Ranks are worth calling.
+func (p *Prefetcher) Rehearses() bool { return p.store.Mem.Used() >= p.MinToRehearse }
+
 // All hints that any member may be read, or all of them.
 func (p *Prefetcher) All(c Collection) {
 	if c.Len() <= wholeScanLen { // or the start is too small a part to matter
 		c.dict().PrefetchTable()
 		p.whole = append(p.whole, c.dict())
+	}
+}
+
+// Scan hints that a scan will go on from a cursor, for about ten members.
+func (p *Prefetcher) Scan(c Collection, cursor uint32) {
+	if c.scansWhole() {
+		p.All(c)
+	} else if len(p.buckets) < maxMembers {
+		p.buckets = c.dict().AskForScan(p.buckets, cursor, 10)
 	}
 }
 

@@ -40,15 +40,17 @@ func (h Hash) randomUnexpired() (field, v scalar.Value) {
 
 // Sample yields count different pairs, chosen at random. There must be as many.
 func (c Collection) Sample(count int) Pairs {
-	return func(yield func(member, v scalar.Value) bool) {
-		switch c := c.untimed(); {
-		case count == c.Len():
-			c.each(yield)
-		case c.Compact() || c.Timed() || count > c.Len()/8:
-			c.sampleByPlace(count, yield)
-		default:
-			c.sampleByDrawing(count, yield)
-		}
+	return func(yield func(member, v scalar.Value) bool) { c.untimed().sample(count, yield) }
+}
+
+func (c Collection) sample(count int, yield func(member, v scalar.Value) bool) {
+	switch {
+	case count == c.Len():
+		c.each(yield)
+	case c.Compact() || c.Timed() || count > c.Len()/8:
+		c.sampleByPlace(count, yield)
+	default:
+		c.sampleByDrawing(count, yield)
 	}
 }
 
