@@ -1,6 +1,7 @@
 package glob_test
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
@@ -128,10 +129,19 @@ func TestManyStarsNeedNoMemoryAndFinish(t *testing.T) {
 }
 
 func FuzzMatch(f *testing.F) {
+	// A pattern of only these pieces means much the same to package regexp.
+	plain := regexp.MustCompile(`^(\\[*?[\\]|[*?\w ]|\[\^?([a-m]-[n-z]|\w)+\])*$`)
+	inRegexp := strings.NewReplacer(`\\`, `\\`, `\*`, `\*`, `\?`, `\?`, "*", ".*", "?", ".")
+	f.Add([]byte(`a*[^b-xZ]?\**b`), []byte("aabyb*ab"))
 	f.Add([]byte(`*[^a-\]?\`), []byte("a[*"))
 	f.Fuzz(func(t *testing.T, pattern, text []byte) {
 		if len(pattern) < 1000 && len(text) > 0 && glob.Match(pattern, text) {
 			require.True(t, glob.Match(append([]byte("*"), pattern...), append([]byte("x"), text...)))
+		}
+		if len(pattern) < 1000 && len(text) > 0 && plain.Match(pattern) && !bytes.ContainsFunc(text, func(c rune) bool { return c > 127 }) {
+			expression := "^" + inRegexp.Replace(string(pattern)) + "$"
+			require.Equal(t, regexp.MustCompile("(?s)"+expression).Match(text), glob.Match(pattern, text))
+			require.Equal(t, regexp.MustCompile("(?si)"+expression).Match(text), glob.MatchFold(pattern, text))
 		}
 		var escaped []byte
 		for _, c := range text {

@@ -87,7 +87,7 @@ type Sentinel struct {
 	crashes    crashPoints
 }
 
-// New returns a Sentinel that watches nothing. Call Load for each directive, and then Start.
+// New returns a Sentinel that watches nothing. Call Load, and then Start.
 func New(world World, random *rand.Rand, self Self) *Sentinel {
 	s := &Sentinel{Self: self, world: world, random: random, now: world.Now(), global: globalSettings{denyScripts: true}}
 	for _, p := range s.timing.periods() {

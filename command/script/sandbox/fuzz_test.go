@@ -122,9 +122,22 @@ func FuzzStrings(f *testing.F) {
 	})
 }
 
-// FuzzCode runs any code. It ends in a result or in an error of Lua's, and leaves nothing for the next script to see.
+// callBuiltin calls the function that the first byte picks, on an odd value for each further byte.
+const callBuiltin = `
+	local all, args = {}, {}
+	for _, library in ipairs{_G, string, table, math, coroutine} do
+		for _, f in pairs(library) do all[#all+1] = type(f) == 'function' and f or nil end
+	end
+	local function echo(...) return ... end
+	local odd = {nil, false, 0, 1, -1, 2, 0.5, 16384, 2^31, -2^53, 2^63, 1/0, 0/0, '', 'a', '10', '%', '#', '\0', {}, {3, 1, 2}, {'a', nil, x = {}, [16384] = 1},
+		string, echo, error, coroutine.create(echo), coroutine.wrap(echo), setmetatable({}, {__index = echo, __call = echo, __tostring = 1, __metatable = 1})}
+	for i = 2, #picks do args[i-1] = odd[picks:byte(i) % 28 + 1] end
+	return all[(picks:byte() or 0) % #all + 1](unpack(args, 1, #picks - 1))`
+
+// FuzzCode runs any code, and calls any built-in function. Each ends in a result or in an error of Lua's,
+// and leaves nothing for the next script to see.
 func FuzzCode(f *testing.F) {
-	for _, seed := range []string{
+	for i, seed := range []string{
 		"local a, b = 1, '2' a, b = b, a return a .. b, -a % 3 ^ b, #{a, [b] = 1, c = 2}, a < 'x' or not b and 0x1F",
 		"local t = {3, 1, 2} table.sort(t, function(a, b) return a > b end) table.insert(t, 1, table.remove(t)) return table.concat(t, ',', 2)",
 		"for i = 1, 9, 2 do local f = function(...) return i, select('#', ...) end if f() > 3 then break elseif i then else end end",
@@ -133,13 +146,19 @@ func FuzzCode(f *testing.F) {
 		"local c = coroutine.wrap(function(...) coroutine.yield(unpack{...}) end) c(1) return xpcall(c, tostring) --[=[ x ]=]",
 		"return loadstring('return [[a]], \"\\65\\n\"')():rep(2):sub(-1):byte(), tonumber('z', 36), math.random(2), math.fmod(1, 0), next{}",
 	} {
-		f.Add(seed)
+		f.Add(seed, string([]byte{byte(13 * i), 20, 3, 14}))
 	}
 	const probe = "local n = 0 for _ in pairs(_G) do n = n + 1 end return ('%d %s'):format(n, tostring(getmetatable('').__index == string))"
 	m := impatient()
 	untouched := run(m, probe)
 	require.Regexp(f, `^\d+ true$`, untouched)
-	f.Fuzz(func(t *testing.T, code string) {
+	globals := m.Globals(nil, nil)
+	call, err := m.Compile(callBuiltin, "@test", globals, "picks")
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, code, picks string) {
+		if failure := m.Run(globals, call.Main, func(lua.LValue) {}, lua.LString(picks)); failure != nil {
+			require.NotContains(t, sandbox.Show(failure.Value), ourBug)
+		}
 		if outcome := run(m, code); !strings.Contains(code, "failed") {
 			require.NotContains(t, outcome, ourBug)
 		}

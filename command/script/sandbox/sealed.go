@@ -70,8 +70,10 @@ func (m *Machine) SealStrict(library Library, lookUp func(name string) lua.LValu
 	sealed := m.Seal(library)
 	meta := Library{"__index": m.Function(func(c Call) int {
 		name := c.Text(2)
-		if lookUp != nil && lookUp(name) != nil {
-			return c.Return(lookUp(name))
+		if lookUp != nil {
+			if value := lookUp(name); value != nil {
+				return c.Return(value)
+			}
 		}
 		panic(c.noSuchGlobal(name))
 	})}
