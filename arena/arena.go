@@ -31,8 +31,8 @@
 // Ref 0x00003002 is slot 2 of page 3. If that page holds 56-byte slots, it
 // starts 112 bytes in. A byte offset of this width would end at 4 GiB. Page
 // numbers last for 128 GiB of 32-byte slots, and for over 250 GiB of any size
-// from 64 bytes up; the ceiling is about four billion allocations. Full turns
-// true at fifteen sixteenths of that.
+// from 64 bytes up; the ceiling is about four billion allocations. No more data
+// is let in from fifteen sixteenths of that.
 //
 // # Ownership
 //
@@ -59,7 +59,7 @@ const (
 	slotsPerPage = 1 << slotBits
 	maxPages     = 1 << (32 - slotBits)
 
-	// Full turns true with a sixteenth of the page numbers left, so that the
+	// Room says no with a sixteenth of the page numbers left, so that the
 	// command under way can finish.
 	fullAtPages = maxPages - maxPages/16
 )
@@ -73,6 +73,11 @@ type Arena struct {
 	// near that it is thrifty rather than fast.
 	Limit int
 
+	// Allowance, unless nil, returns how many bytes it may have resident. See ceiling.go.
+	Allowance func(wanted int) int
+
+	room, afford answers
+
 	// Both are indexed by page number. Following a Ref reads only its extent,
 	// so those are kept apart, where more of them fit in the CPU's cache.
 	extents []extent
@@ -84,6 +89,7 @@ type Arena struct {
 	spare        spareMappings
 
 	used, paged, draining int // bytes: in allocated slots, in pages, and in pages that are draining
+	charged               int
 }
 
 // An extent is where a page's slots are.
@@ -102,7 +108,7 @@ func New() *Arena {
 }
 
 // Alloc returns at least size bytes, of any content. It panics if the system
-// has no memory to give.
+// has no memory to give, which Room and Afford are there to prevent.
 func (a *Arena) Alloc(size int) Ref {
 	if size > maxClassSize {
 		return a.takeSlot(a.mapPage(size, false))
@@ -172,10 +178,6 @@ func (a *Arena) Resident() int { return a.paged + a.chunks.spareUnits*unitSize +
 
 // HasRoomFor reports whether so many more bytes would be within the Limit.
 func (a *Arena) HasRoomFor(bytes int) bool { return a.Limit == 0 || a.used+bytes <= a.Limit }
-
-// Full reports whether the arena is so near its ceiling that no more data
-// should be let in.
-func (a *Arena) Full() bool { return len(a.pages)-len(a.spareNumbers) >= fullAtPages }
 
 // Close returns all memory to the system, allocated or not.
 func (a *Arena) Close() {

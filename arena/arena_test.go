@@ -192,15 +192,15 @@ func TestSmallSlotsAreDistinctAcrossManyPages(t *testing.T) {
 }
 
 // Within and past the limit: The arena
-func TestFullComesWhilePageNumbersRemain(t *testing.T) {
+func TestRoomEndsWhilePageNumbersRemain(t *testing.T) {
 	a := newArena(t)
 	// Pretend that all but one of the pages up to the mark are in use.
 	a.pages, a.extents = make([]page, fullAtPages-1, maxPages), make([]extent, fullAtPages-1, maxPages)
-	require.False(t, a.Full())
+	require.NoError(t, a.Room(0))
 	r := a.Alloc(maxClassSize + 1)
-	require.True(t, a.Full())
+	require.Equal(t, NoPageNumbers, a.Room(0))
 	a.Free(r)
-	require.False(t, a.Full())
+	require.NoError(t, a.Room(0))
 
 	a.Alloc(16)
 	a.pages, a.extents = a.pages[:maxPages-1], a.extents[:maxPages-1]

@@ -5,4 +5,8 @@ package arena
 func (a *Arena) Charge(bytes int) {
 	a.used += bytes
 	a.paged += bytes
+	a.charged += bytes
 }
+
+// Charged is the sum of those bytes.
+func (a *Arena) Charged() int { return a.charged }

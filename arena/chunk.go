@@ -31,6 +31,7 @@ type chunks struct {
 	all        []chunk
 	searchFrom [unitsPerChunk + 1]int // by length of run: no earlier chunk has one free
 	spareUnits int                    // free, but resident
+	freeUnits  int                    // free, but mapped
 	supply     supply
 }
 
@@ -51,6 +52,9 @@ func (cs *chunks) take(units int, roomy bool) (run, []byte) {
 		first := bits.TrailingZeros64(starts)
 		r := run{uint32(i), uint8(first), uint8(units)}
 		cs.spareUnits -= bits.OnesCount64(c.resident & r.mask())
+		if cs.freeUnits -= units; c.memory == nil {
+			cs.freeUnits += unitsPerChunk
+		}
 		c.free &^= r.mask()
 		c.idle &^= r.mask()
 		c.resident |= r.mask()
@@ -73,6 +77,7 @@ func (cs *chunks) take(units int, roomy bool) (run, []byte) {
 func (cs *chunks) giveBack(r run) {
 	cs.all[r.chunk].free |= r.mask()
 	cs.spareUnits += int(r.units)
+	cs.freeUnits += int(r.units)
 	for units, from := range cs.searchFrom {
 		cs.searchFrom[units] = min(from, int(r.chunk))
 	}
@@ -95,6 +100,7 @@ func (cs *chunks) release(c *chunk, which uint64) {
 	if which == allUnits {
 		c.memory.unmap()
 		c.memory = nil
+		cs.freeUnits -= unitsPerChunk
 		return
 	}
 	c.memory.preferHugePages(false) // or the kernel would fill the holes again

@@ -2,8 +2,8 @@
 
 package arena
 
-// alignment is what any system gives a mapping anyway.
-const alignment = 4096
+// alignment is a whole number of pages on any system.
+const alignment = 64 << 10
 
 // Only Linux takes advice on huge pages.
 func adviseHugePages([]byte, bool) {}

@@ -3,7 +3,6 @@ package arena
 import (
 	"fmt"
 	"slices"
-	"unsafe"
 
 	"github.com/redglass/redglass/internal/invariants"
 )
@@ -13,24 +12,22 @@ const smallPageSize, hugePageSize = 4 << 10, 2 << 20
 // A mapping is zeroed memory from the system.
 type mapping struct {
 	bytes []byte // starts at a multiple of alignment
-	whole []byte // with the slack that made that possible, which is never touched
 	huge  bool
 }
 
 func newMapping(size int, huge bool) *mapping {
-	whole, err := mapMemory(size + alignment)
+	bytes, err := mapMemory(size)
 	if err != nil {
 		panic(fmt.Sprintf("arena: the system refused %d bytes: %v", size, err))
 	}
-	slack := -uintptr(unsafe.Pointer(&whole[0])) % alignment
-	adviseHugePages(whole, huge) // either way: some systems use them unless told not to
-	return &mapping{bytes: whole[slack:][:size], whole: whole, huge: huge}
+	adviseHugePages(bytes, huge) // either way: some systems use them unless told not to
+	return &mapping{bytes: bytes, huge: huge}
 }
 
 func (m *mapping) preferHugePages(huge bool) {
 	if m.huge != huge {
 		m.huge = huge
-		adviseHugePages(m.whole, huge)
+		adviseHugePages(m.bytes, huge)
 	}
 }
 
@@ -38,7 +35,7 @@ func (m *mapping) unmap() {
 	if m == nil {
 		return
 	}
-	if err := unmapMemory(m.whole); err != nil {
+	if err := unmapMemory(m.bytes); err != nil {
 		panic(fmt.Sprintf("arena: cannot unmap: %v", err))
 	}
 }

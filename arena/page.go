@@ -170,6 +170,7 @@ func (a *Arena) numberPage(p page, memory []byte, slotSize int) pageNumber {
 	}
 	a.pages[n], a.extents[n] = p, extent{unsafe.Pointer(&memory[0]), uintptr(slotSize)}
 	a.paged += p.size()
+	a.Spend(p.size())
 	return n
 }
 

@@ -13,8 +13,8 @@ import (
 
 // inCore asks the kernel how many bytes of a mapping are in memory.
 func inCore(t *testing.T, m *mapping) (size int) {
-	pages := make([]byte, len(m.whole)/os.Getpagesize())
-	_, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&m.whole[0])), uintptr(len(m.whole)), uintptr(unsafe.Pointer(&pages[0])))
+	pages := make([]byte, len(m.bytes)/os.Getpagesize())
+	_, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&m.bytes[0])), uintptr(len(m.bytes)), uintptr(unsafe.Pointer(&pages[0])))
 	require.Zero(t, errno)
 	for _, p := range pages {
 		size += int(p&1) * os.Getpagesize()

@@ -18,6 +18,12 @@ func unmapMemory(b []byte) error {
 	return windows.VirtualFree(uintptr(unsafe.Pointer(&b[0])), 0, windows.MEM_RELEASE)
 }
 
+// canMap reports whether the system would give so many bytes now. Address space has no limit here.
+func canMap(size, _ int) bool {
+	b, err := mapMemory(size)
+	return err == nil && unmapMemory(b) == nil
+}
+
 // release lets the system have the memory behind b, which stays mapped.
 func release(b []byte) {
 	// If refused, it merely stays resident.

@@ -187,6 +187,21 @@ func TestWritesToASlotThatIsHalfMoved(t *testing.T) {
 		w.expect(c, "k", "new")
 		w.expect(other, "k", "new")
 	})
+	whole.each(followers, func(w world) { // each begins by removing every entry
+		w.db.set("k", "old")
+		other := w.open(cache.Options{})
+		w.expect(other, "k", "old")
+		w.db.set("k", "new")
+		w.client = intercept.Client{Client: w.client, Before: func(_ context.Context, command []string) error {
+			if command[0] == "DEL" && len(command) > 2 {
+				return tryAgain
+			}
+			return nil
+		}}
+		defer w.follow(w.open(cache.Options{}))()
+		w.awaitFollower()
+		w.expect(other, "k", "new")
+	})
 }
 
 func TestTheUserInTheManual(t *testing.T) {

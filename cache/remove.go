@@ -12,12 +12,21 @@ import (
 // remove deletes the key's entry, and its stamp. So it also voids any lease, and any DoubleWrite under way.
 func (s *store) remove(ctx context.Context, key string) error {
 	name := s.keyOf(key)
-	err := s.del(ctx, name, name+":stamp")
-	if reply, is := errors.AsType[*rueidis.RedisError](err); is && reply.IsTryAgain() {
-		// While a cluster moves a slot it takes one key at a time. With the stamp gone, no old row can follow.
-		err = cmp.Or(s.del(ctx, name+":stamp"), s.del(ctx, name))
+	return s.orApart(ctx, name, s.del(ctx, name, name+":stamp"))
+}
+
+// orApart follows the DEL of an entry and its stamp. While a cluster moves a slot it takes one key at a
+// time. With the stamp gone, no old row can follow.
+func (s *store) orApart(ctx context.Context, name string, err error) error {
+	if isTryAgain(err) {
+		return cmp.Or(s.del(ctx, name+":stamp"), s.del(ctx, name))
 	}
 	return err
+}
+
+func isTryAgain(err error) bool {
+	reply, is := errors.AsType[*rueidis.RedisError](err)
+	return is && reply.IsTryAgain()
 }
 
 // removal is remove as a step.
@@ -59,16 +68,22 @@ func (s *store) purge(ctx context.Context) error {
 
 // removeAll deletes entries by their names on the server.
 func (s *store) removeAll(ctx context.Context, names []string) error {
-	return s.try(ctx, func(ctx context.Context) error {
+	var results []rueidis.RedisResult
+	err := s.try(ctx, func(ctx context.Context) error {
 		commands := make(rueidis.Commands, len(names))
 		for i, name := range names {
 			commands[i] = s.client.B().Del().Key(name, name+":stamp").Build()
 		}
-		for _, result := range s.client.DoMulti(ctx, commands...) {
-			if err := result.Error(); err != nil {
+		results = s.client.DoMulti(ctx, commands...)
+		for _, result := range results {
+			if err := result.Error(); err != nil && !isTryAgain(err) {
 				return err
 			}
 		}
 		return nil
 	})
+	for i := 0; err == nil && i < len(results); i++ {
+		err = s.orApart(ctx, names[i], results[i].Error())
+	}
+	return err
 }

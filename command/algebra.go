@@ -31,11 +31,15 @@ const usualOperands = 4
 // combineSets is SUNION, SINTER and SDIFF.
 func combineSets(c *Call, op value.Operation) error {
 	operands, err := c.operands(make([]value.Operand, 0, usualOperands), c.Args[1:], value.TypeSet)
+	f := value.Formula{Operation: op, Operands: operands}
+	if err == nil && op == value.Union {
+		err = c.needForFormula(f, memberToSort, false)
+	}
 	if err != nil {
 		return err
 	}
 	c.Reply.Counted((*resp.Writer).Set, func() (n int) {
-		for member := range c.Values.Each(value.Formula{Operation: op, Operands: operands}) {
+		for member := range c.Values.Each(f) {
 			c.Reply.Value(member)
 			n++
 		}
@@ -47,8 +51,12 @@ func combineSets(c *Call, op value.Operation) error {
 // storeSets is SUNIONSTORE, SINTERSTORE and SDIFFSTORE.
 func storeSets(c *Call, op value.Operation) error {
 	operands, err := c.operands(make([]value.Operand, 0, usualOperands), c.Args[2:], value.TypeSet)
+	f := value.Formula{Operation: op, Operands: operands}
 	if err == nil {
-		c.storeResult(c.Values.NewSetOf(value.Formula{Operation: op, Operands: operands}))
+		err = c.needForFormula(f, 0, true)
+	}
+	if err == nil {
+		c.storeResult(c.Values.NewSetOf(f))
 	}
 	return err
 }

@@ -52,6 +52,9 @@ func (c *Call) readBitmap() (_ bitmap.Bitmap, found bool, err error) {
 // fewer bits. The arena's size classes grow by an eighth, so few such steps move it.
 func (c *Call) writableBitmap(bits int) (_ bitmap.Bitmap, grew bool, err error) {
 	k, found, err := c.find(c.Args[1], keyspace.ToWrite, value.TypeString)
+	if err == nil {
+		err = c.needToGrow(k, found, (bits+7)>>3)
+	}
 	if err != nil {
 		return nil, false, err
 	}
@@ -230,6 +233,9 @@ func bitop(c *Call) error {
 	if length == 0 {
 		c.storeNothing(name)
 		return nil
+	}
+	if err := c.Need(length + length/8); err != nil {
+		return err
 	}
 	draft, result := c.Values.NewBlankString(length)
 	op(result, sources[0], sources[1])

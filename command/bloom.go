@@ -141,6 +141,8 @@ func (c *Call) filterMayGrow(has, more int) bool {
 	const small = 16 << 10 // bytes
 	mem, policy := c.Values.Mem, c.Keyspace.Evictor.Policy()
 	switch {
+	case c.Need(2*more) != nil: // to load it takes twice its size
+		return false
 	case more <= small || mem.HasRoomFor(more) || c.Keyspace.Replaying:
 		return true
 	case policy.By == evict.Nothing:

@@ -43,36 +43,42 @@ func (form geoSearch) run(c *Call) error {
 		return err
 	}
 	found := form.found
+	defer found.reset()
 	if z.Len() > 0 {
-		found.search(z, &q)
+		if err := found.search(c, z, &q); err != nil {
+			return err
+		}
 		found.sort(&q)
 	}
-	if q.destination != 0 {
-		c.storePlaces(found, &q)
-	} else {
+	if q.destination == 0 {
 		c.replyFound(found, &q)
+		return nil
 	}
-	found.reset()
-	return nil
+	const withEffect = 4
+	if err = c.Need(withEffect * len(found.ranked) * (memberToStore + meanLength(z.Collection))); err == nil {
+		c.storePlaces(found, &q)
+	}
+	return err
 }
 
 // search reads the part of each of the area's cells that is in its window.
-func (r *geoResults) search(z value.ZSet, q *geoQuery) {
+func (r *geoResults) search(c *Call, z value.ZSet, q *geoQuery) (err error) {
 	area, enough := q.area(), -1
 	if q.any {
 		enough = q.count
 	}
 	window := area.Window()
 	for _, cell := range area.Cells(make([]geohash.Cell, 0, geohash.MaxCells)) {
-		if part, overlap := window.Within(cell); overlap && len(r.places) != enough {
-			r.read(z, &area, part, enough)
+		if part, overlap := window.Within(cell); overlap && len(r.places) != enough && err == nil {
+			err = r.read(c, z, &area, part, enough)
 		}
 	}
+	return err
 }
 
 // read goes through a window's range of scores, which leaves the window and comes back many times.
 // After some members in a row from outside, it skips to where it next comes in.
-func (r *geoResults) read(z value.ZSet, area *geohash.Area, window geohash.Window, enough int) {
+func (r *geoResults) read(c *Call, z value.ZSet, area *geohash.Area, window geohash.Window, enough int) (err error) {
 	const patience = 8 // members; a skip costs a search
 	from, end := window.Range()
 	for more := true; more; {
@@ -85,6 +91,12 @@ func (r *geoResults) read(z value.ZSet, area *geohash.Area, window geohash.Windo
 			hash := geohash.Hash(int64(score))
 			if window.Contains(hash) {
 				if metres, inside := area.Locate(hash.Point()); inside {
+					if len(r.places) == cap(r.places) {
+						err = c.Need(len(r.places) * memberToSort)
+					}
+					if err != nil {
+						return false
+					}
 					r.ranked = append(r.ranked, geoRank{metres, len(r.places)})
 					r.places = append(r.places, geoPlace{member, score})
 				}
@@ -96,6 +108,7 @@ func (r *geoResults) read(z value.ZSet, area *geohash.Area, window geohash.Windo
 			return len(r.places) != enough
 		})
 	}
+	return err
 }
 
 // sort puts the places in order, and keeps as many as were asked for.

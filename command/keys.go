@@ -171,6 +171,9 @@ func copyKey(c *Call) (err error) {
 		return nil
 	}
 	old, taken := to.Find(destination, keyspace.ToWrite)
+	if err := c.NeedCopies(k.Object(), 1); err != nil && (replace || !taken) {
+		return err
+	}
 	if taken && replace { // so the copy takes over none of its history
 		to.Remove(old, c.Keyspace.Lazy.ServerDel)
 	}

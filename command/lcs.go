@@ -49,6 +49,10 @@ func lcs(c *Call) error {
 		return Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")
 	}
 
+	if err := c.Need(len(a) * len(b) / 8); err != nil {
+		return err
+	}
+
 	matches, common := appendStretches(make([]stretch, 0, 16), a, b), c.scratch[:0]
 	for _, m := range slices.Backward(matches) {
 		common = append(common, a[m.inA:m.inA+m.length]...)

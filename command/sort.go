@@ -160,8 +160,7 @@ func (d *sortDesk) sort(c *Call) error {
 		q.columns = append(q.columns, sortPattern{itself: true})
 	}
 	if q.stores {
-		d.storeRows(c, items)
-		return nil
+		return d.storeRows(c, items)
 	}
 	c.Reply.Array(len(items) * len(q.columns))
 	for i := 0; i < len(items) && !c.Reply.Overflowed(); i++ {
@@ -177,19 +176,26 @@ func (d *sortDesk) sort(c *Call) error {
 }
 
 // storeRows stores a list, with an empty string for each column that is missing.
-func (d *sortDesk) storeRows(c *Call, items []sortItem) {
+func (d *sortDesk) storeRows(c *Call, items []sortItem) error {
 	q := &d.sortQuery
 	if len(items) == 0 {
 		c.storeNothing(q.destination)
-		return
+		return nil
 	}
 	result := c.Values.NewEmpty(value.TypeList).Detach()
-	list := c.Values.List(result)
+	list, bytes, askAt := c.Values.List(result), 0, 0
 	for _, item := range items {
 		for column := range q.columns {
 			v, found := c.follow(&q.columns[column], d.elements[item.index])
 			if !found {
 				v = scalar.Text(nil)
+			}
+			if bytes += v.Len(); bytes > askAt { // for the next rows, and for the effect, which outgrows its buffer
+				if err := c.Need(3 * bytes); err != nil {
+					c.Values.Free(result)
+					return err
+				}
+				askAt = bytes + bytes/4
 			}
 			list.Insert(list.Len(), v)
 		}
@@ -200,6 +206,7 @@ func (d *sortDesk) storeRows(c *Call, items []sortItem) {
 	if c.Keyspace.Effects.Wanted {
 		c.listEffect(q.destination, list)
 	}
+	return nil
 }
 
 // listEffect spells out a whole list, since another server might settle SORT's ties, or read its numbers and letters, otherwise.

@@ -91,7 +91,13 @@ func (d *sortDesk) sorted(c *Call, o value.Object) ([]sortItem, error) {
 		return nil, errWrongType
 	}
 	start, end := d.limit(length)
-	isSet := o.Type() == value.TypeSet
+	isSet, copied := o.Type() == value.TypeSet, length
+	if d.unsorted && !isSet {
+		copied = end - start
+	}
+	if err := c.Need(copied * (memberToSort + c.Values.Size(o, 4)/max(length, 1))); err != nil {
+		return nil, err
+	}
 	switch {
 	case !d.unsorted:
 	case isSet && (d.stores || c.InScript): // what is stored, or what a script sees, must not depend on chance

@@ -57,7 +57,11 @@ func setrange(c *Call) error {
 		return nil
 	case offset > c.longestString()-len(text):
 		return errStringTooLong
-	case !found:
+	}
+	if err := c.needToGrow(k, found, offset+len(text)); err != nil {
+		return err
+	}
+	if !found {
 		k = c.DB.Set(name, c.Values.NewRawString(nil), keyspace.NoDeadline)
 	}
 	c.Reply.Int(c.rawString(k).WriteAt(offset, text))
@@ -78,6 +82,9 @@ func appendString(c *Call) error {
 		length := c.stringOf(k).Len()
 		if length > c.longestString()-len(text) {
 			return errStringTooLong
+		}
+		if err := c.needToGrow(k, found, length+len(text)); err != nil {
+			return err
 		}
 		c.Reply.Int(c.rawString(k).WriteAt(length, text))
 	}

@@ -89,6 +89,9 @@ func parseAggregate(arg []byte) (value.Aggregate, error) {
 // combineZSets is ZUNION, ZINTER and ZDIFF.
 func combineZSets(c *Call, op value.Operation) error {
 	f, withScores, err := c.parseFormula(make([]value.Operand, 0, usualOperands), op, c.Args[1:], false)
+	if err == nil {
+		err = c.needForFormula(f, memberToSort, false)
+	}
 	if err != nil {
 		return err
 	}
@@ -104,6 +107,9 @@ func combineZSets(c *Call, op value.Operation) error {
 // storeZSets is ZUNIONSTORE, ZINTERSTORE and ZDIFFSTORE.
 func storeZSets(c *Call, op value.Operation) error {
 	f, _, err := c.parseFormula(make([]value.Operand, 0, usualOperands), op, c.Args[2:], true)
+	if err == nil {
+		err = c.needForFormula(f, memberToSort, true)
+	}
 	if err == nil {
 		c.storeResult(c.Values.NewZSetOf(f))
 	}

@@ -190,6 +190,9 @@ func (r zrange) store(c *Call) error {
 	if err != nil {
 		return err
 	}
+	if err := c.Need((end - start) * (memberToStore + meanLength(z.Collection))); err != nil {
+		return err
+	}
 	c.storeResult(c.Values.NewZSet(end-start, z.Range(start, end, false)))
 	if start < end { // by rank, for the reason given in remove
 		c.Effect("ZRANGESTORE", c.Args[1], scalar.Text(c.Args[2]), scalar.Int(int64(start)), scalar.Int(int64(end-1)))

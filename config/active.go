@@ -77,6 +77,7 @@ func (c *Config) active() []setting {
 		{"active-expire-effort", integer(&c.ActiveExpireEffort, 1, 10), "1", mutable, "How hard background work looks for expired keys"},
 
 		{"maxmemory", size(&c.MaxMemory, 0), "0", mutable, "The most memory for data. Above it keys are evicted, or commands that need memory get an OOM error. 0 means no limit"},
+		{"process-memory-limit", size(&c.ProcessMemoryLimit, 0), "0", mutable | hidden, "The memory at which the system would kill the process. Commands that need memory get an OOM error [short of it](memory.md#when-memory-runs-out). 0 means the cgroup's limit, or all memory and swap. Redis has no such setting"},
 		{"maxmemory-policy", evictionPolicy(&c.Eviction.Policy), "noeviction", mutable, "Which keys are evicted"},
 		{"maxmemory-samples", integer(&c.Eviction.Samples, 1, 64), "5", mutable, "How many keys of each database are looked at for each eviction"},
 		{"maxmemory-eviction-tenacity", integer(&c.EvictionTenacity, 0, 100), "10", mutable, "How long eviction may run before clients get a turn: 50 µs for each step up to 10, then 15% longer for each, and without limit at 100"},

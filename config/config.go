@@ -100,11 +100,12 @@ type Config struct {
 	ActiveRehashing    bool
 	ActiveExpireEffort int
 
-	MaxMemory        int64 // 0 means no limit
-	Eviction         evict.Settings
-	EvictionTenacity int
-	MaxMemoryClients ClientsLimit
-	Defrag           Defrag
+	MaxMemory          int64 // 0 means no limit
+	ProcessMemoryLimit int64 // 0 means that the system is asked
+	Eviction           evict.Settings
+	EvictionTenacity   int
+	MaxMemoryClients   ClientsLimit
+	Defrag             Defrag
 
 	LazyEviction, LazyExpire, LazyServerDel, LazyUserDel, LazyUserFlush bool
 

@@ -56,7 +56,8 @@ func (env *Env) newTable(buckets int) table {
 
 // Reserve gives a dict that is empty a table that can take so many entries.
 func (d Dict) Reserve(entries int) {
-	if d.Len() == 0 && !d.Rehashing() {
+	const leastEntry = 64 // bytes. Where memory is so short, the table grows as far as there is room
+	if d.Len() == 0 && !d.Rehashing() && (entries < costlyTable || d.env.mem.Room(entries*leastEntry) == nil) {
 		d.env.mem.Free(d.ht[0].buckets)
 		d.ht[0] = d.env.newTable(entries)
 	}

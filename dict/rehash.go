@@ -38,6 +38,8 @@ func (d Dict) growIfCrowded() {
 		// Wait: each page that the rehash wrote to would be copied.
 	case float64(d.Len()) < float64(size)*growAtMaxMemory && size >= costlyTable && !env.mem.HasRoomFor(2*size*refSize):
 		// Wait: the new table would pass maxmemory.
+	case size >= costlyTable && !d.Rehashing() && env.mem.Room(2*size*refSize) != nil:
+		// Wait: the system has no memory for it.
 	default:
 		d.startRehash(d.Len() + 1)
 	}

@@ -14,13 +14,20 @@ import (
 )
 
 func (p *Persister) dump(c *command.Call) error {
-	if k, found := c.DB.Find(c.Args[1], keyspace.ToRead); found {
-		c.Reply.Bulk(p.payload(k.Object()))
-	} else {
+	k, found := c.DB.Find(c.Args[1], keyspace.ToRead)
+	if !found {
 		c.Reply.Null()
+		return nil
 	}
-	return nil
+	err := c.NeedCopies(k.Object(), payloadCopies)
+	if err == nil {
+		c.Reply.Bulk(p.payload(k.Object()))
+	}
+	return err
 }
+
+// payloadCopies of a value exist at once, as its payload outgrows one buffer after another.
+const payloadCopies = 3
 
 // payload is valid until the next.
 func (p *Persister) payload(o value.Object) []byte {
@@ -87,6 +94,8 @@ func restoreError(err error) error {
 	switch fault, isFault := errors.AsType[*disk.Fault](err); {
 	case !isFault:
 		return command.Errorf("%v", err)
+	case fault.Kind == disk.NoMemory:
+		return command.OutOfMemory{Cause: errors.New(fault.Problem)}
 	case fault.Kind == disk.Unsupported:
 		return unsupportedValue(fault.Problem)
 	}

@@ -1,6 +1,7 @@
 package persist
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -30,10 +31,11 @@ type job struct {
 	keys    int   // that it has to write
 	changes int64 // the keyspace's count, at the snapshot
 
-	child    *fork.Child // nil unless one is running
-	progress fork.Progress
-	advanced time.Time // when progress last changed
-	hung     bool      // it was killed for making none
+	child     *fork.Child // nil unless one is running
+	progress  fork.Progress
+	advanced  time.Time // when progress last changed
+	killedFor error
+	resident  int // the arena's bytes, when the child's were last counted
 
 	task   *task          // the one that it is waiting for, if any
 	buffer *rewriteBuffer // nil unless the AOF is to go on from this snapshot
@@ -127,10 +129,16 @@ func (p *Persister) startJob(g goal, background bool) {
 	}
 	rest := time.Duration(p.config.RDBKeySaveDelay) * time.Microsecond
 	if file := j.output(); background && file != nil && fork.Possible() {
-		p.forkChild(j, file, fork.Writing(write, rest))
-		return
-	}
-	if background {
+		if err = p.forkChild(j, file, fork.Writing(write, rest)); err == nil {
+			return
+		}
+		if j.pipe != nil { // which only the loop would read. The replica asks again
+			p.endJob(err)
+			return
+		}
+		// As under strict overcommit, with half the memory in use. To fail would stop all writes, deletions too.
+		p.Log.Warn("Cannot fork, so clients wait for the "+g.String(), "error", err)
+	} else if background {
 		p.Log.Warn("There is no fork here, so clients wait for the " + g.String())
 	}
 	var to io.Writer = j
@@ -176,31 +184,29 @@ func (p *Persister) rdbSnapshot(facts ...rdb.Fact) snapshotFunc {
 	return func(to io.Writer, keyDone func()) error { return writer.Snapshot(to, facts, keyDone) }
 }
 
-func (p *Persister) forkChild(j *job, file *os.File, work func(*fork.Output)) {
+func (p *Persister) forkChild(j *job, file *os.File, work func(*fork.Output)) error {
 	start := time.Now()
 	child, err := fork.Start(file, work)
 	if j.pipeIn != nil {
 		j.pipeIn.Close()
 	}
-	if err != nil {
-		p.endJob(err)
-		return
+	if p.forkFailed = err != nil; err != nil {
+		return err
 	}
+	j.resident = p.Keyspace.Values.Mem.Resident()
 	p.latestFork = time.Since(start)
 	p.forks++
 	p.Log.Info("Background "+j.goal.String()+" started", "pid", child.PID)
 	j.child, p.Keyspace.Values.Dicts.ChildRunning = child, true
 	j.task = p.startTask(child.Wait, func(err error) {
 		p.childEnded(j)
-		if j.hung && err != nil {
-			err = errors.New("the child process made no progress for " + childPatience.String())
-		}
 		if err != nil {
-			p.endJob(err)
+			p.endJob(cmp.Or(j.killedFor, err))
 			return
 		}
 		p.mend(j, p.Keyspace.Values.Mem.NewMender())
 	})
+	return nil
 }
 
 func (p *Persister) childEnded(j *job) {
@@ -236,8 +242,7 @@ func (p *Persister) watchChild() {
 	if progress := j.child.Progress(); progress != j.progress {
 		j.progress, j.advanced = progress, p.Now()
 	} else if p.Now().Sub(j.advanced) > patience {
-		j.hung = true
-		j.child.Kill()
+		p.KillChild(errors.New("the child process made no progress for " + childPatience.String()))
 	}
 }
 
@@ -330,4 +335,26 @@ func (p *Persister) dropJob(err error) {
 	}
 	p.job = nil
 	p.releaseAOF()
+}
+
+// KillChild makes the job fail, if its child is still running.
+func (p *Persister) KillChild(why error) {
+	if j := p.job; j != nil && j.child != nil {
+		j.killedFor = why
+		j.child.Kill()
+	}
+}
+
+// Copied is at least the bytes that only a child now holds, since we have changed or freed ours.
+// To find out exactly takes a few milliseconds for each GiB.
+func (p *Persister) Copied(exactly bool) int {
+	j, mem := p.job, p.Keyspace.Values.Mem
+	if j == nil || j.child == nil {
+		return 0
+	}
+	if exactly && j.killedFor == nil {
+		j.child.Recount()
+		j.resident = mem.Resident()
+	}
+	return j.child.Copied() + max(j.resident-mem.Resident(), 0)
 }

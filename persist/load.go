@@ -225,7 +225,13 @@ func (l *loading) loadFile(name string, isAOF bool, before int64) (size int64, i
 	if !isAOF || rdb.IsSnapshot(magic[:]) {
 		snapshot, err := rdb.NewReader(in)
 		if err == nil {
-			err = snapshot.Load(l.Keyspace, rdb.LoadOptions{SkipChecksum: !l.config.RDBChecksum, KeyDone: l.keyDone(), OnLibrary: l.loadLibrary})
+			err = snapshot.Load(l.Keyspace, rdb.LoadOptions{
+				SkipChecksum: !l.config.RDBChecksum, KeyDone: l.keyDone(), OnLibrary: l.loadLibrary,
+				OnModule: func(module string) {
+					l.Log.Warn("A module's own data, such as the definitions of its indexes, is left out", "file", l.path(name), "type", module)
+					l.unused[name] = true
+				},
+			})
 		}
 		if err != nil {
 			return size, true, err
@@ -252,6 +258,9 @@ func (f *fileFault) Error() string {
 	switch {
 	case f.Kind == disk.NoSuchDB:
 		return fmt.Sprintf(`%s cannot be loaded: at offset %d it uses %s, which is beyond the setting "databases". Raise that setting, or start without cluster-enabled, which makes it 1`,
+			f.path, f.Offset, f.Problem)
+	case f.Kind == disk.NoMemory:
+		return fmt.Sprintf("%s does not fit in memory: at offset %d, %s. The file has not been changed; start again with more memory",
 			f.path, f.Offset, f.Problem)
 	case f.Kind == disk.Unsupported:
 		return fmt.Sprintf("%s holds what Redglass does not support, at offset %d: %s. The file has not been changed; with the "+

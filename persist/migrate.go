@@ -85,6 +85,12 @@ func (p *Persister) migrate(c *command.Call) error {
 		c.Reply.Status("NOKEY")
 		return nil
 	}
+	for _, name := range names {
+		k, _ := c.DB.Peek(name)
+		if err := c.NeedCopies(k.Object(), payloadCopies); err != nil {
+			return err
+		}
+	}
 	address := net.JoinHostPort(string(c.Args[1]), string(c.Args[2]))
 	for {
 		t, err := p.target(address, m.patience)

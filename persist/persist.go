@@ -83,6 +83,7 @@ type Persister struct {
 
 	savedChanges int64     // the keyspace's count of changes, as of the RDB file
 	lastSave     time.Time // or the time of start-up
+	forkFailed   bool      // the last time
 	lastSaveUnix int64     // the same by the machine's clock, in seconds
 
 	appending

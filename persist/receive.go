@@ -161,8 +161,10 @@ func (r *reception) byFile(fresh *keyspace.Keyspace, src io.Reader, size int64, 
 	}
 	defer r.outside(draft.Discard) //nolint:errcheck // there is nothing left to give up
 	file, limits, settings := io.NewOffsetWriter(draft, 0), r.Keyspace.Values.Limits, r.config
+	allowance := r.Keyspace.Values.Mem.Allowance(0) - r.Keyspace.Values.Mem.Resident()
 	unwanted := r.outside(func() { // in an arena of its own, where each value is freed at once
 		mem := arena.New()
+		mem.Allowance = func(int) int { return allowance }
 		defer mem.Close()
 		scratch := keyspace.New(value.NewStore(mem, rand.New(rand.NewPCG(rand.Uint64(), 0)), limits), settings.Databases)
 		scratch.Replaying = true

@@ -41,6 +41,9 @@ func (p *Persister) replay(src io.ReaderAt, offset, size int64, done func() erro
 	}}
 	r.call.DB, _ = ks.DB(0)
 	scanner, err := aof.NewScanner(src, offset, size)
+	if err == nil {
+		scanner.LoadInto(ks.Values.Mem)
+	}
 	for err == nil {
 		var batch []aof.Command
 		if batch, err = scanner.Next(); errors.Is(err, io.EOF) {
@@ -73,8 +76,8 @@ func (r *replayer) runBatch(batch []aof.Command) error {
 			return &disk.Fault{Kind: kind, Offset: c.Offset, Problem: problem}
 		}
 	}
-	if r.call.Values.Mem.Full() {
-		return &disk.Fault{Kind: disk.Unsupported, Offset: batch[0].Offset, Problem: "more data than the server can address"}
+	if err := r.call.Values.Mem.Afford(0); err != nil {
+		return &disk.Fault{Kind: disk.NoMemory, Offset: batch[0].Offset, Problem: err.Error()}
 	}
 	return nil
 }
@@ -90,6 +93,9 @@ func (r *replayer) run(spec *command.Spec, args [][]byte) (_ disk.FaultKind, pro
 	err := r.call.Run()
 	if err == nil {
 		return 0, ""
+	}
+	if short, isShort := errors.AsType[command.OutOfMemory](err); isShort {
+		return disk.NoMemory, short.Cause.Error()
 	}
 	_, isLibrary := errors.AsType[badLibrary](err)
 	switch unsupported, isUnsupported := errors.AsType[unsupportedValue](err); {

@@ -101,7 +101,7 @@ func (p *Persister) MaySnapshot() bool {
 
 // StartSnapshot takes a Snapshot of the data as it is now.
 func (p *Persister) StartSnapshot(order SnapshotOrder) *Snapshot {
-	order.Piped = order.Piped && fork.Possible()
+	order.Piped = order.Piped && fork.Possible() && !p.forkFailed
 	s := &Snapshot{p: p, order: order, Size: -1, close: func() {}}
 	p.ordered = s
 	p.startJob(toSync, inBackground)

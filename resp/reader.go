@@ -72,16 +72,33 @@ func (r *Reader) Feed(b []byte) {
 		r.spare, r.input, r.borrowed = r.input, b, true
 		return
 	}
-	if size := len(r.input) + len(b); size > cap(r.input) {
-		// Doubling all the way to a huge argument would copy it twice over, and leave
-		// as much garbage. So a claim is believed, as far as 16 times what has arrived.
-		room := 2 * size
-		if claimed := r.pos + r.wanted + len(b); r.wanted-r.checked > size/2 {
-			room = min(max(claimed, size+size/8), 16*size)
-		}
-		r.input = append(make([]byte, 0, room), r.input...)
+	if len(r.input)+len(b) > cap(r.input) {
+		r.input = append(make([]byte, 0, r.roomFor(len(b))), r.input...)
 	}
 	r.input = append(r.input, b...)
+}
+
+// roomFor is the size of the buffer that replaces one which more bytes do not fit.
+func (r *Reader) roomFor(more int) int {
+	// Doubling all the way to a huge argument would copy it twice over, and leave
+	// as much garbage. So a claim is believed, as far as 16 times what has arrived.
+	size := len(r.input) + more
+	if claimed := r.pos + r.wanted + more; r.wanted-r.checked > size/2 {
+		return min(max(claimed, size+size/8), 16*size)
+	}
+	return 2 * size
+}
+
+// Growth is the memory that to Feed more bytes would call for: a new buffer, and a slice for each
+// argument that it may hold. It is 0 while they fit.
+func (r *Reader) Growth(more int) int {
+	if r.borrowed || len(r.input) == 0 || len(r.input)+more <= cap(r.input) {
+		return 0
+	}
+	const shortestArg, perArg = len("$0\r\n\r\n"), 64 // a slice, and those that append has outgrown
+	room := r.roomFor(more)
+	args, _, _ := length(r.input, r.pos)
+	return room + perArg*min(max(args, 0), room/shortestArg)
 }
 
 // Keep copies the input that has not been read, and lets go of the rest.

@@ -46,14 +46,18 @@ const framing = 1 + scalar.MaxIntLen + 2 + 2
 // it was admitted.
 func (w *Writer) Reserve(n int) bool { return n+framing <= cap(w.buf)-len(w.buf) || w.grow(n) }
 
+func (w *Writer) admits(n int) bool {
+	return !w.overflowed && (w.Admit == nil || w.Admit(len(w.buf)+n))
+}
+
 func (w *Writer) grow(n int) bool {
-	if w.overflowed || w.Admit != nil && !w.Admit(len(w.buf)+n) {
+	if !w.admits(n) {
 		w.buf, w.overflowed = slices.Clip(w.buf), true // so that every write comes here
 		return false
 	}
 	// Leave room for as much again, but not for more than would be admitted.
 	spare := len(w.buf)
-	for spare > 0 && w.Admit != nil && !w.Admit(len(w.buf)+n+spare) {
+	for spare > 0 && !w.admits(n+spare) {
 		spare /= 2
 	}
 	w.buf = append(make([]byte, 0, len(w.buf)+n+spare+framing), w.buf...)
@@ -168,7 +172,7 @@ const minSentNow = 128 << 10
 // Sole is Value for a string that is a command's whole reply. A long one is offered to SendNow from where it
 // lies, after all that was written before it. Only what is not taken gets copied, and Len leaves out the rest.
 func (w *Writer) Sole(v scalar.Value) {
-	if !v.IsText() || len(v.Text()) < minSentNow || w.SendNow == nil {
+	if !v.IsText() || len(v.Text()) < minSentNow || w.SendNow == nil || !w.admits(len(v.Text())) { // once part is sent, it is too late to refuse
 		w.Value(v)
 		return
 	}
@@ -177,9 +181,7 @@ func (w *Writer) Sole(v scalar.Value) {
 	if w.buf = slices.Delete(w.buf, 0, w.SendNow(w.buf)); len(w.buf) == 0 {
 		text = text[w.SendNow(text):]
 	}
-	if w.Reserve(len(text)) {
-		w.buf = append(append(w.buf, text...), '\r', '\n')
-	}
+	w.buf = append(append(slices.Grow(w.buf, len(text)+framing), text...), '\r', '\n')
 }
 
 // Double writes a score.

@@ -48,10 +48,11 @@ const (
 )
 
 func (s *Server) refusal(conn *eventloop.Conn) error {
+	links, _ := s.clusterLinks()
 	switch {
 	case s.stopping:
 		return errStopping
-	case len(s.clients) >= s.config.MaxClients:
+	case len(s.clients) >= s.config.MaxClients || len(s.clients)+links >= s.clientsThatFit():
 		return errMaxClients
 	case s.keepsOut(conn.RemoteAddr):
 		return errProtectedMode

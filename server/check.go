@@ -62,7 +62,7 @@ func (d *dispatcher) check(c *client, spec *command.Spec, args [][]byte) error {
 	used := s.mem.Used()
 	// A script may add data without being flagged DenyOOM. PUBLISH replicates too, but adds none.
 	mayAddData := flags&command.DenyOOM != 0 || flags&(command.MayReplicate|command.PubSub) == command.MayReplicate
-	d.noRoom = s.limiter.admit(mayAddData) // evicts, if need be
+	d.noRoom = s.limiter.admit(mayAddData, c.memoryNeeded()) // evicts, if need be
 	if used-s.mem.Used() > streakBytes {
 		s.observer.madeRoom()
 	}

@@ -25,6 +25,8 @@ type client struct {
 	interests  int             // bytes that record its subscriptions, prefixes, and the keys that it watches or waits for
 	noEvict    bool
 
+	requestBytes int // of its latest request
+
 	runningSince int64 // on the steady clock: when its first command of this turn ran
 
 	db          *keyspace.DB
@@ -149,6 +151,9 @@ func (c *client) Received(data []byte) {
 		c.heard = true
 		if c.role == ourPrimary {
 			c.server.replication.Received(data)
+		}
+		if !c.admitInput(len(data)) {
+			return
 		}
 		c.reader.Feed(data)
 		if c.overInputLimit() {

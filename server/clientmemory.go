@@ -13,7 +13,7 @@ import (
 // With a size or a percentage this is Redis's evictClients: past the limit, the clients with the
 // most are closed. A limit so low as to protect maxmemory would close a client for one large
 // value or one long pipeline. So the default, *auto*, is gentler. It gives clients a *share*
-// beside maxmemory, and
+// beside maxmemory, or with none, of the limit on the process, and
 //
 //   - a client with that much unsent has its requests wait until it has read it;
 //   - past the share, only clients that have stalled are closed;
@@ -43,6 +43,10 @@ func (m *clientMemory) limit() int {
 		return max(maxMemory/100*setting.Percent, minClientsLimit)
 	case maxMemory > 0 && setting.Auto:
 		return max(maxMemory/64, minClientsShare)
+	case setting.Auto && m.server.ceiling.short != nil:
+		return max(m.server.ceiling.limit()/64, minClientsShare)
+	case setting.Auto:
+		return max(m.server.ceiling.limit()/8, minClientsShare)
 	}
 	return math.MaxInt
 }
@@ -117,7 +121,7 @@ func (c *client) stalled(seconds int) bool {
 
 func (c *client) floods() bool {
 	m := &c.server.clientMemory
-	return c.state == backlogged && m.auto() && m.limit() < math.MaxInt && c.evictable() &&
+	return c.state == backlogged && m.auto() && c.evictable() &&
 		c.reader.Buffered() > max(c.server.limiter.limit, 2*maxBacklog)
 }
 

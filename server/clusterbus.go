@@ -60,7 +60,8 @@ func (b *clusterBus) accept() {
 			for b.ctx.Err() == nil {
 				if conn, err := l.Accept(); err == nil {
 					b.hand(conn, func() error { return b.admit(conn) })
-				} else {
+				} else if !errors.Is(err, net.ErrClosed) {
+					b.shell.server.loop.AcceptFailed(err)
 					time.Sleep(pause)
 				}
 			}

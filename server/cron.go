@@ -73,6 +73,7 @@ func (c *cron) tick() {
 	s.persister.Tick()
 	s.observer.latency.noteFork()
 	c.keepAt(&c.shrinking, c.rehash)
+	s.ceiling.tick()
 	s.limiter.tick()
 	s.observer.timed(defragEvent, s.defragger.tick)
 	s.mem.Trim(timeLeft())
@@ -149,6 +150,7 @@ func (c *cron) everySecond() {
 	for _, client := range s.clients {
 		client.checkUp()
 	}
+	s.ceiling.everySecond()
 	s.clientMemory.check()
 	commands := s.stats.commands - c.commandsAtLastSecond
 	c.commandsAtLastSecond = s.stats.commands

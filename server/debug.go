@@ -182,7 +182,7 @@ func (s *Server) populate(call *command.Call) error {
 	}
 	call.DB.Reserve(count)
 	name, text := []byte(prefix+":"), make([]byte, size)
-	for i := 0; i < count && !s.mem.Full(); i++ {
+	for i := 0; i < count && s.mem.Room(3*size) == nil; i++ {
 		name = strconv.AppendInt(name[:len(prefix)+1], int64(i), 10)
 		if _, found := call.DB.Find(name, keyspace.ToWrite); found {
 			continue
@@ -198,8 +198,8 @@ func (s *Server) populate(call *command.Call) error {
 			_ = s.persister.Commit() // any error comes again at the end of the turn
 		}
 	}
-	if s.mem.Full() {
-		return errArenaFull
+	if err := s.mem.Room(3 * size); err != nil {
+		return command.OutOfMemory{Cause: err}
 	}
 	call.Reply.OK()
 	return nil

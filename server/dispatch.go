@@ -153,6 +153,7 @@ func (d *dispatcher) runBatch() {
 // run answers a request, and decides whether its client's next may follow.
 func (d *dispatcher) run(r *request) {
 	s, c := d.server, r.client
+	c.requestBytes = r.unreadBefore - r.unreadAfter
 	result := d.answer(c, r.spec, r.args, fromClient)
 	if c.role == ourPrimary {
 		result = c.obeyed(r, result)

@@ -36,6 +36,7 @@ type outputWatch struct {
 	checkAt       int   // length of this turn's replies at which to look at the limits
 	overSoftSince int64 // on the steady clock, or 0
 	lastBacklog   int   // as the cron last saw it
+	refusal       error // the error that replaces a reply which was not admitted; with none, the client is closed
 }
 
 // clientsThatFit leaves some descriptors over, so that one client too many can still
@@ -105,12 +106,64 @@ func (c *client) mustCatchUp() bool {
 
 // admitReply stops a reply that is too long before it has been built.
 func (c *client) admitReply(size int) bool {
-	if hard := int(c.outputLimit().Hard); hard > 0 {
-		return c.conn.Unsent()+size < hard
+	d, hard := &c.server.dispatcher, int(c.outputLimit().Hard)
+	switch {
+	case hard > 0 && c.conn.Unsent()+size >= hard:
+		c.output.refusal = nil
+		return false
+	case c != d.current: // a push, which no error can replace
+		c.output.refusal = nil
+		return c.affordBuffer(size) == nil
+	case d.flags&(command.Write|command.MayReplicate) != 0:
+		return true // a write is never stopped: it may be handing over data that it has removed
+	case hard == 0 && size > maxReplyLen:
+		c.output.refusal = errReplyTooLong
+	default:
+		c.output.refusal = c.affordBuffer(size)
 	}
-	// A write is never stopped: it may be handing over data that it has removed.
-	d := &c.server.dispatcher
-	return size <= maxReplyLen || c != d.current || d.flags&(command.Write|command.MayReplicate) != 0
+	return c.output.refusal == nil
+}
+
+// affordBuffer never refuses a small one, so that a server that is out of memory can be put right.
+func (c *client) affordBuffer(size int) error {
+	const small, smallInAll = 32 << 10, 2 << 20
+	mem := c.server.mem
+	if size > small && size+c.server.clientMemory.total > smallInAll {
+		if err := mem.Afford(size); err != nil {
+			return command.OutOfMemory{Cause: err}
+		}
+	}
+	mem.Spend(size)
+	return nil
+}
+
+// admitInput ends the connection if there is no memory for more of its input, since the rest of
+// the request cannot be told from the next.
+func (c *client) admitInput(bytes int) bool {
+	c.server.ceiling.received(bytes)
+	growth := c.reader.Growth(bytes)
+	if growth == 0 {
+		return true
+	}
+	err := c.affordBuffer(growth)
+	if err == nil {
+		return true
+	}
+	c.server.dispatcher.runBatch() // its earlier requests are answered first
+	c.server.Log.Warn("Closing a client: there is no memory for its input", "id", c.id, "addr", c.address(c.conn.RemoteAddr), "error", err)
+	if c.role == ourPrimary {
+		c.server.replication.Failed(nil, err)
+	} else if c.state == running {
+		c.fail(err)
+	} else {
+		c.conn.Close()
+	}
+	return false
+}
+
+// memoryNeeded is for the request and any transaction: as data, as effects, and on the way to replicas.
+func (c *client) memoryNeeded() int {
+	return 3 * (c.requestBytes + c.transaction.bytes)
 }
 
 // checkOutput runs after a command that overflowed, or took the turn's replies to
@@ -118,11 +171,11 @@ func (c *client) admitReply(size int) bool {
 func (c *client) checkOutput(mark int) {
 	hard := int(c.outputLimit().Hard)
 	switch {
-	case hard > 0 && (c.reply.Overflowed() || c.conn.Unsent()+c.reply.Len() >= hard):
+	case c.reply.Overflowed() && c.output.refusal == nil, hard > 0 && c.conn.Unsent()+c.reply.Len() >= hard:
 		c.dropForOutput()
 	case c.reply.Overflowed():
 		c.reply.Truncate(mark)
-		c.replyError(errReplyTooLong)
+		c.replyError(c.output.refusal)
 	}
 }
 

@@ -1,10 +1,12 @@
 package server
 
 import (
+	"cmp"
 	"math"
 	"time"
 
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/evict"
 	"github.com/redglass/redglass/internal/info"
 )
 
@@ -37,14 +39,28 @@ type limiter struct {
 
 const (
 	errMaxMemory command.Error = "OOM command not allowed when used memory > 'maxmemory'."
-	errArenaFull command.Error = "OOM command not allowed: the server holds as much data as it can address."
 
 	// errNotYet is never sent. The request is to be tried again in the next turn.
 	errNotYet command.Error = "no room yet"
 )
 
-// admit makes room before a command. One that may add data is told if there is none.
-func (l *limiter) admit(addsData bool) (err error) {
+func (l *limiter) configure() {
+	s := l.server
+	cfg, maxMemory := s.config, int(s.config.MaxMemory)
+	switch evictAt := s.ceiling.evictAt(); {
+	case !cfg.Replication.Primary.IsZero() && cfg.Replication.IgnoreMaxMemory:
+		maxMemory = 0
+	case maxMemory > evictAt && cfg.Eviction.Policy.By != evict.Nothing:
+		if maxMemory = evictAt; l.limit != evictAt {
+			s.Log.Warn("maxmemory does not fit within the limit on the process, so keys are evicted sooner", "at", evictAt, "limit", s.ceiling.limit())
+		}
+	}
+	s.mem.Limit, l.limit = maxMemory, cmp.Or(maxMemory, math.MaxInt)
+	s.mem.Recheck()
+}
+
+// admit makes room before a command. One that may add data, about so many bytes, is told if there is none.
+func (l *limiter) admit(addsData bool, bytes int) (err error) {
 	s := l.server
 	switch {
 	case l.behind && addsData && l.piling: // even under the limit
@@ -59,12 +75,16 @@ func (l *limiter) admit(addsData bool) (err error) {
 		return nil
 	case err != nil:
 		return err
-	case s.mem.Full():
-		return errArenaFull
 	case !s.defragger.keepUp():
 		return errNotYet
 	}
-	return nil
+	switch err = s.mem.Room(bytes); {
+	case err == nil:
+		return nil
+	case s.keyspace.FreeSome(): // garbage goes first
+		return errNotYet
+	}
+	return command.OutOfMemory{Cause: err}
 }
 
 // fit frees until the data fits, or else leaves that to the background.
@@ -152,7 +172,7 @@ func (l *limiter) tick() {
 	for keys, timeLeft := s.keyspace.Len(), timeLeft(); s.keyspace.Evictor.FitSketch(keys) && timeLeft(); {
 		continue
 	}
-	_ = l.admit(false)
+	_ = l.admit(false, 0)
 	switch over := s.mem.Used() > l.limit; {
 	case over && l.overSince == 0:
 		l.overSince = s.now()

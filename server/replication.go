@@ -150,10 +150,13 @@ func (d *dispatcher) checkPeer(c *client, spec *command.Spec, flags command.Flag
 		return errNotYet
 	case s.pause.on && s.pause.holds(flags):
 		return errPaused
-	case flags&command.DenyOOM != 0 && s.mem.Full():
-		return errArenaFull
+	case flags&command.DenyOOM == 0 || s.mem.Afford(c.memoryNeeded()) == nil:
+	case s.values.Dicts.ChildRunning || s.keyspace.FreeSome(): // some is about to come free
+		return errNotYet
+	default:
+		return command.OutOfMemory{Cause: s.mem.Afford(c.memoryNeeded())}
 	}
-	d.noRoom = s.limiter.admit(false)
+	d.noRoom = s.limiter.admit(false, 0)
 	// The primary says when a key expires. Until then its commands must find the key, as they did there.
 	s.keyspace.Replaying, s.keyspace.KeepExpired = true, false
 	return nil

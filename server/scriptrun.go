@@ -91,7 +91,10 @@ func (r *scriptRun) checkDeclared(flags script.Flags, readOnly bool) error {
 		return s.persister.Refusal()
 	case readOnly:
 		return command.Error("ERR Can not execute a script with write flag using *_ro command.")
-	case s.dispatcher.noRoom != nil && flags&script.AllowOOM == 0:
+	case s.dispatcher.noRoom == nil || flags&script.AllowOOM != 0:
+	case s.dispatcher.noRoom != errMaxMemory: //nolint:errorlint // it is never wrapped
+		return s.dispatcher.noRoom
+	default:
 		return command.Error("OOM allow-oom flag is not set on the script, can not run it when used memory > 'maxmemory'")
 	}
 	return nil
@@ -151,8 +154,8 @@ func (r *scriptRun) check(spec *command.Spec, args [][]byte) error {
 		return command.Error("ERR Write commands are not allowed from read-only scripts.")
 	case s.replication.Restricts() && r.checkRole(spec.Flags) != nil:
 		return r.checkRole(spec.Flags)
-	case spec.Flags&command.DenyOOM != 0 && s.mem.Full():
-		return errArenaFull
+	case spec.Flags&command.DenyOOM != 0 && s.mem.Room(0) != nil:
+		return command.OutOfMemory{Cause: s.mem.Room(0)}
 	case r.wrote:
 	case spec.Flags&command.Write != 0 && s.persister.WritesRefused():
 		return s.persister.Refusal()

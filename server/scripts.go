@@ -16,6 +16,7 @@ type scripts struct {
 
 func (x *scripts) init(s *Server) {
 	x.Engine, x.server, x.run.server = script.New(s.Log, RedisVersion), s, s
+	x.Within(s.mem)
 }
 
 func (x *scripts) close() { x.Engine = nil }

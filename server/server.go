@@ -15,7 +15,7 @@
 //	dispatch.go     The batch.
 //	execute.go      One request. check.go has the checks that come first.
 //	cron.go         Expiry, rehashing and timeouts. clock.go has the times that they go by.
-//	maxmemory.go    When to evict. defrag.go and clientmemory.go bound the rest of the memory.
+//	maxmemory.go    When to evict. defrag.go, clientmemory.go and ceiling.go bound the rest of the memory.
 //	events.go       Who hears of a change: transaction.go, blocking.go, pubsub.go, tracking.go.
 //
 // The other files are commands about the server, or join another package to the loop. Calls on
@@ -28,7 +28,6 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log/slog"
-	"math"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -97,6 +96,7 @@ type Server struct {
 	cron         cron
 	clientMemory clientMemory
 	limiter      limiter
+	ceiling      ceiling
 	defragger    defragger
 
 	watchers roster[dbKey]
@@ -152,6 +152,7 @@ func New(cfg *config.Config, listeners []net.Listener, opts Options) (*Server, e
 	s.dispatcher.init(s, cfg)
 	s.clientMemory.server, s.limiter.server, s.defragger.server = s, s, s
 	s.pause.server, s.notifier.server, s.pubsub.server, s.tracking.server = s, s, s, s
+	s.ceiling.init(s)
 	s.blocking.init(s)
 	s.scripts.init(s)
 	s.keyspace.OnGarbage, s.keyspace.OnChange = s.limiter.garbageCame, s.changed
@@ -183,7 +184,7 @@ func (s *Server) open(listeners []net.Listener) (err error) {
 	if err != nil {
 		return err
 	}
-	s.replication.Persister = s.persister
+	s.replication.Persister, s.mem.Allowance = s.persister, s.ceiling.allowance
 	s.commands = command.NewTable(
 		s.transactionCommands(), s.pubsub.commands(), s.scripts.commands(), s.connectionCommands(), s.clientCommands(),
 		s.adminCommands(), s.configCommands(), s.access.commands(), s.memoryCommands(), s.observer.commands(), s.persister.Commands(),
@@ -246,16 +247,11 @@ func (s *Server) configure(cfg *config.Config) {
 		StreamNodeEntries:  cfg.StreamNodeMaxEntries,
 	}
 	s.values.Lists.Fill, s.values.Lists.Depth = cfg.ListMaxZiplistSize, cfg.ListCompressDepth
-	maxMemory := cfg.MaxMemory
-	if !cfg.Replication.Primary.IsZero() && cfg.Replication.IgnoreMaxMemory {
-		maxMemory = 0
-	}
-	s.mem.Limit = int(maxMemory)
+	s.limiter.configure()
 	s.keyspace.Evictor.Configure(cfg.Eviction)
 	s.keyspace.Lazy = keyspace.Lazy{
 		Eviction: cfg.LazyEviction, Expire: cfg.LazyExpire, ServerDel: cfg.LazyServerDel, UserDel: cfg.LazyUserDel, UserFlush: cfg.LazyUserFlush,
 	}
-	s.limiter.limit = int(cmp.Or(maxMemory, math.MaxInt))
 	if !cfg.Defrag.Active {
 		s.defragger.stop()
 	}

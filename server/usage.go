@@ -19,7 +19,7 @@ import (
 type process struct {
 	id                 int
 	executable, system string
-	systemMemory       int // bytes
+	systemMemory, swap int // bytes
 
 	commit, buildID string // as in Redis, zeros mean that the build does not know its commit
 	modified        bool   // since that commit
@@ -33,7 +33,7 @@ func newProcess() process {
 	p.executable, _ = os.Executable()
 	p.pages, _ = os.Open("/proc/self/statm")
 	if memory, err := mem.VirtualMemory(); err == nil {
-		p.systemMemory = int(memory.Total)
+		p.systemMemory, p.swap = int(memory.Total), int(memory.SwapTotal)
 	}
 	id := fnv.New64a()
 	if build, known := debug.ReadBuildInfo(); known {

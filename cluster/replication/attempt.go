@@ -268,6 +268,8 @@ func (a *attempt) gaveUp(err error) {
 	switch {
 	case isFault && fault.Kind == disk.NoSuchDB:
 		l.halt(`its snapshot uses ` + fault.Problem + `, which is beyond the setting "databases"`)
+	case isFault && fault.Kind == disk.NoMemory:
+		l.halt("its snapshot does not fit in memory: " + fault.Problem)
 	case isFault && fault.Kind == disk.Unsupported:
 		l.halt("its snapshot holds what Redglass does not support: " + fault.Problem)
 	case isRefusal && refused.request != "PING" && l.node.failover.state == changingPlaces:

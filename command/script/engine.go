@@ -19,6 +19,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/command/script/codec"
 	"github.com/redglass/redglass/command/script/sandbox"
@@ -68,6 +69,17 @@ type Engine struct {
 	keys, args argumentList
 	request    request
 	replies    resp.Writer // of its commands; RESP3 is what redis.setresp has said
+}
+
+// Within ends a script before the process that has this arena runs out of memory.
+func (e *Engine) Within(mem *arena.Arena) {
+	e.machine.Afford = func(taken, more int) error {
+		const trifle = 64 << 10 // bytes; so that a script may still delete keys
+		if mem.Spend(taken); more < trifle {
+			return nil
+		}
+		return mem.Afford(more)
+	}
 }
 
 // New returns an Engine. Scripts write to log, and see version as that of Redis.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 
+	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/persist/disk"
 )
 
@@ -49,6 +50,9 @@ func NewScanner(src io.ReaderAt, offset, size int64) (*Scanner, error) {
 	}
 	return &Scanner{in: disk.NewReader(src, offset, end), size: size}, nil
 }
+
+// LoadInto has Next fail before that arena runs out of memory.
+func (s *Scanner) LoadInto(mem *arena.Arena) { s.in.Mem = mem }
 
 // batchSize commands can wait for memory together, as those of clients do.
 const batchSize = 32

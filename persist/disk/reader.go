@@ -4,12 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/redglass/redglass/arena"
 )
 
 // A Reader goes through a file of known size. Unlike a bufio.Reader it can show any
 // number of bytes in one piece, and it knows how many are left, so a parser can check
 // a length before it believes it.
 type Reader struct {
+	Mem *arena.Arena // unless nil, where what is read will go; see Afford
+
 	src       io.ReaderAt
 	stream    io.Reader // in place of src
 	buf       []byte
@@ -55,12 +59,15 @@ func (r *Reader) Since(offset int64) []byte { return r.buf[offset-r.base : r.pos
 // Fill reads on until n bytes are buffered, which must be more than are now, and no more
 // than are Left.
 func (r *Reader) Fill(n int) error {
+	if err := r.Afford(2 * n); err != nil { // here, and where it goes
+		return err
+	}
 	if r.stream != nil {
 		return r.fillFromStream(n)
 	}
 	kept, size := r.Buffered(), int(min(int64(max(n, readSize)), r.Left()))
 	r.base, r.pos = r.Offset(), 0
-	if size > cap(r.buf) {
+	if size > cap(r.buf) || size == readSize && cap(r.buf) > 64*readSize { // a huge one is not kept
 		r.buf = make([]byte, size)
 	}
 	r.buf = r.buf[:copy(r.buf[:size], kept)]
@@ -68,6 +75,16 @@ func (r *Reader) Fill(n int) error {
 		return err
 	}
 	r.buf = r.buf[:size]
+	return nil
+}
+
+// Afford returns a Fault unless there is memory for so many more bytes.
+func (r *Reader) Afford(bytes int) error {
+	if r.Mem != nil {
+		if err := r.Mem.Afford(bytes); err != nil {
+			return &Fault{Kind: NoMemory, Offset: r.Offset(), Problem: err.Error()}
+		}
+	}
 	return nil
 }
 
@@ -116,6 +133,7 @@ const (
 	Torn                         // the last write did not finish
 	Unsupported                  // the file may well be sound, but we cannot hold its data
 	NoSuchDB                     // it may well be sound, but uses a database beyond the setting "databases"
+	NoMemory                     // it may well be sound, but does not fit
 )
 
 func (f *Fault) Error() string { return fmt.Sprintf("at offset %d: %s", f.Offset, f.Problem) }

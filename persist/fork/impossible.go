@@ -19,6 +19,8 @@ type Child struct {
 
 type child interface {
 	Progress() Progress
+	Copied() int
+	Recount()
 	Kill()
 	Wait() error
 }

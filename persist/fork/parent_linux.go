@@ -25,6 +25,8 @@ type Child struct {
 	mutex  sync.Mutex
 	page   []byte   // holds a sharedProgress; nil once the child has been reaped
 	latest Progress // as it was then
+
+	notCopied int // see Copied
 }
 
 // sharedProgress lies in the one page that is not copied on a write.
@@ -40,7 +42,7 @@ func Start(file *os.File, work func(*Output)) (*Child, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("mmap", err)
 	}
-	child := &Child{page: page}
+	child := &Child{page: page, notCopied: faulted()}
 	out := &Output{fd: file.Fd(), progress: child.shared(), parent: uintptr(os.Getpid()), maxFD: descriptorLimit()}
 
 	restart := stopCollector()

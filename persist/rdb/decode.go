@@ -96,8 +96,10 @@ func (d *decoder) bounded(n uint64) int {
 }
 
 // value reads a string, which is valid until the next read.
-func (d *decoder) value() scalar.Value {
-	switch first := d.byte(); first {
+func (d *decoder) value() scalar.Value { return d.valueFrom(d.byte()) }
+
+func (d *decoder) valueFrom(first byte) scalar.Value {
+	switch first {
 	case stringInt8:
 		return scalar.Int(int64(int8(d.byte())))
 	case stringInt16:
@@ -105,7 +107,7 @@ func (d *decoder) value() scalar.Value {
 	case stringInt32:
 		return scalar.Int(int64(int32(binary.LittleEndian.Uint32(d.bytes(4)))))
 	case stringLZF:
-		return scalar.Text(d.unpack())
+		return scalar.Text(d.unpack(d.plainRoom))
 	default:
 		return scalar.Text(d.bytes(d.stringLen(uint64(d.bounded(d.numberFrom(first))))))
 	}
@@ -121,20 +123,36 @@ func (d *decoder) stringLen(n uint64) int {
 	return int(n)
 }
 
-func (d *decoder) unpack() []byte {
+func (d *decoder) afford(bytes int) bool {
+	if d.err == nil {
+		d.err = d.in.Afford(bytes)
+	}
+	return d.err == nil
+}
+
+// plainRoom is for a string that will then be copied.
+func (d *decoder) plainRoom(size int) []byte {
+	if size > cap(d.plain) && !d.afford(2*size) {
+		return nil
+	}
+	d.plain = slices.Grow(d.plain[:0], size)[:size]
+	return d.plain
+}
+
+// unpack reads a string in LZF into what room returns.
+func (d *decoder) unpack(room func(size int) []byte) []byte {
 	packedSize, plainSize := d.length(), d.number()
 	packed := d.bytes(packedSize)
 	if d.err != nil || plainSize > uint64(packedSize)*lzf.MaxRatio {
 		d.damaged(fmt.Sprintf("%d bytes of LZF cannot hold %d", packedSize, plainSize))
 		return nil
 	}
-	size := d.stringLen(plainSize)
-	d.plain = slices.Grow(d.plain[:0], size)[:size]
-	if err := lzf.Decompress(d.plain, packed); err != nil {
+	plain := room(d.stringLen(plainSize))
+	if err := lzf.Decompress(plain, packed); err != nil {
 		d.damaged(err.Error())
 		return nil
 	}
-	return d.plain
+	return plain
 }
 
 // textScore reads a score as it was written before version 8.

@@ -29,7 +29,9 @@ const (
 	moduleVersionMask = 1<<10 - 1
 
 	tagEnd    = 0
+	tagSigned = 1
 	tagNumber = 2
+	tagFloat  = 3
 	tagDouble = 4
 	tagString = 5
 )
@@ -77,6 +79,31 @@ func (r *objectReader) module(t byte) value.Object {
 	return nil
 }
 
+// moduleAux passes over what a module has saved apart from any key. RediSearch and its kin write that
+// even when they hold nothing, so to refuse it would shut out every server that merely has them loaded.
+func (r *Reader) moduleAux() {
+	name := moduleName(r.number())
+	r.tag(tagNumber)
+	r.number() // whether it came before the keys, or after
+	for tag := r.number(); tag != tagEnd && r.err == nil; tag = r.number() {
+		switch tag {
+		case tagSigned, tagNumber:
+			r.number()
+		case tagFloat:
+			r.bytes(4)
+		case tagDouble:
+			r.bytes(8)
+		case tagString:
+			r.value()
+		default:
+			r.damaged(fmt.Sprintf("no part of a module's data has the tag %d", tag))
+		}
+	}
+	if r.err == nil && r.options.OnModule != nil {
+		r.options.OnModule(name)
+	}
+}
+
 func (r *objectReader) bloom() value.Object {
 	r.tag(tagDouble)
 	ref, err := bloom.NewBare(r.values.Mem, math.Float64frombits(r.uint64()), r.taggedNumber())
@@ -102,7 +129,7 @@ func (r *objectReader) bloom() value.Object {
 
 func (r *objectReader) tag(want uint64) {
 	if r.number() != want {
-		r.damaged("a part of a Bloom filter has the wrong tag")
+		r.damaged("a part of a module's data has the wrong tag")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/redglass/redglass/intset"
 	"github.com/redglass/redglass/persist/disk"
@@ -48,6 +49,7 @@ func (rs *Restorer) Restore(values *value.Store, payload []byte) (o value.Object
 	r := &rs.reader
 	r.values, r.valkey, r.in, r.err = values, version == valkeyVersion, &rs.payload, nil
 	r.in.Reset(body)
+	r.in.Mem = values.Mem
 	if o = r.object(r.byte()); o == nil {
 		r.damaged("the value is empty")
 	}
@@ -83,11 +85,7 @@ func (r *objectReader) isEmpty(o value.Object) bool {
 func (r *objectReader) draft(t byte) value.Object {
 	switch t {
 	case typeString:
-		v := r.value()
-		if v.IsText() {
-			v = scalar.Compact(v.Text())
-		}
-		return r.values.NewString(v)
+		return r.text()
 	case typeList, typeListZiplist, typeQuicklist, typeQuicklist2:
 		return r.list(t)
 	case typeSet:
@@ -127,6 +125,39 @@ func (r *objectReader) draft(t byte) value.Object {
 		r.damaged(fmt.Sprintf("no value has the type %d", t))
 	}
 	return nil
+}
+
+// text reads a string. A long one goes straight to its place, or for a while it would take twice its size.
+func (r *objectReader) text() (o value.Object) {
+	const long = 64 << 10
+	room := func(size int) (place []byte) {
+		if size < long {
+			return r.plainRoom(size)
+		}
+		if r.afford(size) {
+			o, place = r.values.NewBlankString(size)
+		}
+		return place
+	}
+	var v scalar.Value
+	switch first := r.byte(); first {
+	case stringLZF:
+		v = scalar.Text(r.unpack(room))
+	case length32, length64:
+		v = scalar.Text(room(r.stringLen(uint64(r.bounded(r.numberFrom(first))))))
+		for piece := range slices.Chunk(v.Text(), long) {
+			copy(piece, r.bytes(len(piece)))
+		}
+	default:
+		v = r.valueFrom(first)
+	}
+	if o != nil {
+		return o
+	}
+	if v.IsText() {
+		v = scalar.Compact(v.Text())
+	}
+	return r.values.NewString(v)
 }
 
 // ziplist reads a string that is packed in some way. After an error it is empty.

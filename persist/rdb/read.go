@@ -88,6 +88,7 @@ type LoadOptions struct {
 	SkipChecksum bool
 	KeyDone      func() error            // is called after each key, unless it is nil
 	OnLibrary    func(code string) error // the same for each library of functions
+	OnModule     func(name string)       // the same for a module's own data, which is left out
 
 	// OnlyHistories is for a keyspace that has the keys already. They get their
 	// evict.History from the snapshot, and nothing else changes.
@@ -99,6 +100,7 @@ type LoadOptions struct {
 // Replaying. After an error some keys may have been added.
 func (r *Reader) Load(ks *keyspace.Keyspace, options LoadOptions) error {
 	r.options, r.ks, r.values, r.prefetcher = options, ks, ks.Values, ks.NewPrefetcher()
+	r.in.Mem = ks.Values.Mem
 	r.db, _ = ks.DB(0)
 	r.forgetKey()
 	for ; r.next != opEOF && r.err == nil; r.nextRecord() {
@@ -155,7 +157,7 @@ func (r *Reader) opcode() {
 	case opSlotInfo: // hints: a slot, its keys, and those with deadlines
 		_, _, _ = r.number(), r.number(), r.number()
 	case opModuleAux:
-		r.fault(disk.Unsupported, "data of the module type "+moduleName(r.number()))
+		r.moduleAux()
 	case opFunction:
 		r.library()
 	case opFunctionPreGA:
@@ -218,9 +220,7 @@ func (r *Reader) addWaiting() {
 		}
 	}
 	r.waiting, r.kept = 0, r.kept[:0]
-	if r.values.Mem.Full() {
-		r.fault(disk.Unsupported, "more data than the server can address")
-	}
+	r.afford(0)
 }
 
 func (r *Reader) add(a *arrival) {

@@ -123,7 +123,7 @@ func TestRecordsThatAreRefused(t *testing.T) {
 		problem string
 	}{
 		{"\xF6" + strs("lib"), disk.Unsupported, "a library of functions"},
-		{"\xF7" + moduleID, disk.Unsupported, "data of the module type vectorset"},
+		{"\xF7" + moduleID + "\x02\x01\x09", disk.Damaged, "no part of a module's data has the tag 9"},
 		{"\xF3\x01", disk.Unsupported, "metadata on a key"},
 		{"\xFE\x10", disk.NoSuchDB, "database 16"},
 		{"\xFE\x81" + big(1<<63, 8), disk.NoSuchDB, "database 9223372036854775808"},
@@ -163,4 +163,12 @@ func TestThePayloadsTail(t *testing.T) {
 		_, err := s.restore(bad)
 		assert.ErrorIs(t, err, ErrPayload, "%q", bad)
 	}
+}
+
+func TestAModulesOwnDataIsPassedOver(t *testing.T) {
+	s, modules := newStore(t, usual), ""
+	parts := "\x01\x05" + "\x02\x40\x80" + "\x03" + xs(4) + "\x04" + xs(8) + "\x05" + strs("index") + "\x00"
+	require.NoError(t, s.load(file("\xF7"+moduleID+"\x02\x01"+parts, cat), LoadOptions{OnModule: func(name string) { modules += name }}))
+	assert.Equal(t, "vectorset", modules)
+	assert.Len(t, s.data(), 1)
 }

@@ -161,7 +161,7 @@ func (e *epoll) accept(listener net.Listener, listenerFD int) {
 		case errors.Is(err, unix.EAGAIN):
 			return
 		default:
-			e.loop.acceptFailed(err)
+			e.loop.AcceptFailed(err)
 			e.heed(listener, 0)
 			e.loop.After(acceptPause, func() { e.heed(listener, unix.EPOLLIN) })
 			return

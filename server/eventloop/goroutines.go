@@ -121,7 +121,7 @@ func (g *goroutines) listen(listener net.Listener) error {
 			case errors.Is(err, net.ErrClosed):
 				return
 			default:
-				g.loop.acceptFailed(err)
+				g.loop.AcceptFailed(err)
 				time.Sleep(acceptPause)
 			}
 		}

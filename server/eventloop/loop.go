@@ -30,6 +30,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -78,6 +79,8 @@ const (
 
 // A Loop is an event loop.
 type Loop struct {
+	warnedAt atomic.Int64 // see AcceptFailed
+
 	handler   Handler
 	transport transport
 	beside    *goroutines // a second transport, for TLS beside epoll; nil until it is needed
@@ -256,7 +259,13 @@ func (l *Loop) accept(c *Conn, client func(*Conn) Client) {
 // with no descriptor to spare, would only fail again.
 const acceptPause = 100 * time.Millisecond
 
-func (l *Loop) acceptFailed(err error) { l.log.Warn("cannot accept a connection", "error", err) }
+// AcceptFailed logs that, but not at every try. Any goroutine may call it.
+func (l *Loop) AcceptFailed(err error) {
+	const every = 10 // seconds
+	if now := time.Now().Unix() / every; l.warnedAt.Swap(now) != now {
+		l.log.Warn("Cannot accept connections; they wait until that passes", "error", err)
+	}
+}
 
 // Close closes every connection and listener. It is for a Loop that will not Run.
 func (l *Loop) Close() {

@@ -42,6 +42,9 @@ type Machine struct {
 	// MaxMemory is how many bytes of the Go heap a script may hold.
 	MaxMemory int
 
+	// Afford is told that some bytes have been taken, and returns an error if the process has no room for more.
+	Afford func(taken, more int) error
+
 	meter
 	root    *lua.LState // never runs; it has the metatables of the basic types
 	idle    []*lua.LState
@@ -68,7 +71,7 @@ type Machine struct {
 // New returns a Machine.
 func New() *Machine {
 	m := &Machine{
-		Interrupt: func() error { return nil }, MaxMemory: 1 << 30,
+		Interrupt: func() error { return nil }, MaxMemory: 1 << 30, Afford: func(int, int) error { return nil },
 		marker: rand.Text(), env: NewTable(0, 0), random: firstSeed,
 		shortcuts: map[shortcut]*lua.LFunction{}, suspended: map[*coroutine]struct{}{},
 	}

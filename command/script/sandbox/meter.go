@@ -82,7 +82,14 @@ func (m *Machine) Reserve(length int) {
 	if length > MaxString {
 		panic(&Error{Value: lua.LString("not enough memory: a string can hold at most 512 MB")})
 	}
+	m.afford(length, length)
 	m.Scan(length)
+}
+
+func (m *Machine) afford(taken, more int) {
+	if err := m.Afford(taken, more); err != nil {
+		panic(&Error{Value: lua.LString("not enough memory: " + err.Error()), final: true})
+	}
 }
 
 func (m *Machine) check() {
@@ -102,6 +109,9 @@ func (m *Machine) checkMemory() {
 	}
 	if stacks-m.baseStacks > min(maxStacks, m.MaxMemory) {
 		panic(&Error{Value: lua.LString("stack overflow"), final: true})
+	}
+	if grown := heap - m.baseHeap; grown > 1<<20 { // a table that grows is copied whole
+		m.afford(grown/8, grown/2)
 	}
 	if heap < m.collectAt {
 		m.baseHeap = min(m.baseHeap, heap) // the rest was garbage

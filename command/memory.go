@@ -1,0 +1,97 @@
+package command
+
+import (
+	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/value"
+)
+
+// Before a command runs, the server sees to it that there is memory for a few times its request. A
+// handler that may need more than that asks for it here, before it changes anything.
+
+// OutOfMemory is the error for memory that the system, and not maxmemory, denies.
+type OutOfMemory struct{ Cause error }
+
+func (e OutOfMemory) Error() string { return "OOM command not allowed: " + e.Cause.Error() + "." }
+
+// Need returns OutOfMemory unless the command may take so many bytes.
+func (c *Call) Need(bytes int) error {
+	const trifle = 16 << 10
+	if bytes < trifle {
+		return nil
+	}
+	ask := c.Values.Mem.Afford
+	if c.Spec.Flags&DenyOOM != 0 && !c.Keyspace.Replaying {
+		ask = c.Values.Mem.Room
+	}
+	if err := ask(bytes); err != nil {
+		return OutOfMemory{err}
+	}
+	c.Values.Mem.Spend(bytes)
+	return nil
+}
+
+// sizeSamples members or nodes stand for a large value.
+const sizeSamples = 64
+
+// NeedCopies is Need for so many times the size of a value.
+func (c *Call) NeedCopies(o value.Object, copies int) error {
+	return c.Need(copies * c.Values.Size(o, sizeSamples))
+}
+
+// needToGrow is Need for a string, perhaps missing, that is to be at least so long.
+func (c *Call) needToGrow(k keyspace.Key, found bool, length int) error {
+	const header = 4 // bytes
+	if found && length+header <= c.Values.Size(k.Object(), 0) {
+		return nil
+	}
+	return c.Need(length + length/8) // as its size class may be
+}
+
+// What a member takes beside its text, in bytes, at most.
+const (
+	memberToSort  = 100 // on the Go heap, with the slices that were outgrown
+	memberToStore = 48
+)
+
+// needForFormula is Need for a formula's result, at so many bytes for each member and, if it is to
+// be stored, the member itself.
+func (c *Call) needForFormula(f value.Formula, each int, storing bool) error {
+	members, text := f.Operands[0].Len(), 0
+	for i, o := range f.Operands {
+		switch {
+		case i > 0 && f.Operation == value.Union:
+			members += o.Len()
+		case f.Operation == value.Intersection:
+			members = min(members, o.Len())
+		}
+		if storing {
+			text += o.Len() * meanLength(o.Collection)
+		}
+	}
+	if storing {
+		all := 1
+		for _, o := range f.Operands {
+			all += o.Len()
+		}
+		each += memberToStore + text/all
+	}
+	if err := c.Need(members * each); err == nil || f.Operation == value.Union {
+		return err
+	}
+	return c.Need(c.Values.Count(f, members) * each) // which is often far fewer
+}
+
+// meanLength is that of a few members. Those of a compact collection are short.
+func meanLength(of value.Collection) int {
+	const samples = 4
+	if of.Compact() {
+		return 0
+	}
+	count, sum := 0, 0
+	for member := range of.All() {
+		if count, sum = count+1, sum+member.Len(); count == samples {
+			break
+		}
+	}
+	return sum / max(count, 1)
+}
