@@ -57,23 +57,24 @@ type block struct{ low, middle, high uint64 }
 
 const blockSize, blockBytes = 32, 24
 
-func loadBlock(b *[blockBytes]byte) block {
-	le := binary.LittleEndian
+func thirtyTwos() block { return block{0x0820820820820820, 0x2082082082082082, 0x8208208208208208} }
+
+func (d *dense) block(at int) block {
+	b, le := (*[blockBytes]byte)(d[at:at+blockBytes]), binary.LittleEndian
 	return block{le.Uint64(b[:]), le.Uint64(b[8:]), le.Uint64(b[16:])}
 }
 
-func (x block) store(b *[blockBytes]byte) {
-	binary.LittleEndian.PutUint64(b[:], x.low)
-	binary.LittleEndian.PutUint64(b[8:], x.middle)
-	binary.LittleEndian.PutUint64(b[16:], x.high)
+func (d *dense) setBlock(at int, x block) {
+	b, le := (*[blockBytes]byte)(d[at:at+blockBytes]), binary.LittleEndian
+	le.PutUint64(b[:], x.low)
+	le.PutUint64(b[8:], x.middle)
+	le.PutUint64(b[16:], x.high)
 }
 
+func (x block) isZero() bool      { return x.low|x.middle|x.high == 0 }
+func (x block) not() block        { return block{^x.low, ^x.middle, ^x.high} }
 func (x block) and(y block) block { return block{x.low & y.low, x.middle & y.middle, x.high & y.high} }
 func (x block) or(y block) block  { return block{x.low | y.low, x.middle | y.middle, x.high | y.high} }
-
-func (x block) andNot(y block) block {
-	return block{x.low &^ y.low, x.middle &^ y.middle, x.high &^ y.high}
-}
 
 func (x block) shiftDown(n int) block {
 	return block{x.low>>n | x.middle<<(64-n), x.middle>>n | x.high<<(64-n), x.high >> n}
@@ -105,20 +106,30 @@ func (x block) minus(y block) block {
 //
 // That needs both to be below 32. It takes billions of elements to have one that is not.
 func (d *dense) merge(other *dense) {
-	thirtyTwos := block{0x0820820820820820, 0x2082082082082082, 0x8208208208208208}
 	for at := headerLen; at <= DenseLen-blockBytes; at += blockBytes {
-		bytes := (*[blockBytes]byte)(d[at : at+blockBytes])
-		ours, theirs := loadBlock(bytes), loadBlock((*[blockBytes]byte)(other[at:at+blockBytes]))
-		difference := ours.or(thirtyTwos).minus(theirs)
-		switch wins := difference.andNot(theirs).and(thirtyTwos); {
-		case wins == thirtyTwos: // as it mostly is, in a union of many
-		case ours.or(theirs).and(thirtyTwos) != block{}:
+		ours, theirs := d.block(at), other.block(at)
+		if !ours.or(theirs).and(thirtyTwos()).isZero() {
 			d.mergeOneByOne(other, (at-headerLen)/blockBytes*blockSize)
-		default:
-			below := wins.minus(wins.shiftDown(registerBits - 1)) // 100000 becomes 011111
-			theirs.plus(difference.and(below)).store(bytes)
+			continue
+		}
+		difference := ours.or(thirtyTwos()).minus(theirs)
+		wins := difference.and(thirtyTwos())
+		below := wins.minus(wins.shiftDown(registerBits - 1)) // 100000 becomes 011111
+		d.setBlock(at, theirs.plus(difference.and(below)))
+	}
+}
+
+// covers is the first half of merge. If it is true there is nothing to raise, as when a Sketch is
+// merged again into a running total. If not, it soon knows.
+func (d *dense) covers(other *dense) bool {
+	for at := headerLen; at <= DenseLen-blockBytes; at += blockBytes {
+		theirs := other.block(at)
+		difference := d.block(at).or(thirtyTwos()).minus(theirs)
+		if !difference.not().or(theirs).and(thirtyTwos()).isZero() {
+			return false
 		}
 	}
+	return true
 }
 
 func (d *dense) mergeOneByOne(other *dense, first int) {

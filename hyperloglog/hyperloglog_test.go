@@ -2,6 +2,7 @@ package hyperloglog
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -157,6 +158,24 @@ func TestDamagedRunsAreAnErrorAndNoCrash(t *testing.T) {
 			require.True(t, s.Valid() && s.Sparse(), s.Runs())
 		}
 	})
+}
+
+func TestMergingFindsTheOneHigherRegister(t *testing.T) {
+	for _, ranks := range [][2]uint8{{0, 1}, {30, 31}, {31, 32}, {1, 33}, {32, 33}, {33, 63}} {
+		low, _ := New(nil).ToDense()
+		for index := range Registers {
+			low.raiseDense(index, ranks[0])
+		}
+		for index := Registers - blockSize; index < Registers; index++ { // each place in a block
+			high := slices.Clone(low)
+			high.raiseDense(index, ranks[1])
+			for _, pair := range [][2]Sketch{{low, high}, {high, low}} {
+				var u Union
+				require.NoError(t, errors.Join(u.Add(pair[0]), u.Add(pair[1])))
+				require.Equal(t, high[headerLen:], u.Store(New(nil), 0)[headerLen:])
+			}
+		}
+	}
 }
 
 func TestMadeUpDenseRegisters(t *testing.T) {

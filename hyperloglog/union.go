@@ -32,7 +32,7 @@ func (u *Union) Add(s Sketch) error {
 func (u *Union) addDense(d *dense) {
 	if !u.anyDense && u.census.usual == 0 { // there is nothing to compare with
 		copy(u.registers[:], d[:])
-	} else {
+	} else if !u.registers.covers(d) {
 		u.registers.merge(d)
 	}
 	u.anyDense = true
