@@ -33,48 +33,49 @@ func (c *Compressor) Compress(dst, src []byte) (n int, ok bool) {
 	base := c.consumed
 	c.consumed += uint32(len(src))
 
+	// Random bytes are common, and slow to search. If so many have no repeat, and so
+	// few are left, there is little to gain.
+	searched := len(src)
+	if searched <= shortInput {
+		searched = min(searched, patience)
+	}
+	if len(src) > minCopy {
+		c.see(binary.LittleEndian.Uint32(src)&groupMask, base)
+	}
 	written := 0 // src is in dst up to here
 	for {
-		// Random bytes are common, and slow to search. If so many have no repeat, and so
-		// few are left, there is little to gain.
-		searched := src
-		if written == 0 && len(src) <= shortInput {
-			searched = src[:min(len(src), patience)]
-		}
-		i, distance := c.nextRepeat(searched, written, base)
+		i, distance := c.nextRepeat(src[:searched], max(written, 1), base)
 		if distance == 0 {
 			return putLiterals(dst, n, src[written:])
 		}
 		length := commonPrefix(src[i:min(i+maxCopy, len(src))], src[i-distance:])
-		if n, ok = putLiterals(dst, n, src[written:i]); !ok {
+		if few := i - written; few <= shortRun && n+1+shortRun <= len(dst) && written+shortRun <= len(src) {
+			n += putFewLiterals((*[1 + shortRun]byte)(dst[n:]), (*[shortRun]byte)(src[written:]), few)
+		} else if n, ok = putLiterals(dst, n, src[written:i]); !ok {
 			return 0, false
 		}
 		if n, ok = putCopy(dst, n, length, distance); !ok {
 			return 0, false
 		}
-		written = i + length
+		written, searched = i+length, len(src)
 		// Of the groups that the copy skipped, the last two are worth their
 		// time: they reach into new bytes, so the table cannot know them yet.
 		if written+1 < len(src) {
-			four := binary.LittleEndian.Uint32(src[written-2:])
+			four := binary.LittleEndian.Uint32(src[written-2:written+2])
 			c.see(four&groupMask, base+uint32(written-2))
 			c.see(four>>8, base+uint32(written-1))
 		}
 	}
 }
 
-// nextRepeat finds the first group from i on that was seen within reach. The
+// nextRepeat finds the first group from i on, which is not 0, that was seen within reach. The
 // distance is 0 if there is none.
 func (c *Compressor) nextRepeat(src []byte, i int, base uint32) (_, distance int) {
-	if i+minCopy > len(src) {
-		return 0, 0
-	}
-	group := uint32(src[i])<<8 | uint32(src[i+1])<<16
-	for k, next := range src[i+2:] {
-		group = group>>8 | uint32(next)<<16
-		back := c.see(group, base+uint32(i+k))
-		if back-1 < uint32(min(i+k, maxDistance)) && binary.LittleEndian.Uint32(src[i+k-int(back):])&groupMask == group {
-			return i + k, int(back)
+	for ; i+minCopy <= len(src); i++ {
+		group := binary.LittleEndian.Uint32(src[i-1:i+minCopy]) >> 8 // one load, of a byte too many
+		back := int(c.see(group, base+uint32(i)))
+		if uint(back-1) < uint(min(i, maxDistance)) && binary.LittleEndian.Uint32(src[i-back:i-back+4])&groupMask == group {
+			return i, back
 		}
 	}
 	return 0, 0
@@ -96,7 +97,7 @@ func (c *Compressor) see(group, position uint32) (distance uint32) {
 func commonPrefix(a, b []byte) int {
 	n := 0
 	for ; n+8 <= len(a); n += 8 {
-		if diff := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); diff != 0 {
+		if diff := binary.LittleEndian.Uint64(a[n:n+8]) ^ binary.LittleEndian.Uint64(b[n:n+8]); diff != 0 {
 			return n + bits.TrailingZeros64(diff)/8
 		}
 	}
@@ -118,6 +119,13 @@ func putLiterals(dst []byte, n int, text []byte) (end int, ok bool) {
 		n, text = n+1+length, text[length:]
 	}
 	return n, true
+}
+
+// putFewLiterals is a shortcut past putLiterals, small enough to be inlined, for the start of text.
+// It returns how many of the bytes that it has written count.
+func putFewLiterals(dst *[1 + shortRun]byte, text *[shortRun]byte, count int) int {
+	dst[0], *(*[shortRun]byte)(dst[1:]) = byte(count-1), *text
+	return min(count, 1) + count
 }
 
 // putCopy writes a copy at dst[n:] if it fits, and returns where it ends.

@@ -113,11 +113,13 @@ func Decompress(dst, src []byte) error {
 	return nil
 }
 
+const shortRun = 16 // bytes
+
 // copyShort copies n bytes, and may copy some more. Most runs are short, and for a fixed
 // size the CPU need not guess which of many ways to copy it.
 func copyShort(dst, src []byte, n int) {
-	if n <= 16 && len(dst) >= 16 && len(src) >= 16 {
-		*(*[16]byte)(dst) = [16]byte(src)
+	if n <= shortRun && len(dst) >= shortRun && len(src) >= shortRun {
+		*(*[shortRun]byte)(dst) = [shortRun]byte(src)
 	} else {
 		copy(dst[:n], src)
 	}
