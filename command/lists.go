@@ -88,9 +88,7 @@ func pushIfPresent(c *Call, to end) error {
 }
 
 func (c *Call) pushArgs(l quicklist.List, to end) {
-	for _, element := range c.Args[2:] {
-		l.Insert(to.offset(0, l.Len()), scalar.Text(element))
-	}
+	l.Push(c.Args[2:], to == front)
 	c.DB.Changed(c.Args[1], to.choose("lpush", "rpush"))
 	c.Reply.Int(l.Len())
 }

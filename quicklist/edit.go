@@ -2,6 +2,7 @@ package quicklist
 
 import (
 	"math"
+	"slices"
 
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/scalar"
@@ -44,6 +45,45 @@ func (l List) recount(n node, change int) {
 	n.count = uint16(int(n.count) + change)
 	l.length += int64(change)
 	l.moveSignposts(n, change)
+}
+
+// Push adds strings one after another at the head, or at the tail. It is Insert for several, of which
+// each splice takes as many as it can.
+func (l List) Push(texts [][]byte, atHead bool) {
+	for len(texts) > 0 {
+		prev, next, end := l.tail, arena.Nil, l.tail
+		if atHead {
+			prev, next, end = arena.Nil, l.head, l.head
+		}
+		var room [ziplist.MaxSpliced]scalar.Value
+		batch := l.appendFitting(room[:0], end, texts)
+		switch {
+		case len(batch) == 0:
+			l.insertBetween(prev, next, scalar.Text(texts[0]))
+		case atHead:
+			slices.Reverse(batch)
+			l.splice(l.node(end), 0, 0, batch...)
+		default:
+			l.splice(l.node(end), int(l.node(end).count), 0, batch...)
+		}
+		texts = texts[max(len(batch), 1):]
+	}
+}
+
+// appendFitting fills a batch with the first texts, as far as a node has room for them.
+func (l List) appendFitting(batch []scalar.Value, ref arena.Ref, texts [][]byte) []scalar.Value {
+	if ref == arena.Nil {
+		return batch
+	}
+	n := l.node(ref)
+	size := l.plainSize(n)
+	for _, text := range texts[:min(len(texts), cap(batch))] {
+		if size += len(text) + ziplist.MaxOverhead; !l.env.fits(int(n.count)+len(batch)+1, size) {
+			break
+		}
+		batch = append(batch, scalar.Text(text))
+	}
+	return batch
 }
 
 // Insert adds v so that it has the given index, from 0 to Len.

@@ -52,15 +52,21 @@ func (m *model) index(t *rapid.T, last int) int {
 
 func (m *model) Insert(t *rapid.T) {
 	i, s := m.index(t, len(m.want)), m.elements.Draw(t, "element")
-	m.l.Insert(i, text(s))
+	m.l.Insert(i, scalar.Compact([]byte(s)))
 	m.want = slices.Insert(m.want, i, s)
 }
 
 func (m *model) Push(t *rapid.T) {
-	for _, s := range rapid.SliceOfN(m.elements, 3, 10).Draw(t, "elements") {
-		m.l.Insert(m.l.Len(), scalar.Compact([]byte(s)))
-		m.want = append(m.want, s)
+	var texts [][]byte
+	atHead := rapid.Bool().Draw(t, "at head")
+	for _, s := range rapid.SliceOfN(m.elements, 1, 12).Draw(t, "elements") {
+		if texts = append(texts, []byte(s)); atHead {
+			m.want = slices.Insert(m.want, 0, s)
+		} else {
+			m.want = append(m.want, s)
+		}
 	}
+	m.l.Push(texts, atHead)
 }
 
 func (m *model) Set(t *rapid.T) {

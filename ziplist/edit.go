@@ -31,11 +31,14 @@ func (e Editor) View() Ziplist {
 	return allocation[:binary.LittleEndian.Uint32(allocation[zlbytesAt:])]
 }
 
-// Append adds one entry or two at the end.
+// MaxSpliced is the most values that one change can add.
+const MaxSpliced = 4
+
+// Append adds a few entries at the end.
 func (e Editor) Append(values ...scalar.Value) { e.Splice(e.View().End(), 0, values...) }
 
-// Splice removes the given number of entries at p, and puts up to two values
-// there instead. The values must not borrow from this ziplist.
+// Splice removes the given number of entries at p, and puts up to MaxSpliced
+// values there instead. The values must not borrow from this ziplist.
 //
 // Every change is a splice. The entry that comes next, the *follower*, gets a
 // new neighbour, so its prevlen is rewritten with the rest:
@@ -55,7 +58,7 @@ func (e Editor) Splice(p Pos, remove int, values ...scalar.Value) {
 	}
 
 	// 1. Measure the new entries. Each one's size depends on that of the one before.
-	var room [2]body
+	var room [MaxSpliced]body
 	bodies, addedBytes, followerPrevlen := room[:len(values)], 0, prevSize
 	for i, v := range values {
 		bodies[i].encode(v)

@@ -17,16 +17,14 @@ func (z Ziplist) Seek(p Pos, text []byte, backward bool) (at Pos, passed int, fo
 	for ; p != stop; passed++ {
 		if backward {
 			p = z.Prev(p)
+		} else if p, passed = z.passUnlike(p, passed, text); p == stop {
+			break
 		}
-		size, short := z.sizeIfShort(p)
-		encoding, content, next := byte(string6), p+shortHead, p+size
-		if !short {
-			encoding, content, next = z.decode(p)
-		}
+		encoding, content, next := z.decode(p)
 		if encoding >= firstIntEncoding {
 			found = isInt && decodeInt(encoding, z[content:next]) == n
-		} else { // elements often share a prefix, so the last byte is the quickest to differ
-			found = int(next-content) == len(text) && (len(text) == 0 || z[next-1] == text[len(text)-1]) && bytes.Equal(z[content:next], text)
+		} else {
+			found = bytes.Equal(z[content:next], text)
 		}
 		if found {
 			break
@@ -36,4 +34,22 @@ func (z Ziplist) Seek(p Pos, text []byte, backward bool) (at Pos, passed int, fo
 		}
 	}
 	return p, passed, found
+}
+
+// passUnlike is for single entries what skipUnlike is for pairs. It adds them to a count.
+func (z Ziplist) passUnlike(p Pos, passed int, text []byte) (Pos, int) {
+	if len(text) == 0 {
+		return p, passed
+	}
+	textSize, last, lastButOne := shortHead+Pos(len(text)), text[len(text)-1], text[max(len(text)-2, 0)]
+	for ; uint(p)+1 < uint(len(z)) && z[p] < wideMarker && z[p+1] < string14; passed++ {
+		next := p + textSize
+		if size := shortHead + Pos(z[p+1]); size != textSize {
+			next = p + size
+		} else if z[next-1] == last && (len(text) == 1 || z[next-2] == lastButOne) {
+			break
+		}
+		p = next
+	}
+	return p, passed
 }
