@@ -169,7 +169,6 @@ func (c *Call) zsetToAddTo(create bool) (value.ZSet, error) {
 }
 
 func (c *Call) finishZAdd(o *zaddOptions, tally *[outcomes]int, score float64) error {
-	event := keyspace.Event("zincr")
 	switch {
 	case math.IsNaN(score):
 		return Error("ERR resulting score is not a number (NaN)")
@@ -179,13 +178,13 @@ func (c *Call) finishZAdd(o *zaddOptions, tally *[outcomes]int, score float64) e
 		c.Reply.Double(scalar.Double(score))
 	case o.countChanged:
 		c.Reply.Int(tally[added] + tally[updated])
-		event = "zadd"
 	default:
 		c.Reply.Int(tally[added])
-		event = "zadd"
 	}
-	if tally[added]+tally[updated] > 0 {
-		c.DB.Changed(c.Args[1], event)
+	if changed := tally[added]+tally[updated] > 0; changed && o.incr {
+		c.DB.Changed(c.Args[1], "zincr")
+	} else if changed {
+		c.DB.Changed(c.Args[1], "zadd")
 	}
 	return nil
 }

@@ -21,12 +21,31 @@ import (
 // the rare chain that does not fit.
 func (d Dict) Random() Entry {
 	for rows := d.gridRows(); ; {
+		// The rehash keeps a table that is too sparse to hit from staying so.
+		if rehashing := d.Rehash(1); !rehashing && d.ht[0].size() <= tinyTable {
+			return d.nth(d.env.random.IntN(d.Len()))
+		}
 		column, rest := d.columnOf(d.nextDart())
 		row, _ := bits.Mul64(rest, uint64(rows))
 		if ref := d.throwDart(*column, int(row), rows); ref != arena.Nil {
 			return EntryAt(d.env.mem, ref)
 		}
-		d.Rehash(1) // so that a table too sparse to hit does not stay so
+	}
+}
+
+// In a table of no more buckets than this, it is quicker to count up to a random number.
+const tinyTable = 16
+
+// nth is the entry of ht[0] that has n before it.
+func (d Dict) nth(n int) Entry {
+	buckets, ref := d.buckets(&d.ht[0]), arena.Nil
+	for ; ; n, ref = n-1, d.env.after(ref) {
+		for ref == arena.Nil {
+			ref, buckets = buckets[0], buckets[1:]
+		}
+		if n == 0 {
+			return EntryAt(d.env.mem, ref)
+		}
 	}
 }
 
@@ -56,10 +75,13 @@ type quiver struct {
 }
 
 func (d Dict) nextDart() dart {
-	const handful = 8 // about enough for one hit
+	const (
+		handful = 8  // darts: about enough for one hit
+		cached  = 64 // entries: so few that the darts soon bring them all
+	)
 	q := &d.env.quiver
 	switch {
-	case d.Len() < handful*handful:
+	case d.Len() < cached:
 		return d.env.random.Uint64()
 	case q.aimed != d.header:
 		d.fillQuiver(handful)

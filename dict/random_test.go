@@ -10,6 +10,7 @@ import (
 )
 
 func TestRandomIsFair(t *testing.T) {
+	tiny := filled(t, 16)
 	crowded := filled(t, 64)
 	crowded.env.ChildRunning = true
 	addRange(crowded, 64, 300)
@@ -22,7 +23,7 @@ func TestRandomIsFair(t *testing.T) {
 	require.True(t, growing.Rehashing() && shrinking.Rehashing())
 
 	for name, d := range map[string]Dict{
-		"full": filled(t, 256), "crowded": crowded, "sparse": emptiedUnderAChild(t, 200), "growing": growing, "shrinking": shrinking,
+		"tiny": tiny, "full": filled(t, 256), "crowded": crowded, "sparse": emptiedUnderAChild(t, 200), "growing": growing, "shrinking": shrinking,
 	} {
 		const each = 100
 		d.env.walking = append(d.env.walking, d.header) // holds the rehash where it is

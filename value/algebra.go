@@ -93,14 +93,21 @@ func (s *Store) Each(f Formula) iter.Seq[scalar.Value] {
 
 func (s *Store) each(f Formula, yield func(scalar.Value) bool) {
 	if members, ok := s.work.mergeIntsets(f); ok {
-		for i := 0; i < len(members) && yield(scalar.Int(members[i])); i++ {
-			continue
+		for _, n := range members {
+			if !yield(scalar.Int(n)) {
+				break
+			}
 		}
 		return
 	}
 	defer s.work.tidy()
 	s.work.solve(f, maxBatch, func(batch []Scored) bool {
-		return !slices.ContainsFunc(batch, func(m Scored) bool { return !yield(scalar.Text(m.Member)) })
+		for _, m := range batch {
+			if !yield(scalar.Text(m.Member)) {
+				return false
+			}
+		}
+		return true
 	})
 }
 
