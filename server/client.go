@@ -233,6 +233,9 @@ func (c *client) endTurn() {
 	}
 	s.stats.outputBytes += int64(c.reply.Len())
 	s.stats.writes += int64(min(c.reply.Len(), 1))
+	if c.caching.on && c.runningSince == 0 { // it has had only pushes
+		c.output.pushed = min(c.output.pushed, c.conn.Unsent()) + c.reply.Len()
+	}
 	c.send(c.reply.Swap(nil))
 	c.conn.Pause(false)
 	c.recount()
@@ -243,7 +246,7 @@ func (c *client) endTurn() {
 		c.dropForInput()
 	case c.overOutputLimit() || c.lagsAsMonitor():
 		c.dropForOutput()
-	case c.floods():
+	case c.floods() || c.ignoresPushes():
 		c.evict()
 	case c.state == closing || c.inputEnded && (c.state == running || c.state == postponed && !c.flushing):
 		s.pause.forget(c)

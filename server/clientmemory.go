@@ -17,7 +17,8 @@ import (
 //
 //   - a client with that much unsent has its requests wait until it has read it;
 //   - past the share, only clients that have stalled are closed;
-//   - so is one that goes on sending while it waits, once that is more than maxmemory itself.
+//   - so is one that goes on sending while it waits, once that is more than maxmemory itself,
+//     and one that has let very many invalidations pile up, since those cannot be made to wait.
 type clientMemory struct {
 	server   *Server
 	total    int // bytes, as of each client's last recount
@@ -123,6 +124,12 @@ func (c *client) floods() bool {
 	m := &c.server.clientMemory
 	return c.state == backlogged && m.auto() && c.evictable() &&
 		c.reader.Buffered() > max(c.server.limiter.limit, 2*maxBacklog)
+}
+
+func (c *client) ignoresPushes() bool {
+	const most = 256 << 20 // bytes
+	m := &c.server.clientMemory
+	return c.output.pushed > 0 && m.auto() && c.evictable() && min(c.output.pushed, c.conn.Unsent()) > min(most, m.server.ceiling.limit()/8)
 }
 
 // allowedBacklog is how many bytes may be unsent before the client's requests wait. Waiting

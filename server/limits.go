@@ -36,6 +36,7 @@ type outputWatch struct {
 	checkAt       int   // length of this turn's replies at which to look at the limits
 	overSoftSince int64 // on the steady clock, or 0
 	lastBacklog   int   // as the cron last saw it
+	pushed        int   // bytes of invalidations that may be unsent
 	refusal       error // the error that replaces a reply which was not admitted; with none, the client is closed
 }
 

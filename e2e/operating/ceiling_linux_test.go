@@ -124,9 +124,9 @@ func TestDataThatDoesNotFitIsNotLoaded(t *testing.T) {
 	follower.await("master_link_status", "up")
 	s.fill()
 	follower.awaitLog("No longer following.*" + nearLimit)
+	s.answers("OK", "SAVE")
 	launch(t, small+"; replicaof "+s.address()).awaitLog("its snapshot does not fit in memory")
 
-	s.answers("OK", "SAVE")
 	s.process.Stop()
 	for _, other := range []string{"--dbfilename", "--appendfilename"} {
 		p, err := peer.Launch(s.dir, program, "--process-memory-limit", "40mb", other, "none")
@@ -165,4 +165,14 @@ func TestACacheEvictsShortOfTheLimitWhateverMaxmemorySays(t *testing.T) {
 	}
 	s.stayedInContainer()
 	s.awaitLog("keys are evicted sooner")
+}
+
+func TestInvalidationsThatAreNeverReadStopNoWrites(t *testing.T) {
+	t.Parallel()
+	s := launch(t, inContainer)
+	send(s.dial(), "HELLO 3; CLIENT TRACKING ON BCAST")
+	for key := strings.Repeat("k", 100_000); s.InfoInt("evicted_clients") == 0; {
+		require.Equal(t, "OK", s.Do("SET", key, "v").Text)
+	}
+	s.stayedInContainer()
 }
