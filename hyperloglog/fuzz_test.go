@@ -36,7 +36,7 @@ func FuzzSparse(f *testing.F) {
 	f.Add([]byte("\x7f"), []byte("a"), uint8(0))
 	f.Fuzz(func(t *testing.T, runs, raises []byte, maxSparse uint8) {
 		m, covered := modelOf(runs)
-		s := Sketch(slices.Concat(New(nil)[:headerLen], runs))
+		s := slices.Concat(New(nil)[:headerLen], runs)
 		if covered < Registers {
 			s = run{length: Registers - covered}.append(s)
 		}

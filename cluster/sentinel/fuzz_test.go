@@ -40,7 +40,7 @@ func (l *echoLink) answer(hellos, info string, primaryIsSilent bool) {
 		switch {
 		case request == "connect":
 			l.Connected("10.0.1.1")
-		case request == "PING" && !(primaryIsSilent && l.in.role == primary):
+		case request == "PING" && (!primaryIsSilent || l.in.role != primary):
 			l.Received(resp.Reply{Text: "PONG"})
 		case request == "SENTINEL":
 			l.Received(texts(strings.SplitN(hellos, "\n", 4)[:min(3, 1+strings.Count(hellos, "\n"))]...))
