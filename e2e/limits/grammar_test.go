@@ -62,6 +62,23 @@ func commandsOf(c *servertest.Client) []syntax {
 	return all
 }
 
+// family is a command's name without that of its subcommand.
+func (s syntax) family() string {
+	family, _, _ := strings.Cut(s.name, " ")
+	return family
+}
+
+// mixesIn names the commands that work on the same state, or is empty for one that would get in their way.
+func (s syntax) mixesIn() string {
+	switch {
+	case s.family() == "acl":
+		return "acl"
+	case s.group == "server" || s.group == "connection":
+		return ""
+	}
+	return s.group
+}
+
 // mentions reports whether any argument has one of the names.
 func (s syntax) mentions(names ...string) bool {
 	return slices.ContainsFunc(s.parts, func(part syntax) bool { return slices.Contains(names, part.name) || part.mentions(names...) })

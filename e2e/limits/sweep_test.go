@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -29,10 +30,9 @@ var (
 	requests = flag.Bool("requests", false, "print each request before it is sent, so that a panic shows its cause")
 )
 
-// The caps. The first three are the server's to keep; the test checks the last after each request.
+// The server keeps to caps. The test holds it to maxAllocated, and to the client's patience.
 const (
-	caps = "maxmemory 64mb\nproto-max-bulk-len 1mb\nclient-output-buffer-limit normal 2mb 0 0\n"
-
+	caps         = "maxmemory 64mb\nproto-max-bulk-len 1mb\nclient-output-buffer-limit normal 2mb 0 0\n"
 	maxAllocated = 128 << 20 // bytes of the Go heap, for one request
 )
 
@@ -76,17 +76,15 @@ notify-keyspace-events KEA
 user watcher on nopass ~* &* +@all
 user limited on nopass %RW~{k}[a-h]* %R~{k}s* &[0-9] +@all
 `
-	setup := servertest.Setup{File: s.file, Clock: s.clock, Random: rand.NewPCG(seed, 1), Settings: []string{"--dir", dir}}
 	switch m {
 	case clustered:
-		file += "cluster-enabled yes\ncluster-port " + peer.NeedPort(t) + "\n"
+		file += "cluster-enabled yes\n"
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "nodes.conf"), []byte(nodesFile(s.mute)), 0o600))
 	case sentinel:
 		file += "sentinel monitor primary " + loopback + " " + s.other + " 2\n"
-		setup.Settings = append(setup.Settings, "--sentinel")
 	}
 	require.NoError(t, os.WriteFile(s.file, []byte(file), 0o600))
-	s.server = servertest.Epoll.StartWith(t, setup)
+	s.server = servertest.Epoll.StartWith(t, s.setup(dir))
 	s.watch()
 	s.grammar = &grammar{Rand: rand.New(rand.NewPCG(seed, 2)), commands: commandsOf(s.watcher),
 		keys: []string{"{k}missing"}, fitting: fittingWords(), numbers: extremeNumbers(), malformed: malformedWords()}
@@ -94,6 +92,14 @@ user limited on nopass %RW~{k}[a-h]* %R~{k}s* &[0-9] +@all
 		s.prepareData()
 	}
 	return s
+}
+
+func (s *sweep) setup(dir string) servertest.Setup {
+	settings := []string{"--dir", dir, "--cluster-port", peer.NeedPort(s.t)}
+	if s.mode == sentinel {
+		settings = append(settings, "--sentinel")
+	}
+	return servertest.Setup{File: filepath.Join(dir, "server.conf"), Clock: s.clock, Random: rand.NewPCG(1, 1), Settings: settings}
 }
 
 func (s *sweep) watch() {
@@ -109,7 +115,7 @@ func (s *sweep) prepareData() {
 		s.fitting["serialized-value"] = append(s.fitting["serialized-value"], s.watcher.Do("DUMP", key).Text)
 	}
 	s.fitting["payload"] = []string{s.watcher.Do("FUNCTION", "DUMP").Text}
-	s.fitting["sha1"] = []string{s.watcher.Do("SCRIPT", "LOAD", "return ARGV").Text}
+	s.fitting["sha1"] = []string{s.watcher.Do("SCRIPT", "LOAD", script).Text}
 	s.fitting["node-id"] = []string{ourID, otherID}
 }
 
@@ -172,7 +178,7 @@ func (s *sweep) state(command syntax) []string {
 		info := s.watcher.Info("persistence")
 		state = append(state, "the AOF has "+info["aof_current_size"])
 	}
-	switch family, _, _ := strings.Cut(command.name, " "); family {
+	switch command.family() {
 	case "acl":
 		state = append(state, s.watcher.Do("ACL", "LIST").Texts()...)
 	case "config":
@@ -303,17 +309,17 @@ func (s *sweep) try(command syntax, args []string, w way) (failed bool) {
 
 // settle undoes what would keep later requests from getting anywhere.
 func (s *sweep) settle(command syntax) {
-	switch family, _, _ := strings.Cut(command.name, " "); {
+	switch family := command.family(); {
 	case family == "replicaof" || family == "slaveof":
 		s.watcher.Do("REPLICAOF", "NO", "ONE")
 	case family == "acl":
 		s.watcher.Check("+OK", "ACL", "SETUSER", "default", "reset", "on", "nopass", "~*", "&*", "+@all")
 	case family == "sentinel":
 		s.pipeline([][]string{{"SENTINEL", "SIMULATE-FAILURE", "HELP"}, {"SENTINEL", "MONITOR", "primary", loopback, s.other, "2"}})
-	case family == "cluster" && s.mode == clustered:
-		s.pipeline([][]string{{"DEBUG", "PAUSE-CRON", "0"}, {"FLUSHALL"}, {"CLUSTER", "FLUSHSLOTS"}, {"CLUSTER", "ADDSLOTSRANGE", "0", "16383"}})
+	case command.group == "cluster" && s.mode == clustered:
+		s.pipeline([][]string{{"CLUSTER", "FAILOVER", "TAKEOVER"}, {"FLUSHALL"}, {"CLUSTER", "FLUSHSLOTS"}, {"CLUSTER", "ADDSLOTSRANGE", "0", "16383"}})
 	case family == "debug":
-		s.pipeline([][]string{{"DEBUG", "PAUSE-CRON", "0"}})
+		s.watcher.Do("DEBUG", "PAUSE-CRON", "0")
 	}
 }
 
@@ -324,63 +330,100 @@ func (s *sweep) awaitChildren() {
 	})
 }
 
-// command tries one command several times. It leaves the data as it found it.
-func (s *sweep) command(command syntax, tries int) {
-	first := s.state(command)
-	before, worked := first, false
+// run tries commands of one group, in any order, on data that drifts. Then it puts the data back.
+func (s *sweep) run(tries int, commands ...syntax) {
+	group, changed, worked := commands[0].group, false, false
+	var last syntax
+	var before []string
 	for range tries {
+		command := pick(s.grammar, commands)
+		if command.family() != last.family() {
+			before = s.state(command)
+		}
 		args := s.confine(command, s.request(command))
 		failed := s.try(command, args, pick(s.grammar, ways))
 		if command.name == "bgrewriteaof" {
 			s.awaitChildren()
 		}
 		after := s.state(command)
-		if failed && !(command.name == "migrate" && slices.Contains(args, "KEYS")) { // those that the target took have gone
+		if failed && (command.name != "migrate" || !slices.Contains(args, "KEYS")) { // those that the target took have gone
 			require.Equal(s.t, before, after, "%.60q failed", args)
 		}
-		before, worked = after, worked || !failed
+		last, before, changed, worked = command, after, changed || !slices.Equal(before, after), worked || !failed
 	}
 	if !worked && tries > 20 {
-		s.t.Log("never worked, and may need fitting words:", command.name)
+		s.t.Log("never worked, and may need fitting words:", last.name)
 	}
-	s.settle(command)
-	if s.mode != sentinel && (!slices.Equal(first, before) || command.group == "cluster") {
+	if changed && *depth > 1 && slices.Contains([]string{"acl", "cluster", "sentinel"}, last.family()) {
+		s.checkRestart()
+	}
+	s.settle(last)
+	if s.mode != sentinel && (changed || group == "cluster") {
 		s.awaitWritable()
-		if *rounds > 1 {
-			s.checkFiles(command)
+		if *depth > 1 {
+			s.checkFiles(last.name)
 		}
 		s.restoreData()
 	}
 }
 
-// checkFiles has the server load what it has stored.
-func (s *sweep) checkFiles(after syntax) {
+// checkFiles has the server load the data that it has stored.
+func (s *sweep) checkFiles(after string) {
 	s.awaitChildren()
 	want := s.dataState()
 	for _, reload := range []string{"LOADAOF", "RELOAD"} {
-		require.Equal(s.t, "+OK", s.watcher.Do("DEBUG", reload).String(), "%s after %s", reload, after.name)
-		require.Equal(s.t, want, s.dataState(), "%s after %s", reload, after.name)
+		require.Equal(s.t, "+OK", s.watcher.Do("DEBUG", reload).String(), "%s after %s", reload, after)
+		require.Equal(s.t, want, s.dataState(), "%s after %s", reload, after)
 	}
 	s.watcher.Do("BGREWRITEAOF")
 	s.awaitChildren()
 }
 
+// checkRestart starts a second server from copies of the settings, with their users, and of nodes.conf.
+func (s *sweep) checkRestart() {
+	if s.mode == sentinel {
+		s.watcher.Check("+OK", "SENTINEL", "FLUSHCONFIG")
+	} else {
+		s.watcher.Check("+OK", "CONFIG", "REWRITE")
+	}
+	s.t.Run("restart", func(t *testing.T) {
+		dir := t.TempDir()
+		for _, name := range []string{"server.conf", "nodes.conf"} {
+			if text, err := os.ReadFile(filepath.Join(filepath.Dir(s.file), name)); err == nil {
+				require.NoError(t, os.WriteFile(filepath.Join(dir, name), text, 0o600))
+			}
+		}
+		c := servertest.Epoll.StartWith(t, s.setup(dir)).Dial(t)
+		c.Check("+OK", "AUTH", "watcher", "any")
+		require.Equal(t, s.watcher.Do("ACL", "LIST"), c.Do("ACL", "LIST"))
+	})
+}
+
+// Each command is tried by itself, and then among those of its group, which may trip over what it has stored.
 func TestEveryCommand(t *testing.T) {
-	for m, tries := range map[mode]int{standalone: 4, clustered: 1, sentinel: 4} {
+	for m, tries := range map[mode]int{standalone: 3, clustered: 1, sentinel: 4} {
 		eachRound(t, m, func(s *sweep) {
 			s.Shuffle(len(s.commands), func(i, j int) { s.commands[i], s.commands[j] = s.commands[j], s.commands[i] })
+			groups := map[string][]syntax{}
 			for _, command := range s.commands {
-				switch {
-				case len(command.parts) == 0:
-					s.command(command, 1)
-				case command.group == string(m):
-					s.command(command, 8**depth)
-				default:
-					s.command(command, tries**depth)
+				if len(command.parts) == 0 {
+					s.run(1, command)
+				} else {
+					s.run(tries**depth, command)
+				}
+				if group := command.mixesIn(); group != "" {
+					groups[group] = append(groups[group], command)
 				}
 			}
-			if m != sentinel {
-				s.checkFiles(syntax{name: "all"})
+			for _, group := range slices.Sorted(maps.Keys(groups)) {
+				for range *depth {
+					if m == standalone || group == string(m) {
+						s.run(min(3*len(groups[group]), 100), groups[group]...)
+					}
+				}
+			}
+			if s.checkRestart(); m != sentinel {
+				s.checkFiles("the sweep")
 			}
 		})
 	}

@@ -14,6 +14,8 @@ list-compress-depth 1
 stream-node-max-entries 2
 `
 
+const script = "return ARGV"
+
 const library = "#!lua name=lib\nredis.register_function{function_name='f', callback=function(keys, args) return args end, flags={'no-writes'}}"
 
 // data makes a key of each type and encoding, all in one slot. A name starts with the group of the commands that it is meant for.
@@ -42,7 +44,7 @@ func data() (commands [][]string) {
 		}
 		commands = append(commands, args)
 	}
-	return append(commands, []string{"function", "load", "replace", library})
+	return append(commands, []string{"function", "load", "replace", library}, []string{"script", "load", script})
 }
 
 // fittingWords are for the arguments without which a command would seldom get past its checks.
