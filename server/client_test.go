@@ -109,6 +109,9 @@ func TestReplyTooLongIsAnError(t *testing.T) {
 		c.Write("SADD s a\r\nSRANDMEMBER s -9223372036854775807\r\nHSET h a b\r\nHRANDFIELD h -1000000000 WITHVALUES\r\nPING\r\n")
 		c.Expect(":1", tooLong, ":1", tooLong, "+PONG")
 		c.Check(`*["a" "a"]`, "SRANDMEMBER", "s", "-2")
+
+		c.Write("MULTI\r\nINCR n\r\nSRANDMEMBER s -9223372036854775807\r\nGET n\r\nEXEC\r\n")
+		c.Expect("+OK", "+QUEUED", "+QUEUED", "+QUEUED", "*[:1 "+tooLong+` "1"]`)
 	})
 }
 

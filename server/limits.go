@@ -25,6 +25,10 @@ const (
 	// error. A short request can ask for one: MGET with one large key many times.
 	maxReplyLen = 2 << 30
 
+	// A write may be handing over data that it has removed, so nothing stops its reply short of so many
+	// times the peak of memory. Only one that repeats itself needs more, as SORT can with GET.
+	wireBytesPerByte = 4
+
 	maxUnauthenticatedInput  = 1 << 20
 	maxUnauthenticatedOutput = 64 << 10
 )
@@ -35,6 +39,7 @@ const errReplyTooLong command.Error = "ERR the reply would be longer than 2 GiB;
 type outputWatch struct {
 	checkAt       int   // length of this turn's replies at which to look at the limits
 	overSoftSince int64 // on the steady clock, or 0
+	inQueuedRead  bool  // EXEC is running a command that only reads
 	lastBacklog   int   // as the cron last saw it
 	pushed        int   // bytes of invalidations that may be unsent
 	refusal       error // the error that replaces a reply which was not admitted; with none, the client is closed
@@ -115,8 +120,8 @@ func (c *client) admitReply(size int) bool {
 	case c != d.current: // a push, which no error can replace
 		c.output.refusal = nil
 		return c.affordBuffer(size) == nil
-	case d.flags&(command.Write|command.MayReplicate) != 0:
-		return true // a write is never stopped: it may be handing over data that it has removed
+	case c.mayBeWriting() && size <= wireBytesPerByte*c.server.peakMemory:
+		return true
 	case hard == 0 && size > maxReplyLen:
 		c.output.refusal = errReplyTooLong
 	default:
@@ -167,6 +172,23 @@ func (c *client) memoryNeeded() int {
 	return 3 * (c.requestBytes + c.transaction.bytes)
 }
 
+func (c *client) mayBeWriting() bool {
+	return c.server.dispatcher.flags&(command.Write|command.MayReplicate) != 0 && !c.output.inQueuedRead
+}
+
+// invokeQueued holds a read to its own limit, and fails it alone, whatever else the transaction does.
+func (c *client) invokeQueued(call *command.Call) error {
+	mark := c.reply.Len()
+	c.output.inQueuedRead = call.Spec.Flags&command.ReadOnly != 0 && !c.reply.Overflowed()
+	err := c.server.dispatcher.invoke(call, fromTransaction)
+	if c.reply.Overflowed() && c.output.inQueuedRead && c.output.refusal != nil {
+		c.reply.Truncate(mark)
+		err = c.output.refusal
+	}
+	c.output.inQueuedRead = false
+	return err
+}
+
 // checkOutput runs after a command that overflowed, or took the turn's replies to
 // checkAt. The command's own reply starts at mark.
 func (c *client) checkOutput(mark int) {
@@ -174,6 +196,9 @@ func (c *client) checkOutput(mark int) {
 	switch {
 	case c.reply.Overflowed() && c.output.refusal == nil, hard > 0 && c.conn.Unsent()+c.reply.Len() >= hard:
 		c.dropForOutput()
+	case c.reply.Overflowed() && c.mayBeWriting(): // an error would say that nothing had changed
+		c.server.stats.outputLimitDisconnections++
+		c.drop("the reply to its write would be far longer than all the data, and too long to hold")
 	case c.reply.Overflowed():
 		c.reply.Truncate(mark)
 		c.replyError(c.output.refusal)

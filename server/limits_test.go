@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redglass/redglass/command"
 	"github.com/redglass/redglass/config"
 	"github.com/redglass/redglass/persist/disk"
 	"github.com/redglass/redglass/server/eventloop"
@@ -74,6 +75,15 @@ func TestTheLongestReply(t *testing.T) {
 	c.server.dispatcher.current = c
 	assert.True(t, c.admitReply(2<<30))
 	assert.False(t, c.admitReply(2<<30+1))
+}
+
+// Within and past the limit: The reply to a write or a script
+func TestTheLongestReplyToAWrite(t *testing.T) {
+	c := idleClient(t)
+	s := c.server
+	s.dispatcher.current, s.dispatcher.flags, s.peakMemory = c, command.Write, 3<<29
+	assert.True(t, c.admitReply(6<<30))
+	assert.False(t, c.admitReply(6<<30+1))
 }
 
 // Within and past the limit: One client's share of a turn

@@ -150,7 +150,7 @@ func (c *client) runQueue(exec *command.Call) {
 			err = s.replication.Refusal(q.spec.Flags | command.Stale) // and this very transaction may have made us a replica
 		}
 		if err == nil {
-			err = s.dispatcher.invoke(inner, fromTransaction)
+			err = c.invokeQueued(inner)
 		}
 		c.db = inner.DB
 		if err != nil {
