@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -131,10 +132,11 @@ func (s *Store) NewSetOf(f Formula) Object {
 		return s.draftRoot(TypeSet, Intset, intset.Pack(s.Mem, members)).Detach()
 	}
 	defer s.work.tidy()
-	o, atLeast := s.NewEmpty(TypeSet).Detach(), 0
+	o, expected := s.NewEmpty(TypeSet).Detach(), 0
+	set := s.Set(o)
 	add := func(batch []Scored) bool {
 		for i, m := range batch {
-			s.Set(o).AddOneOf(scalar.Text(m.Member), max(len(batch)-i, atLeast-s.Set(o).Len()))
+			set.AddOneOf(scalar.Text(m.Member), max(len(batch)-i, expected))
 		}
 		return true
 	}
@@ -142,8 +144,17 @@ func (s *Store) NewSetOf(f Formula) Object {
 		s.work.solve(f, maxBatch, add)
 		return o
 	}
-	atLeast = slices.MaxFunc(f.Operands, bySize).Len()
-	for _, operand := range f.Operands { // the new set drops the repeats, so it needs no tally
+	// The new set drops the repeats, so it needs no tally. But it should not be built up as an intset
+	// only to be converted: it starts as a dict if it is sure to end as one, and takes any text first.
+	largest := slices.MaxFunc(f.Operands, bySize).Len()
+	for _, operand := range f.Operands {
+		expected = min(expected+operand.Len(), 2*largest)
+	}
+	if largest > s.maxIntsetLen() || allIntsets(f.Operands) {
+		set.convert(s.Mem, Hashtable, set.toHashtable(expected))
+	}
+	slices.SortFunc(f.Operands, func(a, b Operand) int { return cmp.Compare(b.tag.encoding(), a.tag.encoding()) })
+	for _, operand := range f.Operands {
 		s.work.read(operand, maxBatch, add)
 	}
 	return o
@@ -191,9 +202,14 @@ func (s *Store) Sorted(f Formula, use func([]Scored)) {
 
 func bySize(a, b Operand) int { return a.Len() - b.Len() }
 
+func allIntsets(operands []Operand) bool {
+	return !slices.ContainsFunc(operands, func(o Operand) bool { return o.tag.encoding() != Intset })
+}
+
 // mergeIntsets returns a formula's result if that and all the operands are within an intset's limits.
+// A merge reads both sides whole, so if one has far fewer members, those are searched for instead.
 func (w *workbench) mergeIntsets(f Formula) (_ []int64, ok bool) {
-	if slices.ContainsFunc(f.Operands, func(o Operand) bool { return o.tag.encoding() != Intset }) {
+	if !allIntsets(f.Operands) {
 		return nil, false
 	}
 	if f.Operation == Intersection {
@@ -206,11 +222,17 @@ func (w *workbench) mergeIntsets(f Formula) (_ []int64, ok bool) {
 		switch set := o.intset().View(); {
 		case len(result) > limit:
 			return nil, false
-		case f.Operation != Union && len(result) < set.Len()/8: // too few to be worth reading it all
+		case f.Operation != Union && len(result) < set.Len()/8:
 			result = slices.DeleteFunc(result, func(n int64) bool {
 				_, found := set.Search(n)
 				return found == (f.Operation == Difference)
 			})
+		case f.Operation == Union && set.Len() < len(result)/8:
+			for i := range set.Len() {
+				if at, found := slices.BinarySearch(result, set.At(i)); !found {
+					result = slices.Insert(result, at, set.At(i))
+				}
+			}
 		default:
 			next = set.Unpack(next)
 			result, spare = intset.Merge(spare[:0], result, next, f.Operation), result
@@ -274,6 +296,9 @@ func (w *workbench) intersect(operands []Operand, aggregate Aggregate, batchLen 
 func (w *workbench) subtract(first Operand, others []Operand, batchLen int, yield func([]Scored) bool) {
 	othersLen := 0
 	for _, other := range others {
+		if other.root == first.root {
+			return
+		}
 		othersLen += other.Len()
 	}
 	if first.Len()*(len(others)-2) > 2*othersLen {

@@ -198,7 +198,9 @@ func (p *Prefetcher) Rehearses() bool { return p.store.Mem.Used() >= p.MinToRehe
 
 // All hints that any member may be read, or all of them.
 func (p *Prefetcher) All(c Collection) {
-	if c.Len() <= wholeScanLen { // or the start is too small a part to matter
+	const maxWhole = 64 // dicts, for the reason given at maxMembers
+	// Of a larger dict, the start is too small a part to matter.
+	if c.Len() <= wholeScanLen && len(p.whole) < maxWhole {
 		c.dict().PrefetchTable()
 		p.whole = append(p.whole, c.dict())
 	}

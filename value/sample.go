@@ -2,6 +2,7 @@ package value
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/redglass/redglass/scalar"
 )
@@ -86,10 +87,12 @@ type bitset []uint64
 func (b bitset) has(n int) bool { return b[n/64]&(1<<(n%64)) != 0 }
 func (b bitset) add(n int)      { b[n/64] |= 1 << (n % 64) }
 
-// choose returns count different numbers below n, in room if they fit. It is Floyd's algorithm, which
-// needs just one draw for each: the range grows by one every time, and a repeat takes the newcomer.
+// choose returns count different numbers below n: in room, which must be empty, if they fit. It is
+// Floyd's algorithm, with one draw for each: the range grows by one every time, and a repeat takes
+// the newcomer.
 func (s *Store) choose(count, n int, room bitset) (chosen bitset) {
-	chosen = append(room[:0], make(bitset, (n+63)/64)...)
+	words := (n + 63) / 64
+	chosen = slices.Grow(room[:0], words)[:words]
 	for newcomer := n - count; newcomer < n; newcomer++ {
 		if drawn := s.Random.IntN(newcomer + 1); chosen.has(drawn) {
 			chosen.add(newcomer)
