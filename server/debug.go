@@ -40,7 +40,7 @@ func (s *Server) debugCommands() []debugCommand {
 		{"quicklist", 1, 2, debugQuicklist, usual, "key [0|1]", "Show the nodes of a list; with 1, their ziplists too."},
 		{"digest", 0, 0, s.debugDigest, usual, "", "Get a hash of all the data."},
 		{"digest-value", 0, many, s.debugDigestValues, usual, "[key...]", "Get a hash of each key's value."},
-		{"runtime", 0, 0, debugRuntime, usual, "", "Collect Go's garbage, and get the bytes that are left in its heap, and the goroutines."},
+		{"runtime", 0, 0, s.debugRuntime, usual, "", "Collect Go's garbage, and get the bytes that are left in its heap, and the goroutines."},
 		{"populate", 1, 3, s.populate, onData | command.Grows, "count [prefix [size]]", "Make the keys key:0, key:1 and so on, unless they exist."},
 		{"reload", 0, many, s.reloadRDB, reloads, "[NOSAVE] [NOFLUSH] [MERGE]", "Save the RDB file, and load it in place of the data."},
 		{"loadaof", 0, 0, s.reloadAOF, reloads, "", "Load the AOF in place of the data."},

@@ -41,11 +41,11 @@ func (h *heapWatch) tidy(loop *eventloop.Loop, buffers, allowed int) {
 }
 
 // debugRuntime shows the leaks that used_memory does not.
-func debugRuntime(call *command.Call) error {
+func (s *Server) debugRuntime(call *command.Call) error {
 	runtime.GC()
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	call.Reply.Verbatim(fmt.Sprintf("heap:%d\r\ngoroutines:%d\r\n", live[0].Value.Uint64(), runtime.NumGoroutine()))
+	call.Reply.Verbatim(fmt.Sprintf("heap:%d\r\nheap_data:%d\r\ngoroutines:%d\r\n", live[0].Value.Uint64(), s.mem.Charged(), runtime.NumGoroutine()))
 	return nil
 }
 

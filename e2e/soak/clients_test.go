@@ -38,8 +38,8 @@ type regular struct {
 func newRegular(t *testing.T, s *server, names *namer, expected []string, tracking ...string) *regular {
 	c := servertest.Dial(t, "tcp", s.Addr)
 	c.Do("HELLO", "3")
-	c.Check("+OK", append([]string{"CLIENT", "TRACKING"}, tracking...)...)
 	c.Check("+OK", "CLIENT", "NO-EVICT", "ON") // it does not read during a lull
+	c.Check("+OK", append([]string{"CLIENT", "TRACKING"}, tracking...)...)
 	return &regular{c, names, expected}
 }
 
@@ -105,7 +105,7 @@ func pester(ctx context.Context, addr string, names *namer, m mischief) error {
 		wire = strings.Repeat(names.errand(m.errand), 1+m.repeats)
 	}
 	// From here on any call may fail, for the server is free to hang up on a pest.
-	defer context.AfterFunc(ctx, func() { _ = tcp.SetWriteDeadline(time.Now()) })()
+	_ = tcp.SetWriteDeadline(time.Now().Add(100 * time.Millisecond))
 	_, _ = io.WriteString(tcp, wire+m.torn)
 	<-ctx.Done()
 	switch rand.IntN(3) {

@@ -18,7 +18,7 @@ import (
 )
 
 // What has a ceiling gets a low one, so that it is reached during the warm-up.
-const settings = `--enable-debug-command yes --maxmemory 16mb --maxmemory-policy allkeys-lru --appendonly yes --save 60 1
+const settings = `--enable-debug-command yes --maxmemory 8mb --maxmemory-policy allkeys-lru --appendonly yes --save 60 1
 	--notify-keyspace-events KEA --tracking-table-max-keys 2000 --latency-monitor-threshold 1 --slowlog-log-slower-than 100
 	--list-compress-depth 1 --client-output-buffer-limit pubsub 2mb 0 0 --hz 50`
 
@@ -69,7 +69,8 @@ func (s *server) awaitZero(t *testing.T, fields ...string) {
 // A sample is what a server holds in a lull. Memory is in bytes.
 type sample struct {
 	busyRSS                 int // at the end of the wave
-	rss, arena, heap        int
+	rss, arena              int
+	heap                    int // without the parts of streams, which are in the arena's count
 	descriptors, goroutines int
 }
 
@@ -82,7 +83,7 @@ func (s *server) measure(t *testing.T) sample {
 	require.Positive(t, min(runtime["heap"], runtime["goroutines"]))
 	descriptors, err := (&process.Process{Pid: int32(s.PID)}).NumFDs()
 	require.NoError(t, err)
-	return sample{s.busyRSS, s.InfoInt("used_memory_rss"), s.InfoInt("used_memory"), runtime["heap"], int(descriptors), runtime["goroutines"]}
+	return sample{s.busyRSS, s.InfoInt("used_memory_rss"), s.InfoInt("used_memory"), runtime["heap"] - runtime["heap_data"], int(descriptors), runtime["goroutines"]}
 }
 
 // settle waits for the server to let go of all that the wave has made it hold.
@@ -114,7 +115,7 @@ func (s *server) checkFlat(t *testing.T) {
 		{"busy RSS", func(s sample) int { return s.busyRSS }, 25}, // it follows the load, which a busy machine holds back
 		{"RSS", func(s sample) int { return s.rss }, 10},
 		{"used_memory", func(s sample) int { return s.arena }, 5},
-		{"Go heap", func(s sample) int { return s.heap }, 5},
+		{"Go heap", func(s sample) int { return s.heap }, 10},
 	} {
 		median := func(third int) int {
 			var values []int

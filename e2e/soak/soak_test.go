@@ -42,8 +42,9 @@ type soak struct {
 func newSoak(t *testing.T, ofPrimary, ofReplica servertest.Transport) *soak {
 	s := &soak{t: t, primary: startServer(t, "primary", ofPrimary), replica: startServer(t, "replica", ofReplica)}
 	s.primary.Check(`"soak"`, "FUNCTION", "LOAD", library)
-	s.primary.Check("+OK", "DEBUG", "POPULATE", "15000", "ballast", "1000") // so that eviction starts soon
+	s.primary.Check("+OK", "DEBUG", "POPULATE", "8200", "ballast", "1000") // so that eviction starts at once
 	s.replica.follow(s.primary)
+	s.awaitReplica()
 	for _, tracking := range [][]string{{"OFF"}, {"ON"}, {"ON", "BCAST", "PREFIX", "z"}} {
 		s.regulars = append(s.regulars, newRegular(t, s.primary, &s.names, expectedErrors[:], tracking...))
 	}
@@ -70,19 +71,7 @@ func (s *soak) wave(length time.Duration, number int) {
 		stop()
 		require.NoError(s.t, clients.Wait())
 	}()
-	for _, r := range s.regulars {
-		clients.Go(func() error { return paced(ctx, 15*time.Millisecond, r.runErrands) })
-	}
-	clients.Go(func() error {
-		return paced(ctx, 40*time.Millisecond, func() error {
-			clients.Go(func() error {
-				stay, leave := context.WithTimeout(ctx, rand.N(pick(time.Millisecond, length/100, length/10, length/10, 2*length)))
-				defer leave()
-				return pester(stay, pick(s.primary, s.primary, s.replica).Addr, &s.names, pick(mischiefs[:]...))
-			})
-			return nil
-		})
-	})
+	s.startClients(ctx, clients, length)
 
 	const chores = 6
 	pace := time.Tick(length / chores)
@@ -90,12 +79,34 @@ func (s *soak) wave(length time.Duration, number int) {
 		s.chore(i, number)
 		<-pace
 	}
-	servertest.Await(s.t, "the wave has done its work", func() bool {
-		now := s.primary.Info()
-		return ctx.Err() != nil || !slices.ContainsFunc(mustRise[:], func(field string) bool { return now[field] == before[field] })
-	})
+	for _, field := range mustRise {
+		servertest.Await(s.t, field+" has risen", func() bool { return ctx.Err() != nil || s.primary.Info()[field] != before[field] })
+	}
 	for _, server := range s.both() {
 		server.busyRSS = server.InfoInt("used_memory_rss")
+	}
+}
+
+func (s *soak) startClients(ctx context.Context, clients *errgroup.Group, wave time.Duration) {
+	sendPest := func(to *server, m mischief) {
+		clients.Go(func() error {
+			stay, leave := context.WithTimeout(ctx, rand.N(pick(time.Millisecond, wave/100, wave/10, wave/10, 2*wave)))
+			defer leave()
+			return pester(stay, to.Addr, &s.names, m)
+		})
+	}
+	for _, m := range mischiefs {
+		sendPest(s.primary, m)
+	}
+	for _, r := range s.regulars {
+		clients.Go(func() error {
+			return paced(ctx, 15*time.Millisecond, func() error {
+				if rand.IntN(8) == 0 { // more keep the regulars' pace, or they would crowd them out of a slow server
+					sendPest(pick(s.primary, s.primary, s.replica), pick(mischiefs[:]...))
+				}
+				return r.runErrands()
+			})
+		})
 	}
 }
 
