@@ -233,10 +233,11 @@ func TestUnwritablePidFileIsAWarning(t *testing.T) {
 
 func TestLogFileCanBeRotated(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
-	_, err := io.WriteString(logFile(path), "old")
+	log := &logFile{path: path}
+	_, err := io.WriteString(log, "old")
 	require.NoError(t, err)
 	require.NoError(t, os.Rename(path, path+".1"))
-	_, err = io.WriteString(logFile(path), "new")
+	_, err = io.WriteString(log, "new")
 	require.NoError(t, err)
 	assert.Equal(t, "new", readFile(t, path))
 }
