@@ -115,8 +115,8 @@ func fillSteps(room []uint64, a, b []byte) (table []uint64, words int) {
 		}
 	}
 	words = (len(b) + 63) / 64
-	all := append(room[:0], make([]uint64, (len(a)+1+kinds)*words)...)
-	table, places := all[:(len(a)+1)*words], all[(len(a)+1)*words:]
+	room = append(room, make([]uint64, (len(a)+1+kinds)*words)...)
+	table, places := room[:(len(a)+1)*words], room[(len(a)+1)*words:]
 	for j, c := range b {
 		places[int(rowOf[c])*words+j/64] |= 1 << (j % 64)
 	}

@@ -173,7 +173,9 @@ func (s Sketch) ToDense() (Sketch, error) {
 
 // writeDense keeps the header of s, and gives it the Union's registers.
 func (u *Union) writeDense(s Sketch) Sketch {
-	s = append(s[:headerLen], u.registers[headerLen:]...)
+	if from := u.registers(); &from[0] != &s[0] {
+		s = append(s[:headerLen], from[headerLen:]...)
+	}
 	s[encodingAt] = denseEncoding
 	return s
 }

@@ -61,7 +61,7 @@ func (c *Compressor) Compress(dst, src []byte) (n int, ok bool) {
 		// Of the groups that the copy skipped, the last two are worth their
 		// time: they reach into new bytes, so the table cannot know them yet.
 		if written+1 < len(src) {
-			four := binary.LittleEndian.Uint32(src[written-2:written+2])
+			four := binary.LittleEndian.Uint32(src[written-2 : written+2])
 			c.see(four&groupMask, base+uint32(written-2))
 			c.see(four>>8, base+uint32(written-1))
 		}

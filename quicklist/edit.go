@@ -59,18 +59,19 @@ func (l List) Push(texts [][]byte, atHead bool) {
 		batch := l.appendFitting(room[:0], end, texts)
 		switch {
 		case len(batch) == 0:
-			l.insertBetween(prev, next, scalar.Text(texts[0]))
+			l.addNode(prev, next, ziplist.New(l.env.mem))
+			l.settleEnds()
 		case atHead:
 			slices.Reverse(batch)
 			l.splice(l.node(end), 0, 0, batch...)
 		default:
 			l.splice(l.node(end), int(l.node(end).count), 0, batch...)
 		}
-		texts = texts[max(len(batch), 1):]
+		texts = texts[len(batch):]
 	}
 }
 
-// appendFitting fills a batch with the first texts, as far as a node has room for them.
+// appendFitting fills a batch with the first texts, as far as a node has room for them. An empty one has for any one.
 func (l List) appendFitting(batch []scalar.Value, ref arena.Ref, texts [][]byte) []scalar.Value {
 	if ref == arena.Nil {
 		return batch
@@ -78,7 +79,8 @@ func (l List) appendFitting(batch []scalar.Value, ref arena.Ref, texts [][]byte)
 	n := l.node(ref)
 	size := l.plainSize(n)
 	for _, text := range texts[:min(len(texts), cap(batch))] {
-		if size += len(text) + ziplist.MaxOverhead; !l.env.fits(int(n.count)+len(batch)+1, size) {
+		count := int(n.count) + len(batch) + 1
+		if size += len(text) + ziplist.MaxOverhead; count > 1 && !l.env.fits(count, size) {
 			break
 		}
 		batch = append(batch, scalar.Text(text))

@@ -33,7 +33,7 @@ func (r *Report) Section(title string) {
 }
 
 func (r *Report) begin(name string) []byte { return append(append(r.text, name...), ':') }
-func (r *Report) end(text []byte)          { r.text = append(text, '\r', '\n') }
+func (r *Report) end(text []byte)          { r.text = append(text, '\r', '\n') } //nolint:gocritic // text goes on from r.text
 
 // Text adds a field. Line breaks in its value become spaces, so that it cannot pose as another.
 func (r *Report) Text(name, value string) {
