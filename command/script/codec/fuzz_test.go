@@ -37,6 +37,10 @@ const properties = `
 	settles(cmsgpack.unpack, cmsgpack.pack, input)
 
 	local format, data = input:match('^([^\n]*)\n?(.*)')
+	if format:find('c0') then -- whose length is given to pack, but does not come back from unpack
+		try(struct.unpack, format, data)
+		format = ''
+	end
 	local first, second = settles(function(b) return struct.unpack(format, b) end, function(...) return struct.pack(format, ...) end, data)
 	local size = try(struct.size, format)
 	if size and size[1] <= #data and #format < 1000 then
@@ -73,7 +77,7 @@ func FuzzCodecs(f *testing.F) {
 	for _, seed := range []string{
 		`{"a": [1, -2.5e3, true, null], "\u00e9\ud83d\ude00\n": {"": "\/"}}`, `[0x1F, -inf, nan, 007, +1]`, `"\ud800"`,
 		"\x96\x01\xfe\xcd\x01\x2c\xa2ok\xc3\xca\x3f\x00\x00\x00", "\x82\xd9\x01k\xdc\x00\x02\xc0\xd3\x80\x00\x00\x00\x00\x00\x00\x01\x02\xde\x00\x00",
-		">!4bi3xHd<fc2I9\n0123456789012345678901234567890123456789", "Bc0sl\n\x02abcd\x0001234567",
+		">!4bi3xHd<fc2I9\n0123456789012345678901234567890123456789", "Bc0\n\x020123", "Bc0sl\n\x02abcd\x0001234567",
 	} {
 		f.Add(seed)
 	}
