@@ -99,13 +99,14 @@ func (a *Arena) look(bytes int, forData bool) (credit int, _ error) {
 	}
 	// Data stops a sixteenth short, so that to delete some makes room at once, though no page
 	// has emptied. Free slots may take that sixteenth before defragmentation has to catch up.
-	pages, reserve := a.paged, minReserve
+	slots, reserve := a.paged, minReserve
 	if forData {
-		pages, reserve = max(a.paged, a.used+a.used/16), 4*minReserve
+		slots, reserve = a.used+a.used/16, 4*minReserve // a new thread's stack may take 8 MiB of it
 	}
 	credit = min(maxCredit, numbers*unitSize)
 
 	if a.Allowance != nil {
+		pages := max(a.paged, slots)
 		wanted := pages + bytes
 		if forData {
 			wanted += minReserve + wanted/32
@@ -118,12 +119,10 @@ func (a *Arena) look(bytes int, forData bool) (credit int, _ error) {
 		a.TrimTo(pages + left/2)
 	}
 
-	toMap := func(reserve int) int {
-		return bytes + max(pages-a.paged-a.chunks.freeUnits*unitSize+reserve, minReserve)
-	}
-	if !canMap(toMap(reserve)+4*maxCredit, heapStep) {
+	toMap := bytes + max(slots-a.paged-a.chunks.freeUnits*unitSize+reserve, minReserve)
+	if !canMap(toMap+4*maxCredit, heapStep) {
 		// A hopeless request gets no further than the first try. A large one may be for the heap, and take it a step.
-		if !canMap(toMap(reserve/2), 0) || !heapHasReserve() || !canMap(toMap(reserve/2), min(4*bytes, heapStep)) {
+		if !canMap(toMap, 0) || !heapHasReserve() || !canMap(toMap, min(4*bytes, heapStep)) {
 			return 0, NoMappings
 		}
 		credit = min(credit, minCredit)

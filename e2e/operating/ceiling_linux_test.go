@@ -49,8 +49,8 @@ func TestRunningOutOfMemory(t *testing.T) {
 		limit                 func(*subject)
 	}{
 		{"container", inContainer, nearLimit, func(*subject) {}},
-		{"ulimit -d", "", "no more memory", func(s *subject) { s.limit(unix.RLIMIT_DATA, s.status("VmData")+80<<20) }},
-		{"ulimit -v", "", "no more memory", func(s *subject) { s.limit(unix.RLIMIT_AS, s.status("VmSize")+144<<20) }},
+		{"ulimit -d", "", "no more memory", func(s *subject) { s.limit(unix.RLIMIT_DATA, s.status("VmData")+128<<20) }},
+		{"ulimit -v", "", "no more memory", func(s *subject) { s.limit(unix.RLIMIT_AS, s.status("VmSize")+192<<20) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
