@@ -187,6 +187,7 @@ func TestWritesToASlotThatIsHalfMoved(t *testing.T) {
 		w.expect(c, "k", "new")
 		w.expect(other, "k", "new")
 	})
+	whole.name += "-followed"
 	whole.each(followers, func(w world) { // each begins by removing every entry
 		w.db.set("k", "old")
 		other := w.open(cache.Options{})

@@ -142,7 +142,7 @@ func TestBitfieldAtItsLimits(t *testing.T) {
 
 func TestAGrowingBitmapSeldomMoves(t *testing.T) {
 	h := newHarness(t)
-	h.MaxBulkLen, h.Args = 8<<20, words("setbit k")
+	h.MaxBulkLen, h.Args, h.Spec = 8<<20, words("setbit k"), &Spec{Flags: DenyOOM}
 	moves, start := 0, (*byte)(nil)
 	for bits := 1; bits < 8*h.MaxBulkLen; bits += 1000 {
 		if b, _, _ := h.writableBitmap(bits); &b[0] != start {

@@ -157,11 +157,12 @@ func (c *client) admitInput(bytes int) bool {
 	}
 	c.server.dispatcher.runBatch() // its earlier requests are answered first
 	c.server.Log.Warn("Closing a client: there is no memory for its input", "id", c.id, "addr", c.address(c.conn.RemoteAddr), "error", err)
-	if c.role == ourPrimary {
+	switch {
+	case c.role == ourPrimary:
 		c.server.replication.Failed(nil, err)
-	} else if c.state == running {
+	case c.state == running:
 		c.fail(err)
-	} else {
+	default:
 		c.conn.Close()
 	}
 	return false
