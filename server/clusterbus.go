@@ -108,7 +108,7 @@ func (b *clusterBus) admit(conn net.Conn) (err error) {
 				return err
 			}
 		}
-		conn = tls.Server(conn, b.tls)
+		conn = eventloop.Secure(conn, tls.Server, b.tls)
 	}
 	return s.loop.Adopt(conn, func(conn *eventloop.Conn) eventloop.Client {
 		c := &busConn{bus: b, conn: conn, inbound: true}

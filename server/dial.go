@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 
+	"github.com/redglass/redglass/server/eventloop"
 	"github.com/redglass/redglass/server/secure"
 )
 
@@ -27,10 +28,18 @@ func (s *Server) dialer(withTLS bool) (_ dialFunc, err error) {
 				return nil, fmt.Errorf("bind-source-addr: %w", err)
 			}
 		}
-		if withTLS {
-			return (&tls.Dialer{NetDialer: &plain, Config: settings}).DialContext(ctx, "tcp", address)
+		conn, err := plain.DialContext(ctx, "tcp", address)
+		if err != nil || !withTLS {
+			return conn, err
 		}
-		return plain.DialContext(ctx, "tcp", address)
+		named := settings.Clone()
+		named.ServerName, _, _ = net.SplitHostPort(address)
+		secured := eventloop.Secure(conn, tls.Client, named)
+		if err := secured.HandshakeContext(ctx); err != nil {
+			conn.Close()
+			return nil, err
+		}
+		return secured, nil
 	}, nil
 }
 

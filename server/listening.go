@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/redglass/redglass/config"
+	"github.com/redglass/redglass/server/eventloop"
 	"github.com/redglass/redglass/server/secure"
 )
 
@@ -38,7 +39,7 @@ func (l *tlsListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tls.Server(conn, l.config.Load()), nil
+	return eventloop.Secure(conn, tls.Server, l.config.Load()), nil
 }
 
 // start takes over the listeners that Listen has opened, and opens those for TLS.

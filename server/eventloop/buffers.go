@@ -34,4 +34,4 @@ func (p *bufferPool) put(buf []byte) {
 }
 
 // DropBuffers empties the pool, so that a burst does not hold memory for good.
-func (l *Loop) DropBuffers() { l.buffers = bufferPool{} }
+func (l *Loop) DropBuffers() { l.buffers, l.decrypted = bufferPool{}, nil }

@@ -13,6 +13,7 @@ type Conn struct {
 	loop   *Loop
 	socket socket
 	client Client
+	lower  *Conn // that carries its ciphertext, if it has TLS
 
 	queue  [][]byte // buffers, in order
 	offset int      // bytes of the first that have been written
@@ -78,7 +79,12 @@ func (c *Conn) SendNow(b []byte) (sent int) {
 
 // Pause stops or restarts reading, so that the kernel holds the peer back. It is
 // for a Client that has input to work through: the loop does not sleep meanwhile.
-func (c *Conn) Pause(paused bool) { c.paused = paused }
+func (c *Conn) Pause(paused bool) {
+	c.paused = paused
+	if c.lower != nil {
+		c.lower.paused = paused
+	}
+}
 
 func (c *Conn) mayRead() bool { return !c.paused && !c.loop.stopping }
 

@@ -1,7 +1,7 @@
 package eventloop
 
 import (
-	"crypto/tls"
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -25,19 +25,21 @@ type goroutines struct {
 
 	host      transport   // that the loop sleeps in, if it is not this one
 	hostWoken atomic.Bool // since the loop last looked at the events
-	lingering int         // connections that wait for a handshake only to be told to go
 
-	done    chan struct{}
+	ctx     context.Context // ends with the transport
+	cancel  func()
 	running sync.WaitGroup
 }
 
 func newGoroutines(l *Loop) *goroutines {
+	ctx, cancel := context.WithCancel(context.Background())
 	return &goroutines{
 		loop:    l,
 		events:  make(chan func(), maxEventsPerTurn),
 		woken:   make(chan struct{}, 1),
 		timeout: time.NewTimer(0),
-		done:    make(chan struct{}),
+		ctx:     ctx,
+		cancel:  cancel,
 	}
 }
 
@@ -48,7 +50,7 @@ func (g *goroutines) report(event func()) {
 		if g.host != nil && !g.hostWoken.Swap(true) {
 			g.host.wake()
 		}
-	case <-g.done:
+	case <-g.ctx.Done():
 	}
 }
 
@@ -103,7 +105,7 @@ func (g *goroutines) wake() {
 }
 
 func (g *goroutines) close() {
-	close(g.done)
+	g.cancel()
 	for _, listener := range g.listeners {
 		listener.Close()
 	}
@@ -117,7 +119,7 @@ func (g *goroutines) listen(listener net.Listener) error {
 			conn, err := listener.Accept()
 			switch {
 			case err == nil:
-				g.running.Go(func() { g.serve(conn, g.loop.handler.Accepted) })
+				g.hand(conn)
 			case errors.Is(err, net.ErrClosed):
 				return
 			default:
@@ -127,6 +129,19 @@ func (g *goroutines) listen(listener net.Listener) error {
 		}
 	})
 	return nil
+}
+
+// hand gives the loop a new connection, or closes it if the loop is closing.
+func (g *goroutines) hand(conn net.Conn) {
+	keep := context.AfterFunc(g.ctx, func() { conn.Close() })
+	g.report(func() {
+		if !keep() {
+			return
+		}
+		if err := g.loop.Adopt(conn, g.loop.handler.Accepted); err != nil {
+			g.loop.AcceptFailed(err)
+		}
+	})
 }
 
 func (g *goroutines) unlisten(listener net.Listener) {
@@ -140,8 +155,6 @@ type goSocket struct {
 	*Conn
 	g        *goroutines
 	conn     net.Conn
-	bare     net.Conn      // conn, or what is under its TLS
-	secure   *secureSocket // nil without TLS
 	returned chan struct{} // the loop has finished with the read buffer
 	writing  bool
 }
@@ -149,18 +162,11 @@ type goSocket struct {
 // serve is a connection's goroutine. It lends its buffer to the loop, and reads
 // again when that comes back; so no client has more than one read in a turn.
 func (g *goroutines) serve(conn net.Conn, client func(*Conn) Client) {
-	s := &goSocket{g: g, conn: conn, bare: conn, returned: make(chan struct{}, 1)}
+	s := &goSocket{g: g, conn: conn, returned: make(chan struct{}, 1)}
 	s.Conn = &Conn{LocalAddr: conn.LocalAddr(), RemoteAddr: conn.RemoteAddr(), socket: s}
-	if secure, isTLS := conn.(*tls.Conn); isTLS {
-		s.bare, s.secure = secure.NetConn(), &secureSocket{conn: secure, g: g}
-	}
-	s.withDescriptor(func(fd int) { s.Descriptor = fd })
+	withDescriptor(conn, func(fd int) { s.Descriptor = fd })
 	if !s.lend(func() { g.loop.accept(s.Conn, client) }) {
 		conn.Close()
-		return
-	}
-	if s.secure != nil && !s.secure.shakeHands() {
-		g.report(s.fail)
 		return
 	}
 	var (
@@ -198,7 +204,7 @@ func (s *goSocket) lend(event func()) bool {
 	select {
 	case <-s.returned:
 		return true
-	case <-s.g.done:
+	case <-s.g.ctx.Done():
 		return false
 	}
 }
@@ -207,12 +213,7 @@ func (s *goSocket) write() {
 	if s.writing || s.unsent == 0 {
 		return
 	}
-	if s.secure != nil && s.closeWhenSent && !s.secure.mayLinger() {
-		s.fail()
-		return
-	}
 	s.writing = true
-	const maxPiece = 256 << 10 // bytes; the loop hears of no progress until a piece is written
 	buf := s.front()
 	buf = buf[:min(len(buf), maxPiece)]
 	s.g.running.Go(func() {
@@ -231,31 +232,27 @@ func (s *goSocket) write() {
 
 func (s *goSocket) writeNow([]byte) int { return 0 }
 
+func (s *goSocket) inKernel() (bytes int) {
+	withDescriptor(s.conn, func(fd int) { bytes = queuedInKernel(fd) })
+	return bytes
+}
+
+func (s *goSocket) keepAlive(idle time.Duration) { keepAlive(s.conn, idle) }
+
+func (s *goSocket) close() { s.conn.Close() }
+
 // withDescriptor does nothing if the connection has none, or is closed.
-func (s *goSocket) withDescriptor(use func(fd int)) {
-	if conn, ok := s.bare.(syscall.Conn); ok {
+func withDescriptor(conn net.Conn, use func(fd int)) {
+	if conn, ok := conn.(syscall.Conn); ok {
 		if raw, err := conn.SyscallConn(); err == nil {
 			_ = raw.Control(func(fd uintptr) { use(int(fd)) })
 		}
 	}
 }
 
-func (s *goSocket) inKernel() (bytes int) {
-	s.withDescriptor(func(fd int) { bytes = queuedInKernel(fd) })
-	return bytes
-}
-
-func (s *goSocket) keepAlive(idle time.Duration) {
-	if tcp, ok := s.bare.(*net.TCPConn); ok {
+func keepAlive(conn net.Conn, idle time.Duration) {
+	if tcp, ok := conn.(*net.TCPConn); ok {
 		// If the system refuses, the connection still works.
 		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: idle / keepAliveProbes, Count: keepAliveProbes})
-	}
-}
-
-func (s *goSocket) close() {
-	if s.secure != nil {
-		s.secure.close()
-	} else {
-		s.conn.Close()
 	}
 }

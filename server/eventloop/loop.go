@@ -22,8 +22,8 @@
 // gives each connection goroutines of its own, and leaves the loop only to
 // execute, like the I/O threads of Redis 6 (goroutines.go).
 //
-// TLS needs goroutines, since crypto/tls blocks. They then work beside epoll, and
-// wake it when they have something, so plain connections are no slower for it.
+// What has no descriptor to watch, such as a pipe within the program, is served by
+// goroutines beside epoll. TLS is a layer above either transport (tls.go).
 package eventloop
 
 import (
@@ -74,7 +74,8 @@ type transport interface {
 
 const (
 	maxEventsPerTurn = 256
-	readBufferSize   = 16 << 10 // bytes; the least room that a read is given
+	readBufferSize   = 16 << 10  // bytes; the least room that a read is given
+	maxPiece         = 256 << 10 // bytes that are encrypted, or given to a goroutine to write, at a time
 )
 
 // A Loop is an event loop.
@@ -83,7 +84,7 @@ type Loop struct {
 
 	handler   Handler
 	transport transport
-	beside    *goroutines // a second transport, for TLS beside epoll; nil until it is needed
+	beside    *goroutines // a second transport, beside epoll; nil until it is needed
 	log       *slog.Logger
 
 	conns    map[*Conn]struct{}
@@ -92,6 +93,11 @@ type Loop struct {
 	timers   timers
 	hurried  bool
 	stopping bool
+
+	// For TLS.
+	afterPoll []func()
+	decrypted []byte // this turn's input
+	lingering int    // connections that wait for a handshake only to be told to go
 
 	mailbox struct {
 		sync.Mutex
@@ -143,12 +149,25 @@ func (l *Loop) serve(timeout time.Duration) error {
 // Hurry leaves the sockets that this turn has not yet read to the next.
 func (l *Loop) Hurry() { l.hurried = true }
 
-func (l *Loop) poll(timeout time.Duration) error {
-	if l.beside != nil {
-		return l.beside.pollWithHost(timeout)
+func (l *Loop) poll(timeout time.Duration) (err error) {
+	due := l.afterPoll
+	l.afterPoll, l.decrypted = nil, l.decrypted[:0]
+	if len(due) > 0 {
+		timeout = 0
 	}
-	return l.transport.poll(timeout)
+	if l.beside != nil {
+		err = l.beside.pollWithHost(timeout)
+	} else {
+		err = l.transport.poll(timeout)
+	}
+	for _, f := range due {
+		f()
+	}
+	return err
 }
+
+// afterNextPoll is Post for the loop's own I/O, which goes on when it has stopped reading mail.
+func (l *Loop) afterNextPoll(f func()) { l.afterPoll = append(l.afterPoll, f) }
 
 func (l *Loop) write() {
 	for i := 0; i < len(l.toWrite); i++ { // a Client may send more meanwhile
@@ -184,7 +203,7 @@ func (l *Loop) Listen(listener net.Listener) error {
 	return l.transportFor(isBare).listen(listener)
 }
 
-// transportFor chooses by whether a socket is *bare*: epoll cannot serve one that is wrapped, as in TLS.
+// transportFor chooses by whether a socket is *bare*: epoll cannot serve one that is wrapped.
 func (l *Loop) transportFor(isBare bool) transport {
 	if _, threaded := l.transport.(*goroutines); isBare || threaded {
 		return l.transport

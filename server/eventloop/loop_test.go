@@ -2,6 +2,7 @@ package eventloop
 
 import (
 	"bytes"
+	"crypto/tls"
 	"io"
 	"log/slog"
 	"math/rand/v2"
@@ -24,6 +25,7 @@ type rig struct {
 	*Loop
 	t        *testing.T
 	addr     string
+	tls      *tls.Config // for both ends, if any
 	accepted chan *echo
 	stopped  chan error
 }
@@ -57,10 +59,13 @@ func receive[T any](t *testing.T, from <-chan T) T {
 	}
 }
 
-func start(t *testing.T, threaded bool) *rig {
+func start(t *testing.T, threaded bool, secured *tls.Config) *rig {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	r := &rig{t: t, addr: listener.Addr().String(), accepted: make(chan *echo, 100), stopped: make(chan error, 1)}
+	if secured != nil {
+		listener = tlsListener{listener, secured}
+	}
+	r := &rig{t: t, tls: secured, addr: listener.Addr().String(), accepted: make(chan *echo, 100), stopped: make(chan error, 1)}
 	r.Loop, err = New(r, threaded, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	require.NoError(t, r.Listen(listener))
@@ -78,17 +83,38 @@ func (r *rig) stop() {
 }
 
 func eachTransport(t *testing.T, test func(*testing.T, *rig)) {
-	t.Run("native", func(t *testing.T) { test(t, start(t, false)) })
-	t.Run("goroutines", func(t *testing.T) { test(t, start(t, true)) })
+	t.Run("native", func(t *testing.T) { test(t, start(t, false, nil)) })
+	t.Run("goroutines", func(t *testing.T) { test(t, start(t, true, nil)) })
+	eachWithTLS(t, test)
+}
+
+// A farEnd is the client's end of a connection.
+type farEnd struct {
+	halfCloser
+	tcp *net.TCPConn
+}
+
+type halfCloser interface {
+	net.Conn
+	CloseWrite() error
 }
 
 // dial returns both ends of a new connection.
-func (r *rig) dial() (*net.TCPConn, *echo) {
+func (r *rig) dial() (farEnd, *echo) {
 	conn, err := net.Dial("tcp", r.addr)
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { conn.Close() })
 	require.NoError(r.t, conn.SetDeadline(time.Now().Add(patience)))
-	return conn.(*net.TCPConn), receive(r.t, r.accepted)
+	tcp, e := conn.(*net.TCPConn), receive(r.t, r.accepted)
+	if r.tls == nil {
+		return farEnd{tcp, tcp}, e
+	}
+	secure := tls.Client(tcp, r.tls)
+	require.NoError(r.t, secure.Handshake())
+	for shaken := false; !shaken; {
+		r.do(func() { shaken = e.lower != nil })
+	}
+	return farEnd{secure, tcp}, e
 }
 
 // do runs f on the loop, and waits for it.
@@ -243,8 +269,8 @@ func TestPeerThatResetsLeavesTheClientToClose(t *testing.T) {
 			if state != "idle" {
 				r.flood(e)
 			}
-			require.NoError(t, conn.SetLinger(0))
-			conn.Close()
+			require.NoError(t, conn.tcp.SetLinger(0))
+			conn.tcp.Close()
 			for broken := false; !broken; { // a read may see a plain end before a write sees the error
 				require.NotEqual(t, "closed", receive(t, e.events), state)
 				r.do(func() { broken = e.Broken() })
@@ -269,10 +295,11 @@ func TestRunLeavesNothingBehind(t *testing.T) {
 		open, _ := os.ReadDir("/proc/self/fd") // elsewhere only goroutines are counted
 		return len(open)
 	}
-	start(t, true).stop() // Go's own poller keeps its descriptors
-	for _, threaded := range []bool{false, true} {
+	start(t, true, nil).stop() // Go's own poller keeps its descriptors
+	secured := selfSigned(t)
+	for i, settings := range []*tls.Config{nil, nil, secured, secured} {
 		goroutines, open := runtime.NumGoroutine(), descriptors()
-		r := start(t, threaded)
+		r := start(t, i%2 == 1, settings)
 		idle, idleEnd := r.dial()
 		stuck, stuckEnd := r.dial()
 		r.flood(stuckEnd)
