@@ -87,6 +87,7 @@ type Arena struct {
 	classes      [classCount]class
 	chunks       chunks
 	spare        spareMappings
+	warming      warming
 
 	used, paged, draining int // bytes: in allocated slots, in pages, and in pages that are draining
 	charged               int
@@ -174,7 +175,9 @@ func (a *Arena) Paged() int { return a.paged }
 
 // Resident is the number of bytes that the arena has taken from the system and not yet
 // given back: the pages, and what is kept for new ones.
-func (a *Arena) Resident() int { return a.paged + a.chunks.spareUnits*unitSize + a.spare.bytes }
+func (a *Arena) Resident() int {
+	return a.paged + a.chunks.spareUnits*unitSize + a.spare.bytes + a.warming.touched()
+}
 
 // HasRoomFor reports whether so many more bytes would be within the Limit.
 func (a *Arena) HasRoomFor(bytes int) bool { return a.Limit == 0 || a.used+bytes <= a.Limit }
@@ -188,5 +191,6 @@ func (a *Arena) Close() {
 		a.chunks.all[i].memory.unmap()
 	}
 	a.spare.drop()
+	a.warming.drop()
 	*a = *New()
 }

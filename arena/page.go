@@ -145,7 +145,9 @@ func (a *Arena) removePage(n pageNumber) {
 func (a *Arena) mapPage(size int, zero bool) pageNumber {
 	size = slotSizeOf(classOf(size))
 	var own *mapping
-	if !zero {
+	if zero {
+		own = a.warming.take(size)
+	} else {
 		own = a.spare.take(size)
 	}
 	if own == nil {
@@ -184,6 +186,7 @@ func (a *Arena) forgetPage(n pageNumber) {
 // It stops early if timeLeft returns false.
 func (a *Arena) Trim(timeLeft func() bool) {
 	a.dropSpares()
+	a.warming.trim()
 	a.chunks.trim(timeLeft)
 }
 
@@ -202,6 +205,7 @@ func (a *Arena) dropSpares() {
 func (a *Arena) TrimTo(resident int) {
 	if a.Resident() > resident {
 		a.dropSpares()
+		a.warming.drop()
 	}
 	for i := len(a.chunks.all) - 1; i >= 0 && a.Resident() > resident; i-- {
 		if c := &a.chunks.all[i]; c.free&c.resident != 0 {

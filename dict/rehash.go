@@ -32,13 +32,15 @@ func (d Dict) Rehashing() bool { return d.rehashidx != notRehashing }
 func (d Dict) growIfCrowded() {
 	size, env := d.ht[0].size(), d.env
 	switch {
-	case d.Len() < size*growAt || size == maxBuckets:
-		// There is room, or there is no larger table.
+	case d.Len() < size*growAt || d.Rehashing() || size == maxBuckets:
+		// There is room, or soon will be, or there is no larger table.
 	case d.Len() < size*growAtWithChild && env.ChildRunning:
 		// Wait: each page that the rehash wrote to would be copied.
 	case float64(d.Len()) < float64(size)*growAtMaxMemory && size >= costlyTable && !env.mem.HasRoomFor(2*size*refSize):
 		// Wait: the new table would pass maxmemory.
-	case size >= costlyTable && !d.Rehashing() && env.mem.Room(2*size*refSize) != nil:
+	case d.Len() < size+size/16 && !env.mem.Warm(2*size*refSize):
+		// Wait a moment: the memory of a table of megabytes is got ready in steps.
+	case size >= costlyTable && env.mem.Room(2*size*refSize) != nil:
 		// Wait: the system has no memory for it.
 	default:
 		d.startRehash(d.Len() + 1)

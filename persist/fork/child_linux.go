@@ -69,6 +69,12 @@ func (o *Output) leaveParent() {
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGTERM), uintptr(unsafe.Pointer(&defaultAction)), 0, unsafe.Sizeof(allSignals), 0, 0)
 	setSignalMask(allSignals &^ (1 << (unix.SIGTERM - 1)))
 
+	// Where the two share a core and both are busy, clients get three quarters of it.
+	const niceness, noChange = 5, 20 // getpriority returns 20 less the nice value
+	if priority, ok := call(unix.SYS_GETPRIORITY, unix.PRIO_PROCESS, 0, 0); ok {
+		call(unix.SYS_SETPRIORITY, unix.PRIO_PROCESS, 0, noChange-priority+niceness)
+	}
+
 	o.transferProc(unix.SYS_WRITE, "/proc/self/comm\x00", append(o.procText[:0], "redglass-child"...))
 	// If memory runs out, the kernel had better end the snapshot than the server.
 	o.transferProc(unix.SYS_WRITE, "/proc/self/oom_score_adj\x00", append(o.procText[:0], "1000"...))
