@@ -2,6 +2,7 @@ package command
 
 import (
 	"math"
+	"slices"
 
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/resp"
@@ -12,6 +13,7 @@ import (
 
 // operands reads keys that must be sets or of type t, and appends them to room.
 func (c *Call) operands(room []value.Operand, names [][]byte, t value.Type) ([]value.Operand, error) {
+	room = slices.Grow(room, len(names))
 	for _, name := range names {
 		o := c.Values.Empty(t)
 		if k, found := c.DB.Find(name, keyspace.ToRead); found {

@@ -2,6 +2,7 @@ package command
 
 import (
 	"math"
+	"slices"
 
 	"github.com/redglass/redglass/bitmap"
 	"github.com/redglass/redglass/keyspace"
@@ -91,7 +92,7 @@ func bitfield(c *Call) error {
 		b             bitmap.Bitmap
 		grew, changed bool
 	)
-	steps, bits, err := c.parseBitfieldSteps(make([]bitfieldStep, 0, 8))
+	steps, bits, err := c.parseBitfieldSteps(slices.Grow(make([]bitfieldStep, 0, 8), len(c.Args)/4))
 	switch {
 	case err != nil:
 	case bits == 0:

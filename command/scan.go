@@ -1,6 +1,7 @@
 package command
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/redglass/redglass/cluster/slot"
@@ -74,6 +75,15 @@ func (s *scan) matches(v scalar.Value) bool {
 	return !s.filtered || s.match.matches(v.Bytes(new(scalar.Digits)))
 }
 
+// expected is about how many strings will be found among so many items. It is 0 if there is no telling.
+func (s *scan) expected(items, stringsEach int) int {
+	const lastChain, most = 4, 1 << 20
+	if s.filtered || s.typeName != nil {
+		return 0
+	}
+	return (min(max(s.count, 0), items, most) + lastChain) * stringsEach
+}
+
 func (s *scan) reply(c *Call, found []scalar.Value) {
 	c.Reply.Array(2)
 	c.Reply.Value(scalar.Int(int64(s.cursor)))
@@ -91,7 +101,7 @@ func scanKeys(c *Call) (err error) {
 	if err = s.parseOptions(c.Spec.Name, c.Args[2:]); err != nil {
 		return err
 	}
-	found := make([]scalar.Value, 0, usualFinds)
+	found := slices.Grow(make([]scalar.Value, 0, usualFinds), s.expected(c.DB.Len(), 1))
 	visit := func(k keyspace.Key) {
 		if s.matches(scalar.Text(k.Name())) && (s.typeName == nil || Is(s.typeName, strings.ToLower(k.Object().Type().String()))) {
 			found = append(found, scalar.Text(k.Name()))
@@ -123,13 +133,17 @@ func scanCollection(c *Call, t value.Type) (err error) {
 	if err = s.parseOptions(c.Spec.Name, c.Args[3:]); err != nil && from.Len() > 0 {
 		return err
 	}
-	found := make([]scalar.Value, 0, usualFinds)
+	each := 2
+	if t == value.TypeSet || s.noValues {
+		each = 1
+	}
+	found := slices.Grow(make([]scalar.Value, 0, usualFinds), s.expected(from.StoredLen(), each))
 	visit := func(member, v scalar.Value) {
 		if !s.matches(member) {
 			return
 		}
 		found = append(found, member)
-		if t != value.TypeSet && !s.noValues {
+		if each == 2 {
 			found = append(found, v)
 		}
 	}

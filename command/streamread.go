@@ -171,7 +171,7 @@ func xread(c *Call) error {
 	if err := c.parseStreamRead(&r, false); err != nil {
 		return err
 	}
-	sources := make([]streamSource, 0, fewStreams)
+	sources := slices.Grow(make([]streamSource, 0, fewStreams), len(r.keys))
 	for i := range r.keys {
 		source, err := c.openForRead(r.keys[i], r.ids[i])
 		if err != nil {
@@ -226,7 +226,7 @@ func xreadgroup(c *Call) error {
 	if err := c.parseStreamRead(&r, true); err != nil {
 		return err
 	}
-	sources := make([]streamSource, 0, fewStreams)
+	sources := slices.Grow(make([]streamSource, 0, fewStreams), len(r.keys))
 	for i := range r.keys {
 		source, err := c.openForGroup(r.keys[i], r.group, r.ids[i])
 		if err != nil {

@@ -23,6 +23,8 @@ type Env struct {
 	// read would have their pages copied.
 	walking []*header
 
+	probes    [MaxBatch]probe      // room for FindEach,
+	probed    [MaxBatch]*arena.Ref // and for their buckets
 	quiver    quiver
 	sightings []sighting // room for sweep. It is a stack, as one sweep may start another
 }

@@ -1,11 +1,15 @@
 package dict
 
 import (
+	"bytes"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/redglass/redglass/arena"
 )
 
 func TestNewForNeedsNoRehash(t *testing.T) {
@@ -44,4 +48,39 @@ func TestScanSomeGivesUpInASparseTable(t *testing.T) {
 		want = d.Scan(want, nil)
 	}
 	assert.Equal(t, want, d.ScanSome(0, 3, nil))
+}
+
+func TestALargeTableComesALittleLate(t *testing.T) {
+	const size = 1 << 19
+	for _, otherIsWarming := range []bool{false, true} {
+		env := filled(t, 0).env
+		if otherIsWarming {
+			require.False(t, env.mem.Warm(64<<20))
+		}
+		d := env.At(env.NewFor(size))
+		addRange(d, 0, size+1)
+		require.False(t, d.Rehashing())
+		for !d.Rehashing() {
+			addRange(d, d.Len(), d.Len()+1)
+		}
+		assert.InDelta(t, map[bool]int{false: size + size/64, true: size + size/16}[otherIsWarming], d.Len(), 2)
+	}
+}
+
+func TestFindEachAgreesWithFind(t *testing.T) {
+	d := filled(t, 1024)
+	addRange(d, 1024, 1030)
+	var keys [][]byte
+	for e := range d.All() {
+		keys = append(keys, bytes.Clone(e.Key()), append(bytes.Clone(e.Key()), '!'))
+	}
+	require.True(t, d.Rehashing(), "at first")
+	for batch := range slices.Chunk(keys, MaxBatch) {
+		found := make([]arena.Ref, len(batch))
+		d.FindEach(batch, found)
+		for i, key := range batch {
+			want, _ := d.Peek(key)
+			require.Equal(t, want.Ref(), found[i], "%s", key)
+		}
+	}
 }

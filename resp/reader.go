@@ -75,7 +75,20 @@ func (r *Reader) Feed(b []byte) {
 	if len(r.input)+len(b) > cap(r.input) {
 		r.input = append(make([]byte, 0, r.roomFor(len(b))), r.input...)
 	}
-	r.input = append(r.input, b...)
+	if end := r.input[len(r.input):][:len(b)]; len(b) > 0 && &end[0] != &b[0] { // or else it was read into Room
+		copy(end, b)
+	}
+	r.input = r.input[:len(r.input)+len(b)]
+}
+
+// Room is where the rest of a long argument will go, or nil. What is read straight into it, and then
+// fed, need not be copied. Call it after Keep.
+func (r *Reader) Room() []byte {
+	const least, most = 32 << 10, 1 << 20 // bytes
+	if end := min(r.pos+r.wanted+len("\r\n"), cap(r.input), len(r.input)+most); end-len(r.input) >= least {
+		return r.input[len(r.input):end:end]
+	}
+	return nil
 }
 
 // roomFor is the size of the buffer that replaces one which more bytes do not fit.

@@ -135,6 +135,34 @@ func TestMemoryFollowsWhatIsUnread(t *testing.T) {
 	assert.Equal(t, len("PI"), r.Buffered())
 }
 
+func TestALongArgumentCanBeReadIntoItsPlace(t *testing.T) {
+	value := strings.Repeat("0123456789", 300_000)
+	wire := []byte("*2\r\n$3000000\r\n" + value + "\r\n$1\r\nx\r\nPING\r\n")
+	var (
+		r        Reader
+		requests [][]string
+		inPlace  int
+	)
+	for len(wire) > 0 {
+		room := r.Room()
+		if room == nil {
+			room = make([]byte, 1000)
+		} else {
+			inPlace += min(len(room), 70_000)
+		}
+		n := copy(room[:min(len(room), 70_000)], wire)
+		wire = wire[n:]
+		r.Feed(room[:n])
+		more, err := drain(&r, Limits{MaxBulkLen: len(value)})
+		require.NoError(t, err)
+		requests = append(requests, more...)
+		r.Keep()
+	}
+	assert.True(t, slices.EqualFunc([][]string{{value, "x"}, {"PING"}}, requests, slices.Equal))
+	assert.Greater(t, inPlace, len(value)*9/10)
+	assert.Nil(t, r.Room())
+}
+
 func TestALargeArgumentTakesLittleMoreThanItsSize(t *testing.T) {
 	for size := 100_000; size < 1<<20; size += size / 7 {
 		var r Reader

@@ -238,6 +238,7 @@ func (c *client) endTurn() {
 	}
 	c.send(c.reply.Swap(nil))
 	c.conn.Pause(false)
+	c.conn.ReadInto(c.reader.Room())
 	c.recount()
 
 	switch {

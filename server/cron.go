@@ -185,6 +185,7 @@ func (c *client) checkUp() {
 		c.conn.Close()
 	case idle > 0 || c.reader.Capacity() > maxKeptInputBuffer:
 		c.reader.Shrink()
+		c.conn.ReadInto(nil)
 		c.unlogged = nil
 	}
 }

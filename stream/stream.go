@@ -31,6 +31,7 @@ package stream
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/scalar"
@@ -87,7 +88,7 @@ const MaxEntrySize = 1 << 30
 // Add adds an entry whose ID is above LastID. The fields are a name, a value, a name and so on.
 // It is Redis's streamAppendItem.
 func (s Stream) Add(id ID, fields [][]byte, limits Limits) {
-	strings, size := s.env.strings, 0
+	strings, size := slices.Grow(s.env.strings, len(fields)), 0
 	for _, text := range fields {
 		strings, size = append(strings, scalar.Compact(text)), size+len(text)
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/dict"
 	"github.com/redglass/redglass/intset"
 	"github.com/redglass/redglass/scalar"
@@ -68,12 +69,14 @@ func notNaN(f float64) float64 {
 	return f
 }
 
-const maxBatch = 128
+const maxBatch = dict.MaxBatch
 
 // A workbench is the memory in which a Store works out one Formula after another.
 type workbench struct {
 	batch  [maxBatch]Scored
 	scores [maxBatch]float64
+	keys   [maxBatch][]byte
+	found  [maxBatch]arena.Ref
 	tally  tally
 	digits []byte // of the members that their operands keep as integers
 	sorted []Scored
@@ -328,6 +331,15 @@ func (w *workbench) subtract(first Operand, others []Operand, batchLen int, yiel
 // come in order, which often leaves little of the result to be sorted.
 func (w *workbench) read(o Operand, batchLen int, yield func([]Scored) bool) {
 	batch := w.batch[:0]
+	add := func(text []byte, score float64) bool {
+		batch = append(batch, Scored{text, score})
+		if len(batch) < batchLen {
+			return true
+		}
+		full := batch
+		batch = batch[:0]
+		return yield(full)
+	}
 	take := func(member, score scalar.Value) bool {
 		text := member.Text()
 		if !member.IsText() {
@@ -335,16 +347,14 @@ func (w *workbench) read(o Operand, batchLen int, yield func([]Scored) bool) {
 			w.digits = append(w.digits, member.Bytes(new(scalar.Digits))...)
 			text = w.digits[start:]
 		}
-		if batch = append(batch, Scored{text, notNaN(float64(o.Weight * Score(score)))}); len(batch) < batchLen {
-			return true
-		}
-		full := batch
-		batch = batch[:0]
-		return yield(full)
+		return add(text, notNaN(float64(o.Weight*Score(score))))
 	}
-	if o.tag.encoding() == Skiplist && o.Len() > 0 {
+	switch e := o.tag.encoding(); {
+	case e == Skiplist && o.Len() > 0:
 		ZSet{o.Collection}.walkSkiplist(0, o.Len(), false, take)
-	} else {
+	case e == Hashtable: // a set, whose members all score 1
+		o.dict().All()(func(e dict.Entry) bool { return add(e.Key(), o.Weight) })
+	default:
 		o.each(take)
 	}
 	if len(batch) > 0 {
@@ -360,7 +370,7 @@ func (w *workbench) ask(c Collection, batch []Scored) []float64 {
 		scores[i] = math.NaN()
 	}
 	switch e := c.tag.encoding(); {
-	case e == Intset || len(batch) <= few || c.Len() <= 2*few:
+	case e == Intset || e == Ziplist && (len(batch) <= few || c.Len() <= 2*few) || len(batch) == 1:
 		for i, m := range batch {
 			if score, found := c.Get(scalar.Text(m.Member)); found {
 				scores[i] = Score(score)
@@ -369,10 +379,27 @@ func (w *workbench) ask(c Collection, batch []Scored) []float64 {
 	case e == Ziplist:
 		w.askZiplist(c.ziplist().View(), batch, scores)
 	default:
-		member := func(i int) []byte { return batch[i].Member }
-		c.dict().FindEach(len(batch), member, func(i int, e dict.Entry) { scores[i] = Score(c.valueOf(e)) })
+		w.askDict(c, batch, scores)
 	}
 	return scores
+}
+
+func (w *workbench) askDict(c Collection, batch []Scored, scores []float64) {
+	keys, found := w.keys[:len(batch)], w.found[:len(batch)]
+	for i := range batch {
+		keys[i] = batch[i].Member
+	}
+	c.dict().FindEach(keys, found)
+	isSet := c.Type() == TypeSet
+	for i, ref := range found {
+		switch {
+		case ref == arena.Nil:
+		case isSet:
+			scores[i] = 1
+		default:
+			scores[i] = Score(c.valueOf(dict.EntryAt(c.store.Mem, ref)))
+		}
+	}
 }
 
 // askZiplist turns the question round, and looks each of the ziplist's members up in the batch.

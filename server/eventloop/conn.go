@@ -15,6 +15,8 @@ type Conn struct {
 	client Client
 	lower  *Conn // that carries its ciphertext, if it has TLS
 
+	room []byte // see ReadInto
+
 	queue  [][]byte // buffers, in order
 	offset int      // bytes of the first that have been written
 	unsent int
@@ -85,6 +87,9 @@ func (c *Conn) Pause(paused bool) {
 		c.lower.paused = paused
 	}
 }
+
+// ReadInto offers a buffer for the next input, which a transport may use in place of its own.
+func (c *Conn) ReadInto(room []byte) { c.room = room }
 
 func (c *Conn) mayRead() bool { return !c.paused && !c.loop.stopping }
 

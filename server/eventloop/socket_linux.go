@@ -66,18 +66,24 @@ func (s *epollSocket) ready(events uint32) {
 }
 
 func (s *epollSocket) read() {
-	input := s.e.input
-	switch n, errno := s.transfer(unix.SYS_RECVFROM, input[len(input):cap(input)], 0); {
+	input, room := s.e.input, s.room
+	if room == nil {
+		room = input[len(input):cap(input)]
+	}
+	switch n, errno := s.transfer(unix.SYS_RECVFROM, room, 0); {
 	case errno == unix.EAGAIN:
 	case errno != 0:
 		s.fail()
 	case n == 0: // the peer has closed its side
 		s.watchFor(s.watching &^ unix.EPOLLIN)
 		s.client.InputEnded()
+	case s.room != nil:
+		s.room = nil
+		s.loop.Hurry() // as if the shared buffer were full
+		s.client.Received(room[:n:n])
 	default:
-		start, end := len(input), len(input)+n
-		s.e.input = input[:end]
-		s.client.Received(input[start:end:end])
+		s.e.input = input[:len(input)+n]
+		s.client.Received(room[:n:n])
 	}
 }
 
