@@ -225,8 +225,9 @@ func sortedSetFamily() []dataset {
 			{name: "ZRANDMEMBER", do: "ZRANDMEMBER " + key + " => $m~"},
 			{name: "ZSCAN", do: "ZSCAN " + key + " {R} => *2 ~"},
 			{name: "ZADD/ZREM", do: "ZADD " + key + " 1{j} m:{n} => :1", undo: "ZREM " + key + " m:{n} => :1", proof: "ZSCORE " + key + " m:{n} => $1{j}"},
-			{name: "ZADD+ZPOPMIN", do: "ZADD " + key + " 0 m:{n} & ZPOPMIN " + key + " => :1 *2 $m:{n} $0"},
-			{name: "ZADD+ZREMRANGEBYSCORE", do: "ZADD " + key + " 0 m:{n} & ZREMRANGEBYSCORE " + key + " 0 1 => :1 :1"},
+			// Another connection's pair can come between the two.
+			{name: "ZADD+ZPOPMIN", do: "ZADD " + key + " 0 m:{n} & ZPOPMIN " + key + " => :1 *2 $m:???????? $0"},
+			{name: "ZADD+ZREMRANGEBYSCORE", do: "ZADD " + key + " 0 m:{n} & ZREMRANGEBYSCORE " + key + " 0 1 => :1 :?"},
 			{name: "ZINCRBY", do: "ZINCRBY " + key + " 1.5 " + member + " => $1~"},
 		}
 	}
