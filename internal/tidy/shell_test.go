@@ -14,7 +14,7 @@ var shellWord = regexp.MustCompile(`'[^']*'|"[^"]*"|[;|&\n]|#.*|[^\s;|&]+`)
 
 // isOthersProgram picks out the programs whose arguments are not checked.
 func isOthersProgram(name string) bool {
-	return slices.Contains(strings.Fields("cat chmod cp echo grep kill openssl redis-benchmark redis-server sleep ssh strace tail tclsh truncate xxd"), name)
+	return slices.Contains(strings.Fields("cat chmod cp echo grep kill openssl redis-benchmark redis-server sleep ssh strace sudo tail tclsh truncate xxd"), name)
 }
 
 func isCommandLine(span string) bool {
