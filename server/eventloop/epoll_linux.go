@@ -154,7 +154,7 @@ func (e *epoll) accept(listener net.Listener, listenerFD int) {
 	for range maxAcceptsPerTurn {
 		fd, peer, err := unix.Accept4(listenerFD, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
 		if err == nil {
-			err = e.open(fd, peer, e.loop.handler.Accepted)
+			err = e.open(fd, netAddr(peer), e.loop.handler.Accepted)
 		}
 		switch {
 		case err == nil || errors.Is(err, unix.ECONNABORTED):

@@ -32,21 +32,26 @@ type rig struct {
 
 type echo struct {
 	*Conn
-	events chan string
+	events   chan string
+	received int // bytes
 }
 
 func (r *rig) Accepted(c *Conn) Client {
-	e := &echo{c, make(chan string, 1000)}
+	e := &echo{Conn: c, events: make(chan string, 1000)}
 	r.accepted <- e
 	return e
 }
 
 func (r *rig) BeforeWrite() {}
 
-func (e *echo) Received(data []byte) { e.Send(append(e.loop.Buffer(), data...)) }
-func (e *echo) InputEnded()          { e.events <- "ended" }
-func (e *echo) Drained()             { e.events <- "drained" }
-func (e *echo) Closed()              { e.events <- "closed" }
+func (e *echo) Received(data []byte) {
+	e.received += len(data)
+	e.Send(append(e.loop.Buffer(), data...))
+}
+
+func (e *echo) InputEnded() { e.events <- "ended" }
+func (e *echo) Drained()    { e.events <- "drained" }
+func (e *echo) Closed()     { e.events <- "closed" }
 
 func receive[T any](t *testing.T, from <-chan T) T {
 	t.Helper()

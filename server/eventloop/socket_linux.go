@@ -19,14 +19,14 @@ type epollSocket struct {
 	watching uint32 // EPOLLIN until the input ends, and EPOLLOUT while output waits
 }
 
-func (e *epoll) open(fd int, peer unix.Sockaddr, client func(*Conn) Client) error {
+func (e *epoll) open(fd int, peer net.Addr, client func(*Conn) Client) error {
 	s := &epollSocket{e: e, fd: fd, watching: unix.EPOLLIN}
 	local, err := unix.Getsockname(fd)
 	if err = errors.Join(e.watch(fd, s.ready), err); err != nil {
 		e.forget(fd)
 		return err
 	}
-	s.Conn = Conn{LocalAddr: netAddr(local), RemoteAddr: netAddr(peer), Descriptor: fd, socket: s}
+	s.Conn = Conn{LocalAddr: netAddr(local), RemoteAddr: peer, Descriptor: fd, socket: s}
 	s.setOption(unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) // replies are sent whole, so Nagle could only delay them
 	e.loop.accept(&s.Conn, client)
 	return nil
@@ -36,17 +36,13 @@ func (e *epoll) open(fd int, peer unix.Sockaddr, client func(*Conn) Client) erro
 func (e *epoll) adopt(conn net.Conn, client func(*Conn) Client) error {
 	defer conn.Close()
 	fd, err := descriptorOf(conn)
-	if err != nil {
-		return err
-	}
-	peer, err := unix.Getpeername(fd)
 	if err == nil {
 		fd, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
 	}
 	if err != nil {
 		return err
 	}
-	return e.open(fd, peer, client)
+	return e.open(fd, conn.RemoteAddr(), client) // getpeername would fail after a reset, with input still to read
 }
 
 func (s *epollSocket) ready(events uint32) {

@@ -77,17 +77,22 @@ func shakeHands(conn *tls.Conn, log *slog.Logger) error {
 func (t *tunnel) attach(lower *Conn) Client {
 	t.lower, t.Descriptor, t.wire.onLoop = lower, lower.Descriptor, true
 	lower.Pause(t.paused)
-	t.loop.afterNextPoll(func() {
-		if t.broken {
-			lower.Close()
-			return
-		}
-		if !t.heard && t.mayRead() { // the handshake may have read beyond its own end
-			t.Received(nil)
-		}
-		t.write()
-	})
+	t.loop.afterNextPoll(t.begin)
 	return t
+}
+
+// begin delivers what the handshake has read beyond its own end, and writes what has waited for it.
+func (t *tunnel) begin() {
+	switch {
+	case t.broken:
+		t.lower.Close()
+	case t.heard:
+	case t.mayRead():
+		t.Received(nil)
+	default:
+		t.loop.afterNextPoll(t.begin)
+	}
+	t.write()
 }
 
 // Received decrypts the whole records that have come. crypto/tls keeps the start of the next.
@@ -116,6 +121,9 @@ func (t *tunnel) Received(ciphertext []byte) {
 }
 
 func (t *tunnel) InputEnded() {
+	if !t.heard { // the end has come before begin
+		t.Received(nil)
+	}
 	switch {
 	case t.lower.broken:
 		t.fail()

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"log/slog"
 	"net"
+	"runtime"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -74,6 +76,35 @@ func TestRecordsHoweverTheyAreCut(t *testing.T) {
 				require.NoError(t, err)
 			}
 			requireRead(t, secure, text)
+			conn.Close()
+		}
+	})
+}
+
+func TestRequestsThatComeWithTheHandshakeOutliveTheirSender(t *testing.T) {
+	ends := map[string]func(*net.TCPConn) error{
+		"half closed": (*net.TCPConn).CloseWrite,
+		"closed":      (*net.TCPConn).Close,
+		"reset":       func(conn *net.TCPConn) error { return errors.Join(conn.SetLinger(0), conn.Close()) },
+	}
+	eachWithTLS(t, func(t *testing.T, r *rig) {
+		for how, end := range ends {
+			if how == "reset" && runtime.GOOS != "linux" { // others drop what has not been read
+				continue
+			}
+			conn, err := net.Dial("tcp", r.addr)
+			require.NoError(t, err)
+			g, e := &gatherer{Conn: conn}, receive(t, r.accepted)
+			_, err = tls.Client(g, r.tls).Write([]byte("hello"))
+			require.NoError(t, err)
+			r.do(func() { // so that the loop finds it all at once
+				_, err = conn.Write(g.held)
+				assert.NoError(t, errors.Join(err, end(conn.(*net.TCPConn))))
+			})
+			for receive(t, e.events) != "ended" {
+				continue
+			}
+			r.do(func() { assert.Equal(t, len("hello"), e.received, how) })
 			conn.Close()
 		}
 	})
