@@ -207,7 +207,7 @@ func (c *client) replyError(err error) {
 func (c *client) sendNow(replies []byte) (sent int) {
 	s := c.server
 	if s.dispatcher.call.Spec.Flags&command.ReadOnly == 0 || s.keyspace.Effects.Uncommitted() ||
-		c.hasModes() || c.outputLimit().Hard > 0 || c.role != ordinary || c.withheld != nil {
+		c.hasModes() || c.outputLimit().Hard > 0 || c.role != ordinary || c.withheld != nil || len(c.unlogged) > 0 {
 		return 0
 	}
 	sent = c.conn.SendNow(replies)

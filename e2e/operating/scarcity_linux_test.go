@@ -168,6 +168,18 @@ func TestASentinelWaitsForDisk(t *testing.T) {
 	assert.Contains(t, send(s.dial(), "SENTINEL GET-MASTER-ADDR-BY-NAME kept").String(), port)
 }
 
+func TestRepliesAreTakenBackOnBothSidesOfALongOne(t *testing.T) {
+	t.Parallel()
+	s := launch(t, "", "--appendonly", "yes")
+	s.Check(":200001", "SETRANGE", "long", "200000", "x")
+	s.limit(unix.RLIMIT_FSIZE, 0)
+	s.Write("SETNX long v\r\nGET long\r\nSET k v\r\nPING\r\n") // the first leaves nothing to log
+	s.Read()
+	assert.Len(t, s.Read().Text, 200001)
+	assert.Contains(t, s.Read().Text, "MISCONF")
+	assert.Equal(t, "PONG", s.Read().Text)
+}
+
 func TestRunningOutOfDisk(t *testing.T) {
 	t.Parallel()
 	s := launch(t, "rdbcompression no", "--appendonly", "yes", "--save", "3600 1")
