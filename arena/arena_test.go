@@ -199,11 +199,14 @@ func TestRoomEndsWhilePageNumbersRemain(t *testing.T) {
 	require.NoError(t, a.Room(0))
 	r := a.Alloc(maxClassSize + 1)
 	require.Equal(t, NoPageNumbers, a.Room(0))
+	require.NoError(t, a.Afford(1<<20), "reads go on, and so does a load of what was let in")
 	a.Free(r)
 	require.NoError(t, a.Room(0))
 
 	a.Alloc(16)
 	a.pages, a.extents = a.pages[:maxPages-1], a.extents[:maxPages-1]
+	a.Recheck()
+	require.Equal(t, NoPageNumbers, a.Afford(0))
 	last := a.Alloc(20)
 	require.Equal(t, Ref(0xFFFFF000), last)
 	require.Len(t, a.Bytes(last), 20)

@@ -94,6 +94,9 @@ func (a *Arena) ask(known *answers, bytes int) error {
 
 func (a *Arena) look(bytes int, forData bool) (credit int, _ error) {
 	numbers := fullAtPages - len(a.pages) + len(a.spareNumbers)
+	if !forData {
+		numbers += (maxPages - fullAtPages) / 2
+	}
 	if numbers <= 0 {
 		return 0, NoPageNumbers
 	}
