@@ -49,7 +49,7 @@ func lcs(c *Call) error {
 		return Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")
 	}
 
-	if err := c.Need(len(a) * len(b) / 8); err != nil {
+	if err := c.Need(len(a) * (len(b)/8 + 8)); err != nil { // a row is whole words
 		return err
 	}
 

@@ -1,7 +1,9 @@
 package command
 
 import (
+	"github.com/redglass/redglass/hyperloglog"
 	"github.com/redglass/redglass/keyspace"
+	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
 )
 
@@ -30,6 +32,18 @@ func (c *Call) Need(bytes int) error {
 	return nil
 }
 
+// A tab is memory that a command takes piece by piece, with no telling how much it will come to.
+type tab struct{ bytes, askAt int }
+
+// add is Need for the next piece. Now and then it asks for as much again as there has been.
+func (t *tab) add(c *Call, bytes int) error {
+	if t.bytes += bytes; t.bytes <= t.askAt {
+		return nil
+	}
+	t.askAt = t.bytes + t.bytes/4
+	return c.Need(t.bytes)
+}
+
 // sizeSamples members or nodes stand for a large value.
 const sizeSamples = 64
 
@@ -56,29 +70,40 @@ const (
 // needForFormula is Need for a formula's result, at so many bytes for each member and, if it is to
 // be stored, the member itself.
 func (c *Call) needForFormula(f value.Formula, each int, storing bool) error {
-	members, text := f.Operands[0].Len(), 0
-	for i, o := range f.Operands {
-		switch {
-		case i > 0 && f.Operation == value.Union:
-			members += o.Len()
-		case f.Operation == value.Intersection:
-			members = min(members, o.Len())
+	most, all, text := f.Operands[0].Len(), 0, 0
+	for _, o := range f.Operands {
+		switch all += o.Len(); f.Operation {
+		case value.Union:
+			most = all
+		case value.Intersection:
+			most = min(most, o.Len())
 		}
 		if storing {
 			text += o.Len() * meanLength(o.Collection)
 		}
 	}
 	if storing {
-		all := 1
-		for _, o := range f.Operands {
-			all += o.Len()
+		each += memberToStore + text/max(all, 1)
+	}
+	switch {
+	case c.Need(most*each) == nil: // if not, the result is often far smaller
+		return nil
+	case f.Operation == value.Union:
+		return c.Need(estimateUnion(f.Operands) * each)
+	}
+	return c.Need(c.Values.Count(f, most) * each)
+}
+
+// estimateUnion errs on the high side. To count exactly would take the very memory that is in doubt.
+func estimateUnion(operands []value.Operand) int {
+	sketch := hyperloglog.New(nil) // which, being our own, is never corrupt
+	for _, o := range operands {
+		for member := range o.All() {
+			sketch, _, _ = sketch.Add(member.Bytes(new(scalar.Digits)), 0)
 		}
-		each += memberToStore + text/all
 	}
-	if err := c.Need(members * each); err == nil || f.Operation == value.Union {
-		return err
-	}
-	return c.Need(c.Values.Count(f, members) * each) // which is often far fewer
+	members, _ := sketch.Estimate()
+	return int(members + members/16)
 }
 
 // meanLength is that of a few members. Those of a compact collection are short.

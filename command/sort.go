@@ -183,19 +183,17 @@ func (d *sortDesk) storeRows(c *Call, items []sortItem) error {
 		return nil
 	}
 	result := c.Values.NewEmpty(value.TypeList).Detach()
-	list, bytes, askAt := c.Values.List(result), 0, 0
+	list, taken := c.Values.List(result), tab{}
 	for _, item := range items {
 		for column := range q.columns {
 			v, found := c.follow(&q.columns[column], d.elements[item.index])
 			if !found {
 				v = scalar.Text(nil)
 			}
-			if bytes += v.Len(); bytes > askAt { // for the next rows, and for the effect, which outgrows its buffer
-				if err := c.Need(3 * bytes); err != nil {
-					c.Values.Free(result)
-					return err
-				}
-				askAt = bytes + bytes/4
+			const framing, copies = 6, 3 // for the effect too, which outgrows its buffer
+			if err := taken.add(c, copies*(framing+v.Len())); err != nil {
+				c.Values.Free(result)
+				return err
 			}
 			list.Insert(list.Len(), v)
 		}

@@ -132,10 +132,16 @@ func (d *sortDesk) sorted(c *Call, o value.Object) ([]sortItem, error) {
 }
 
 func (d *sortDesk) weigh(c *Call) (err error) {
+	var copied tab // many elements may lead to one long weight
 	for i, weight := range d.elements {
 		found := true
 		if d.by.hasStar {
 			weight, found = c.follow(&d.by, weight)
+		}
+		if d.alpha && d.by.hasStar && found {
+			if err := copied.add(c, weight.Len()); err != nil {
+				return err
+			}
 		}
 		switch {
 		case d.alpha:

@@ -86,8 +86,11 @@ type workbench struct {
 
 // tidy ends the work on a Formula.
 func (w *workbench) tidy() {
+	if cap(w.digits) > smallRoom { // every Member that is left over may point into it
+		*w = workbench{tally: tally{seed: w.tally.seed}}
+	}
 	w.tally.release()
-	w.digits, w.sorted = keepIfSmall(w.digits), keepIfSmall(w.sorted)
+	w.digits, w.sorted = w.digits[:0], keepIfSmall(w.sorted)
 }
 
 // Each yields the members of a formula's result.
@@ -159,6 +162,7 @@ func (s *Store) NewSetOf(f Formula) Object {
 	slices.SortFunc(f.Operands, func(a, b Operand) int { return cmp.Compare(b.tag.encoding(), a.tag.encoding()) })
 	for _, operand := range f.Operands {
 		s.work.read(operand, maxBatch, add)
+		s.work.digits = s.work.digits[:0] // the set has its own copies
 	}
 	return o
 }
@@ -263,6 +267,7 @@ func (w *workbench) unite(operands []Operand, aggregate Aggregate) {
 	slices.SortStableFunc(operands, bySize) // as Redis does: the order of a sum can show in its last digit
 	w.tally.reset(operands[len(operands)-1].Len())
 	for _, o := range operands {
+		members, digits := len(w.tally.all), len(w.digits)
 		w.read(o, maxBatch, func(batch []Scored) bool {
 			for _, m := range batch {
 				if i, added := w.tally.add(m); !added {
@@ -271,6 +276,9 @@ func (w *workbench) unite(operands []Operand, aggregate Aggregate) {
 			}
 			return true
 		})
+		if len(w.tally.all) == members { // or a key would take more memory each time that it was named
+			w.digits = w.digits[:digits]
+		}
 	}
 }
 

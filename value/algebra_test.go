@@ -5,10 +5,12 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"weak"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -118,4 +120,47 @@ func requireResult(t *rapid.T, s *Store, f Formula, want map[string]float64) {
 	}
 	s.Free(set)
 	s.Free(zset)
+}
+
+// withIntsets shows use a set of text, and then so many intsets: the same one each time, or all different.
+func withIntsets(t *testing.T, count int, same bool, use func(*Store, []Operand)) {
+	withStore(t, everyLimit(128, 64), func(s *Store) {
+		var operands []Operand
+		add := func(members int, member func(i int) scalar.Value) Object {
+			o := s.NewEmpty(TypeSet).Detach()
+			for i := range members {
+				s.Set(o).AddOneOf(member(i), 1)
+			}
+			operands = append(operands, Operand{s.Collection(o), 1})
+			return o
+		}
+		defer s.Free(add(1000, func(i int) scalar.Value { return scalar.Text([]byte("m" + strconv.Itoa(i))) }))
+		for n := range int64(count) {
+			if same && n > 0 {
+				operands = append(operands, operands[1])
+				continue
+			}
+			defer s.Free(add(100, func(i int) scalar.Value { return scalar.Int(1<<60 + n + int64(i)) }))
+		}
+		use(s, operands)
+	})
+}
+
+func TestAnOperandThatIsRepeatedTakesNoMoreMemory(t *testing.T) {
+	withIntsets(t, 100, true, func(s *Store, operands []Operand) {
+		// Room that had grown large would have been dropped.
+		require.Equal(t, 1000, s.Count(Formula{Operation: Difference, Operands: operands}, math.MaxInt))
+		require.NotNil(t, s.work.digits)
+		s.Free(s.NewSetOf(Formula{Operation: Union, Operands: operands}))
+		require.NotNil(t, s.work.digits)
+	})
+}
+
+func TestTheWorkbenchLetsGoOfLargeRoom(t *testing.T) {
+	withIntsets(t, 100, false, func(s *Store, operands []Operand) {
+		var last weak.Pointer[byte]
+		s.Sorted(Formula{Operation: Union, Operands: operands}, func([]Scored) { last = weak.Make(&s.work.digits[0]) })
+		runtime.GC()
+		require.Nil(t, last.Value())
+	})
 }

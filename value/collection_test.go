@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -203,4 +204,24 @@ func TestSampleAndDrawAreFair(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestManyDrawsFromALargeSetTakeNoMemory(t *testing.T) {
+	withStore(t, Limits{}, func(s *Store) {
+		const members = 100_000
+		o := s.NewEmpty(TypeSet).Detach()
+		defer s.Free(o)
+		for i := range int64(members) {
+			s.Set(o).AddOneOf(scalar.Int(i), 1)
+		}
+		var before, after runtime.MemStats
+		drawn := 0
+		runtime.ReadMemStats(&before)
+		for range s.Collection(o).Draw(members + 1) {
+			drawn++
+		}
+		runtime.ReadMemStats(&after)
+		require.Equal(t, members+1, drawn)
+		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(8*members))
+	})
 }

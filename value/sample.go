@@ -120,8 +120,9 @@ func (c Collection) Draw(count int) Pairs {
 	return func(yield func(member, v scalar.Value) bool) {
 		c := c.untimed()
 		draw := c.Random
-		if c.Timed() || count > c.Len() || count > 8 && c.tag.encoding() == Ziplist {
-			// For so many draws it pays to index the pairs first.
+		const few, maxIndexed = 8, 1 << 16
+		if c.Timed() || count > c.Len() && c.Len() <= maxIndexed || count > few && c.tag.encoding() == Ziplist {
+			// For so many draws it pays to index the pairs first, at 64 bytes each.
 			pairs := make([][2]scalar.Value, 0, c.Len())
 			for member, v := range c.All() {
 				pairs = append(pairs, [2]scalar.Value{member, v})

@@ -81,10 +81,12 @@ func (t *tally) grow() {
 // release lets go of the memory if it is much.
 func (t *tally) release() { t.all, t.slots = keepIfSmall(t.all), keepIfSmall(t.slots) }
 
+// smallRoom is the most elements that a slice has room for between commands.
+const smallRoom = 1 << 14
+
 // keepIfSmall empties a slice for the next command, or drops one that a rare command made large.
 func keepIfSmall[T any](room []T) []T {
-	const small = 1 << 14
-	if cap(room) > small {
+	if cap(room) > smallRoom {
 		return nil
 	}
 	return room[:0]
