@@ -48,7 +48,7 @@
 //   - A table shrinks by a factor of eight at a time (rehash.go).
 //   - Random is fair by rejection, not by sampling a stretch (random.go).
 //   - Samples for eviction come from a sweep round the table (sweep.go).
-//   - Many lookups can wait for memory together (prefetch.go).
+//   - Many lookups can wait for memory together (prefetch.go, findeach.go).
 package dict
 
 import (

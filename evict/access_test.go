@@ -11,7 +11,7 @@ const day = 24 * 60 * minute
 
 func TestAccessIsAsDrawn(t *testing.T) {
 	c := newCache(t, Policy{By: LFU}, 5)
-	c.SetNow(300*minute + 59*second)
+	c.setNow(300*minute + 59*second)
 	assert.Equal(t, Access(0x012C07), c.Used(c.Used(c.Created(0, nil))))
 
 	c = newCache(t, Policy{By: TinyLFU}, 5)
@@ -20,7 +20,7 @@ func TestAccessIsAsDrawn(t *testing.T) {
 
 	for _, by := range []Order{Nothing, Random, TTL, LRU, LRM} {
 		c = newCache(t, Policy{By: by}, 5)
-		c.SetNow(0x7_0A0B0C*second + 999)
+		c.setNow(0x7_0A0B0C*second + 999)
 		assert.Equal(t, Access(0x0A0B0C), c.Created(0, nil), by)
 		assert.Equal(t, Access(0x0A0B0C), c.Used(1), by)
 		assert.Equal(t, 0x0A0B0C, c.LRUClock(), by)
@@ -36,7 +36,7 @@ func TestTheClocksWrapRound(t *testing.T) {
 	} {
 		assert.Equal(t, clock.days, clock.period/day)
 		c := newCache(t, Policy{By: by}, 5)
-		c.SetNow(clock.period - 2*clock.tick)
+		c.setNow(clock.period - 2*clock.tick)
 		for key := range 4 { // two on each side of the wrap
 			c.set(key, never)
 			c.wait(int(clock.tick))
@@ -61,7 +61,7 @@ func TestHistoryCarriesOverToAnotherClock(t *testing.T) {
 		}
 		assert.Equal(t, want, from.History(from.key(0).Access), policy)
 
-		to.SetNow(3 * second) // so the last use was before this clock's 0
+		to.setNow(3 * second) // so the last use was before this clock's 0
 		to.tiny.clock = 5*ticksPerEpoch + 1
 		assert.Equal(t, want, to.History(to.Restored(to.Created(0, nil), want)), policy)
 	}

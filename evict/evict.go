@@ -112,10 +112,7 @@ func (e *Evictor) Configure(s Settings) {
 // Policy is the policy in force.
 func (e *Evictor) Policy() Policy { return e.settings.Policy }
 
-// SetNow sets the time, in Unix milliseconds.
-func (e *Evictor) SetNow(now int64) { e.SetClocks(now, now) }
-
-// SetClocks is SetNow for a clock that may jump. Idle times go by the steady one, which does not.
+// SetClocks sets the time, in Unix milliseconds. Idle times go by the steady clock, which never jumps.
 func (e *Evictor) SetClocks(now, steady int64) {
 	e.now, e.seconds, e.minutes = now, uint32(steady/1000)&lruClockMask, uint32(steady/60_000)
 }

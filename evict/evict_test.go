@@ -35,7 +35,7 @@ func newCache(t interface{ Cleanup(func()) }, policy Policy, samples int) *cache
 	t.Cleanup(mem.Close)
 	c := &cache{Evictor: New(mem, rand.New(rand.NewPCG(1, 2))), places: map[ID]int{}}
 	c.Configure(Settings{Policy: policy, Samples: samples, LFUDecayTime: 1})
-	c.SetNow(start)
+	c.setNow(start)
 	return c
 }
 
@@ -46,7 +46,9 @@ func (c *cache) name(id ID) []byte {
 	return c.digits
 }
 
-func (c *cache) wait(ms int) { c.SetNow(c.now + int64(ms)) }
+func (c *cache) setNow(now int64) { c.SetClocks(now, now) }
+
+func (c *cache) wait(ms int) { c.setNow(c.now + int64(ms)) }
 
 func (c *cache) has(key int) bool {
 	_, found := c.places[idOf(key)]

@@ -40,7 +40,8 @@ func Example() {
 		e, keys := evict.New(mem, rand.New(rand.NewPCG(1, 2))), shelf{}
 		e.Configure(evict.Settings{Policy: evict.Policy{By: by}, Samples: 5})
 		for second, name := range []byte("aaabcb") {
-			e.SetNow(int64(second) * 1000)
+			now := int64(second) * 1000
+			e.SetClocks(now, now)
 			id := evict.ID{Spot: uint64(name)}
 			if access, found := keys[id]; found {
 				keys[id] = e.Used(access)

@@ -80,9 +80,10 @@ func TestCounterDecaysWhileAKeyIsIdle(t *testing.T) {
 		{0, 5000, 20},
 	} {
 		e := newLFU(1, 0, c.decayTime)
-		e.SetNow(start)
+		e.SetClocks(start, start)
 		a := e.Restored(0, History{Unknown, 20})
-		e.SetNow(start + int64(c.idleMinutes)*minute)
+		later := start + int64(c.idleMinutes)*minute
+		e.SetClocks(later, later)
 		assert.Equal(t, c.want, e.History(a).Frequency, "%+v", c)
 		assert.Equal(t, c.want+1, e.History(e.Used(a)).Frequency, "%+v: a use counts from there", c)
 	}
