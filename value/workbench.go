@@ -42,6 +42,7 @@ func (w *workbench) tidy() {
 // mergeIntsets returns a formula's result if that and all the operands are within an intset's limits.
 // A merge reads both sides whole, so if one has far fewer members, those are searched for instead.
 func (w *workbench) mergeIntsets(f Formula) (_ []int64, ok bool) {
+	const maxInserts = 64 // each moves half the result, so more would cost more than a merge
 	if !allIntsets(f.Operands) {
 		return nil, false
 	}
@@ -60,7 +61,7 @@ func (w *workbench) mergeIntsets(f Formula) (_ []int64, ok bool) {
 				_, found := set.Search(n)
 				return found == (f.Operation == Difference)
 			})
-		case f.Operation == Union && set.Len() < len(result)/8:
+		case f.Operation == Union && set.Len() < min(len(result)/8, maxInserts):
 			for i := range set.Len() {
 				if at, found := slices.BinarySearch(result, set.At(i)); !found {
 					result = slices.Insert(result, at, set.At(i))
