@@ -24,6 +24,7 @@ type ceiling struct {
 	// The latest tidying: what it left beside the arena, and when the next may be.
 	besides  int
 	restedAt time.Time
+	tidied   bool // since the last tick
 }
 
 func (c *ceiling) init(s *Server) {
@@ -51,7 +52,7 @@ func (c *ceiling) evictAt() int {
 	return max(c.limit()/32*27-leastBesides, c.limit()/4)
 }
 
-// allowance first collects garbage, if that stands between the arena and what it wants.
+// allowance first collects garbage and spare buffers, if those stand between the arena and what it wants.
 func (c *ceiling) allowance(wanted int) int {
 	s := c.server
 	const kernels = 4 << 20 // bytes, and a 32nd: for page tables, sockets' buffers and the program itself
@@ -59,9 +60,10 @@ func (c *ceiling) allowance(wanted int) int {
 	measure := func(exactly bool) int { return max(goResident()-s.mem.Charged(), 0) + s.persister.Copied(exactly) }
 	besides := measure(false)
 	if start := time.Now(); ours-besides < wanted && wanted < ours && (besides > c.besides+c.besides/4 || start.After(c.restedAt)) {
+		s.dropSpareBuffers()
 		debug.FreeOSMemory()
 		besides = measure(true)
-		c.besides, c.restedAt = besides, time.Now().Add(20*time.Since(start))
+		c.besides, c.restedAt, c.tidied = besides, time.Now().Add(20*time.Since(start)), true
 	}
 	return ours - besides
 }
@@ -92,6 +94,10 @@ func (c *ceiling) spareChild() {
 
 func (c *ceiling) tick() {
 	s := c.server
+	if c.tidied { // the clients of that turn had some buffers in hand
+		c.tidied = false
+		s.dropSpareBuffers()
+	}
 	s.mem.Recheck()
 	if s.values.Dicts.ChildRunning {
 		c.spareChild()

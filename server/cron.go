@@ -158,11 +158,18 @@ func (c *cron) everySecond() {
 	heapSlack := c.heapSlack()
 	if commands < idleCommandsPerSecond {
 		heapSlack, c.heap.ballast = 0, nil
-		s.loop.DropBuffers()
-		s.keyspace.Effects.DropBuffer()
+		s.dropSpareBuffers()
 	}
 	stream, _ := s.replication.Memory()
 	c.heap.tidy(s.loop, stream+s.persister.Buffered()+s.clientMemory.total, heapSlack)
+}
+
+// dropSpareBuffers lets go of those that are kept only for reuse. A command may be running.
+func (s *Server) dropSpareBuffers() {
+	s.loop.DropBuffers()
+	if effects := &s.keyspace.Effects; !effects.Uncommitted() { // or else they would be copied
+		effects.DropBuffer()
+	}
 }
 
 // heapSlack is how many bytes of garbage would not show beside maxmemory.

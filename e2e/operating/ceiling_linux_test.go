@@ -167,6 +167,17 @@ func TestACacheEvictsShortOfTheLimitWhateverMaxmemorySays(t *testing.T) {
 	s.awaitLog("keys are evicted sooner")
 }
 
+func TestBuffersThatAreKeptForReuseStopNoWrites(t *testing.T) {
+	t.Parallel()
+	s := launch(t, inContainer)
+	s.Check(":30000001", "SETRANGE", "long", "30000000", "x")
+	assert.Len(t, s.Do("GETRANGE", "long", "0", "-1").Text, 30_000_001)
+	servertest.Await(t, "the write is accepted", func() bool {
+		send(s.Client, strings.Repeat("PING; ", 100)+"PING") // an idle server drops them anyway
+		return s.Do("SETRANGE", "k", "8000000", "x").Kind != servertest.Error
+	})
+}
+
 func TestInvalidationsThatAreNeverReadStopNoWrites(t *testing.T) {
 	t.Parallel()
 	s := launch(t, inContainer)
