@@ -83,8 +83,8 @@ type Persister struct {
 
 	savedChanges int64     // the keyspace's count of changes, as of the RDB file
 	lastSave     time.Time // or the time of start-up
-	forkFailed   bool      // the last time
 	lastSaveUnix int64     // the same by the machine's clock, in seconds
+	forkFailed   bool      // the last time that it was tried
 
 	appending
 	claim         disk.File // a lock file, held while we may write the AOF, so that no other server does

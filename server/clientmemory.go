@@ -97,7 +97,7 @@ func (m *clientMemory) check() {
 		return
 	}
 	for _, c := range m.server.clients {
-		c.reader.Shrink() // none is closed for room that we keep only for reuse
+		c.shrinkInput() // none is closed for room that we keep only for reuse
 	}
 	counted := m.recount()
 	seconds := patience

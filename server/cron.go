@@ -191,10 +191,14 @@ func (c *client) checkUp() {
 		s.Log.Debug("Closing an idle client", "id", c.id)
 		c.conn.Close()
 	case idle > 0 || c.reader.Capacity() > maxKeptInputBuffer:
-		c.reader.Shrink()
-		c.conn.ReadInto(nil)
+		c.shrinkInput()
 		c.unlogged = nil
 	}
+}
+
+func (c *client) shrinkInput() {
+	c.reader.Shrink()
+	c.conn.ReadInto(nil) // which would hold on to the old buffer
 }
 
 // awaitsUs reports whether the client has good reason to be silent.

@@ -116,10 +116,14 @@ func (r *rig) dial() (farEnd, *echo) {
 	}
 	secure := tls.Client(tcp, r.tls)
 	require.NoError(r.t, secure.Handshake())
+	r.awaitHandshake(e)
+	return farEnd{secure, tcp}, e
+}
+
+func (r *rig) awaitHandshake(e *echo) {
 	for shaken := false; !shaken; {
 		r.do(func() { shaken = e.lower != nil })
 	}
-	return farEnd{secure, tcp}, e
 }
 
 // do runs f on the loop, and waits for it.

@@ -110,6 +110,28 @@ func TestRequestsThatComeWithTheHandshakeOutliveTheirSender(t *testing.T) {
 	})
 }
 
+func TestRequestsThatComeWithTheHandshakeOutlastAPause(t *testing.T) {
+	eachWithTLS(t, func(t *testing.T, r *rig) {
+		conn, err := net.Dial("tcp", r.addr)
+		require.NoError(t, err)
+		defer conn.Close()
+		require.NoError(t, conn.SetDeadline(time.Now().Add(patience)))
+		g, e := &gatherer{Conn: conn}, receive(t, r.accepted)
+		r.do(func() { e.Pause(true) })
+		secure := tls.Client(g, r.tls)
+		_, err = secure.Write([]byte("hello"))
+		require.NoError(t, err)
+		_, err = conn.Write(g.held)
+		require.NoError(t, err)
+		r.awaitHandshake(e)
+		polled := make(chan struct{})
+		r.do(func() { r.afterNextPoll(func() { close(polled) }) })
+		receive(t, polled)
+		r.do(func() { e.Pause(false) })
+		requireRead(t, secure, []byte("hello"))
+	})
+}
+
 func TestForgedRecordEndsTheConnection(t *testing.T) {
 	eachWithTLS(t, func(t *testing.T, r *rig) {
 		conn, e := r.dial()
