@@ -72,11 +72,23 @@ func (c *Call) readString(name []byte) (scalar.Value, error) {
 func (c *Call) replyString() (k keyspace.Key, found bool, err error) {
 	k, found, err = c.find(c.Args[1], keyspace.ToRead, value.TypeString)
 	if found {
-		c.Reply.Sole(c.stringOf(k))
+		err = c.handOver(k)
 	} else if err == nil {
 		c.Reply.Null()
 	}
-	return k, found, err
+	return k, found && err == nil, err
+}
+
+// handOver replies with a string. Nothing can refuse the reply to a write later, so that asks for the memory first.
+func (c *Call) handOver(k keyspace.Key) error {
+	v := c.stringOf(k)
+	if c.Spec.Flags&Write != 0 && v.IsText() {
+		if err := c.Need(len(v.Text())); err != nil {
+			return err
+		}
+	}
+	c.Reply.Sole(v)
+	return nil
 }
 
 func (c *Call) setString(name, text []byte, deadline int64) {
@@ -183,7 +195,9 @@ func (c *Call) setAfterLooking(o *setOptions) (err error) {
 	refused := o.refuses(found) || !holds
 	switch {
 	case o.get && found:
-		c.Reply.Value(c.stringOf(k))
+		if err := c.handOver(k); err != nil {
+			return err
+		}
 	case o.get || refused:
 		c.Reply.Null()
 	default:
@@ -243,18 +257,19 @@ func getex(c *Call) error {
 		c.Reply.Null()
 	case expiry.time != nil:
 		deadline, err := c.parseExpiry(expiry.time, expiry.form)
+		if err == nil {
+			err = c.handOver(k)
+		}
 		if err != nil {
 			return err
 		}
-		c.Reply.Value(c.stringOf(k))
 		c.expireAt(k, deadline)
 	default:
-		c.Reply.Value(c.stringOf(k))
-		if expiry.keyword != "" {
+		if err = c.handOver(k); err == nil && expiry.keyword != "" {
 			c.persist(k)
 		}
 	}
-	return nil
+	return err
 }
 
 func mget(c *Call) error {

@@ -109,7 +109,7 @@ func TestALongStringIsReadWhereThereIsNoRoomForTwo(t *testing.T) {
 	for _, compression := range []string{"yes", "no"} {
 		s := launch(t, inContainer+"; rdbcompression "+compression)
 		s.answers("OK", "SETRANGE long 41000000 x; SAVE")
-		s.answers("^-OOM", "GET long")
+		s.answers("^-OOM", "GET long", "GETDEL long", "GETEX long", "GETEX long EX 1", "GETSET long v", "SET long v GET")
 		s.restart()
 		s.answers(`^"x"$`, "GETRANGE long 41000000 -1")
 		s.stayedInContainer()
