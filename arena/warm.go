@@ -1,7 +1,7 @@
 package arena
 
 // A new hash table is written all over at once. If it is fresh from the system, one batch of requests
-// then waits for the first touch of every huge page in it: 50 ms for 32 MiB on a virtual machine.
+// then waits for the first touch of every huge page in it: 40 ms for 16 MiB on a virtual machine.
 // So its memory is *warmed* beforehand, a page at a time.
 type warming struct {
 	memory *mapping // nil unless some is being warmed
