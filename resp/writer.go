@@ -2,7 +2,6 @@ package resp
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/tidwall/redcon"
 
@@ -80,8 +79,8 @@ func (w *Writer) header(kind byte, n int64) {
 // room is the part of the buffer that has not been written.
 func (w *Writer) room() []byte { return w.buf[len(w.buf):cap(w.buf)] }
 
-// putHeader is on the path of every element of every reply, so it does not go
-// through redcon and strconv for the short numbers that most have.
+// putHeader is on the path of every element of every reply, so it has a shortcut
+// for the one or two digits that most lengths have.
 func putHeader(room []byte, kind byte, n int64) (size int) {
 	switch b := (*[5]byte)(room); {
 	case uint64(n) < 10:
@@ -91,7 +90,7 @@ func putHeader(room []byte, kind byte, n int64) (size int) {
 		b[0], b[1], b[2], b[3], b[4] = kind, '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n'
 		return 5
 	}
-	return len(append(strconv.AppendInt(append(room[:0], kind), n, 10), '\r', '\n'))
+	return len(append(scalar.AppendInt(append(room[:0], kind), n), '\r', '\n'))
 }
 
 // OK writes the status OK.

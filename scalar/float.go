@@ -110,7 +110,7 @@ func AppendFloat(dst []byte, f float64) []byte {
 	case math.IsInf(f, 1):
 		return append(dst, "inf"...)
 	case f <= 1<<62 && f == float64(int64(f)):
-		return appendInt(dst, int64(f))
+		return AppendInt(dst, int64(f))
 	}
 	if millionths := int64(float64(f*1e6) + 0.5); f < 1e9 && float64(millionths)/1e6 == f {
 		return appendMillionths(dst, millionths)
@@ -123,7 +123,7 @@ func AppendFloat(dst []byte, f float64) []byte {
 // appendMillionths is a shortcut for the commonest fractions, such as prices. No two numbers of 15
 // digits are the same double, so if these digits read back as the score, there are no fewer.
 func appendMillionths(dst []byte, n int64) []byte {
-	dst = append(appendInt(dst, n/1e6), '.')
+	dst = append(AppendInt(dst, n/1e6), '.')
 	for rest := uint32(n % 1e6); rest != 0; rest = rest % 1e5 * 10 {
 		dst = append(dst, '0'+byte(rest/1e5))
 	}

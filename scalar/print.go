@@ -3,20 +3,27 @@ package scalar
 import (
 	"encoding/binary"
 	"math/bits"
-	"strconv"
 )
 
-// appendInt is strconv.AppendInt with no loop and no copy: a reply from an intset is little else.
+// AppendInt is strconv.AppendInt with no loop and no copy: a reply from an intset is little else.
 // It may write to seven bytes of dst's spare capacity.
-func appendInt(dst []byte, n int64) []byte {
+func AppendInt(dst []byte, n int64) []byte {
+	if n < 0 {
+		return AppendUint(append(dst, '-'), -uint64(n))
+	}
+	return AppendUint(dst, uint64(n))
+}
+
+// AppendUint is AppendInt for a number with no sign.
+func AppendUint(dst []byte, n uint64) []byte {
 	const zeros = 0x30303030_30303030 // "00000000"
 	switch {
-	case n <= 0:
-		return strconv.AppendInt(dst, n, 10)
+	case n < 10:
+		return append(dst, '0'+byte(n))
 	case n >= 1e8:
-		return binary.LittleEndian.AppendUint64(appendInt(dst, n/1e8), eightDigits(uint64(n%1e8))|zeros)
+		return binary.LittleEndian.AppendUint64(AppendUint(dst, n/1e8), eightDigits(n%1e8)|zeros)
 	}
-	digits := eightDigits(uint64(n))
+	digits := eightDigits(n)
 	leadingZeros := bits.TrailingZeros64(digits) / 8
 	dst = binary.LittleEndian.AppendUint64(dst, (digits|zeros)>>(8*leadingZeros))
 	return dst[:len(dst)-leadingZeros]

@@ -102,7 +102,7 @@ func (v Value) Bytes(room *Digits) []byte {
 
 func (v Value) print(room *Digits) []byte {
 	if v.IsInt() {
-		return appendInt(room[:0], v.n)
+		return AppendInt(room[:0], v.n)
 	}
 	return AppendFloat(room[:0], math.Float64frombits(uint64(v.n)))
 }

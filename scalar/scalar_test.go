@@ -89,4 +89,7 @@ func TestIntegersArePrintedAsByStrconv(t *testing.T) {
 		check(-n)
 		check(9*n + 1)
 	}
+	check(math.MinInt64)
+	check(math.MaxInt64)
+	require.Equal(t, "id 18446744073709551615", string(scalar.AppendUint([]byte("id "), math.MaxUint64)))
 }

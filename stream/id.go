@@ -2,7 +2,8 @@ package stream
 
 import (
 	"math"
-	"strconv"
+
+	"github.com/redglass/redglass/scalar"
 )
 
 // An ID names an entry, and orders it: by a time in Unix milliseconds, and then by a sequence
@@ -49,7 +50,7 @@ const MaxIDLen = 20 + 1 + 20
 
 // Append appends the ID as text.
 func (id ID) Append(text []byte) []byte {
-	return strconv.AppendUint(append(strconv.AppendUint(text, id.Ms, 10), '-'), id.Seq, 10)
+	return scalar.AppendUint(append(scalar.AppendUint(text, id.Ms), '-'), id.Seq)
 }
 
 func (id ID) String() string { return string(id.Append(nil)) }
