@@ -19,6 +19,11 @@ func (a *Arena) Prefetch(r Ref) {
 	}
 }
 
+// PrefetchBytes is Prefetch for an allocation whose Bytes are at hand.
+func PrefetchBytes(b []byte) {
+	prefetch(unsafe.Pointer(unsafe.SliceData(b)), min(uintptr(len(b)), prefetchLimit))
+}
+
 // IsLong reports whether Prefetch would leave some of an allocation out.
 func (a *Arena) IsLong(r Ref) bool { return a.extents[r.page()].slotSize > prefetchLimit }
 

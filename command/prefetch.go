@@ -42,22 +42,29 @@ func NewPrefetcher(ks *keyspace.Keyspace) *Prefetcher {
 
 // Add adds a request that Lookup accepted. No data may change until after Run.
 func (p *Prefetcher) Add(db *keyspace.DB, spec *Spec, args [][]byte) Ticket {
+	if spec.oneKey {
+		return p.addKey(db, spec, args, 1)
+	}
 	ticket := NoTicket
 	for k := range spec.Keys {
 		first, last := spec.Keys[k].positions(args)
 		for i := first; i <= last && p.keys.Len() < maxKeys; i += spec.Keys[k].Step {
-			lookup := p.keys.Add(db, args[i])
-			if ticket == NoTicket {
-				ticket = Ticket(lookup)
-			}
-			if spec.Hint != nil || spec.Place != nil {
-				p.hinted = append(p.hinted, hinted{})
-				h := &p.hinted[len(p.hinted)-1]
-				h.lookup, h.spec, h.args = lookup, spec, args
+			if lookup := p.addKey(db, spec, args, i); ticket == NoTicket {
+				ticket = lookup
 			}
 		}
 	}
 	return ticket
+}
+
+func (p *Prefetcher) addKey(db *keyspace.DB, spec *Spec, args [][]byte, at int) Ticket {
+	lookup := p.keys.Add(db, args[at])
+	if spec.Hint != nil || spec.Place != nil {
+		p.hinted = append(p.hinted, hinted{})
+		h := &p.hinted[len(p.hinted)-1]
+		h.lookup, h.spec, h.args = lookup, spec, args
+	}
+	return Ticket(lookup)
 }
 
 // Run fetches the keys, and then their values, for a batch of so many requests.

@@ -20,7 +20,8 @@ import (
 // Call Add for each key, then Run, then Found. None changes a dict. The zero value is ready to use.
 type Prefetcher struct {
 	lookups []lookup
-	started int     // how many have gone on from their bucket
+	asked   int     // how many have asked for their bucket
+	started int     // how many have gone on from it
 	waiting []int32 // those that have asked for an entry
 }
 
@@ -30,18 +31,18 @@ type lookup struct {
 	key         []byte
 	bucket      *arena.Ref
 	hash        uint32
-	next        arena.Ref // the entry that has been asked for, and in the end the one found
-	tryNewTable bool      // when this chain ends
-	rehashing   bool      // when it was added
+	entry       Entry // that has been asked for, and in the end the one found
+	tryNewTable bool  // when this chain ends
+	rehashing   bool  // when it was added
 }
 
 // Reset forgets all lookups.
-func (p *Prefetcher) Reset() { p.lookups, p.started, p.waiting = p.lookups[:0], 0, p.waiting[:0] }
+func (p *Prefetcher) Reset() { *p = Prefetcher{lookups: p.lookups[:0], waiting: p.waiting[:0]} }
 
-// bucketLag is how many lookups are added while one waits for its bucket. The CPU
-// can wait for only so many things at once, so it pays to ask early and at an even
-// pace, while the caller is still busy with other work.
-const bucketLag = 4
+// groupSize is how many lookups take their first steps together. The CPU can wait for only
+// so many things at once, so it pays to ask early, while the caller is still busy with other work.
+// But it stalls while it finds an address in the page tables, and can do that for a few at a time.
+const groupSize = 4
 
 // Len is the number of lookups.
 func (p *Prefetcher) Len() int { return len(p.lookups) }
@@ -71,11 +72,21 @@ func (p *Prefetcher) Add(d Dict, key []byte) int {
 		arena.PrefetchAt(d.bucket(&d.ht[1], uint32(d.rehashidx)))
 		arena.PrefetchAt(d.bucket(&d.ht[1], uint32(int(d.rehashidx)+d.ht[0].size())))
 	}
-	arena.PrefetchAt(l.bucket)
-	if len(p.lookups) > bucketLag {
-		p.startNext()
+	if len(p.lookups)-p.asked == groupSize {
+		p.nextGroup()
 	}
 	return last + 1
+}
+
+// nextGroup asks for the buckets of the latest lookups, and takes the group before them a step on.
+func (p *Prefetcher) nextGroup() {
+	earlier := p.asked
+	for ; p.asked < len(p.lookups); p.asked++ {
+		arena.PrefetchAt(p.lookups[p.asked].bucket)
+	}
+	for p.started < earlier {
+		p.startNext()
+	}
 }
 
 // startNext takes the oldest lookup on from its bucket, which has arrived by now, to its first entry.
@@ -94,14 +105,13 @@ func (p *Prefetcher) startNext() {
 // Run takes every lookup to its end. No dict may have changed since the first Add.
 func (p *Prefetcher) Run() {
 	for p.started < len(p.lookups) {
-		p.startNext()
+		p.nextGroup()
 	}
 	for waiting := p.waiting; len(waiting) > 0; {
 		still := waiting[:0]
 		for _, i := range waiting {
 			l := &p.lookups[i]
-			e := EntryAt(l.d.env.mem, l.next)
-			if !bytes.Equal(e.Key(), l.key) && l.follow(*e.next()) {
+			if !bytes.Equal(l.entry.Key(), l.key) && l.follow(*l.entry.next()) {
 				still = append(still, i)
 			}
 		}
@@ -114,19 +124,20 @@ func (l *lookup) follow(next arena.Ref) bool {
 	if next == arena.Nil && l.tryNewTable {
 		next, l.tryNewTable = *l.d.bucket(&l.d.ht[1], l.hash), false
 	}
-	l.next = next
-	l.d.env.mem.Prefetch(next)
-	return next != arena.Nil
+	if next == arena.Nil {
+		l.entry = Entry{}
+		return false
+	}
+	l.entry = EntryAt(l.d.env.mem, next)
+	arena.PrefetchBytes(l.entry.bytes)
+	return true
 }
 
 // Found returns what lookup i found. It is valid after Run, until a dict
 // changes.
 func (p *Prefetcher) Found(i int) (Entry, bool) {
-	l := &p.lookups[i]
-	if l.next == arena.Nil {
-		return Entry{}, false
-	}
-	return EntryAt(l.d.env.mem, l.next), true
+	e := p.lookups[i].entry
+	return e, e.ref != arena.Nil
 }
 
 // RehashStep pays lookup i's share of any rehash that was under way when it was added.
@@ -139,7 +150,7 @@ func (p *Prefetcher) RehashStep(i int) {
 // Missing shows visit the keys that were not found, after Run.
 func (p *Prefetcher) Missing(visit func(key []byte)) {
 	for i := range p.lookups {
-		if p.lookups[i].next == arena.Nil {
+		if p.lookups[i].entry.ref == arena.Nil {
 			visit(p.lookups[i].key)
 		}
 	}
