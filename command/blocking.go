@@ -158,7 +158,7 @@ func bmpop(c *Call, kind func() popKind) error {
 	}
 	name, o, err := c.firstOrWait(p.keys, p.holds, c.Args[1])
 	if o != nil {
-		p.run(c, name, o)
+		return p.run(c, name, o)
 	}
 	return err
 }

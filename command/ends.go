@@ -61,6 +61,7 @@ func parsePopCount(args [][]byte) (count int, given bool, err error) {
 type popKind struct {
 	holds               value.Type
 	frontWord, backWord string
+	length              func(c *Call, o value.Object) int
 	pop                 func(c *Call, name []byte, o value.Object, from end, count int) // writes an array
 }
 
@@ -92,10 +93,16 @@ func parseMultiPop(args [][]byte, kind popKind) (p multiPop, err error) {
 	return p, err
 }
 
-func (p multiPop) run(c *Call, name []byte, o value.Object) {
+func (p multiPop) run(c *Call, name []byte, o value.Object) error {
+	length := p.length(c, o)
+	count := min(p.count, length)
+	if err := c.needToPop(o, count, length); err != nil {
+		return err
+	}
 	c.Reply.Array(2)
 	c.Reply.Bulk(name)
-	p.pop(c, name, o, p.from, p.count)
+	p.pop(c, name, o, p.from, count)
+	return nil
 }
 
 func mpop(c *Call, kind func() popKind) error {
@@ -103,15 +110,14 @@ func mpop(c *Call, kind func() popKind) error {
 	if err != nil {
 		return err
 	}
-	switch name, o, err := c.first(p.keys, p.holds); {
-	case err != nil:
-		return err
-	case o == nil:
-		c.Reply.NullArray()
-	default:
-		p.run(c, name, o)
+	name, o, err := c.first(p.keys, p.holds)
+	if o != nil {
+		return p.run(c, name, o)
 	}
-	return nil
+	if err == nil {
+		c.Reply.NullArray()
+	}
+	return err
 }
 
 // first returns the first of the keys that exists, or no object.

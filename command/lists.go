@@ -101,8 +101,11 @@ func pop(c *Call, e end) error {
 	if err != nil {
 		return err
 	}
-	l, err := c.list(c.Args[1], keyspace.ToWrite)
-	count = min(count, l.Len())
+	o, err := c.open(c.Args[1], keyspace.ToWrite, value.TypeList)
+	l := c.Values.List(o)
+	if count = min(count, l.Len()); err == nil {
+		err = c.needToPop(o, count, l.Len())
+	}
 	switch {
 	case err != nil:
 		return err
@@ -138,11 +141,10 @@ func (c *Call) replyElements(elements iter.Seq[scalar.Value], count int) {
 }
 
 func listPops() popKind {
-	return popKind{value.TypeList, "left", "right", func(c *Call, name []byte, o value.Object, from end, count int) {
-		l := c.Values.List(o)
-		count = min(count, l.Len())
+	length := func(c *Call, o value.Object) int { return c.Values.List(o).Len() }
+	return popKind{value.TypeList, "left", "right", length, func(c *Call, name []byte, o value.Object, from end, count int) {
 		c.Reply.Array(count)
-		c.popElements(name, l, from, count)
+		c.popElements(name, c.Values.List(o), from, count)
 		c.Effect(string(from.choose("LPOP", "RPOP")), name, scalar.Int(int64(count)))
 	}}
 }

@@ -52,6 +52,20 @@ func (c *Call) NeedCopies(o value.Object, copies int) error {
 	return c.Need(copies * c.Values.Size(o, sizeSamples))
 }
 
+// needToPop is Need for the reply to a pop, which no error can replace once the members have gone.
+// The count must not be above the length. A primary's pops are never refused.
+func (c *Call) needToPop(o value.Object, count, length int) error {
+	const framing, copies = 16, 3 // the reply's buffer grows by doubling
+	if count < 2 || c.Keyspace.Replaying {
+		return nil
+	}
+	each := c.Values.Size(o, min(1+count/16, sizeSamples))/length + framing
+	return c.Need(copies * count * each)
+}
+
+// replyMayGrow is for a write that can stop part of the way, and leave the rest to the next call.
+func (t *tab) replyMayGrow(c *Call) bool { return t.add(c, c.Reply.Len()-t.bytes) == nil }
+
 // needToGrow is Need for a string, perhaps missing, that is to be at least so long.
 func (c *Call) needToGrow(k keyspace.Key, found bool, length int) error {
 	const header = 4 // bytes

@@ -75,9 +75,14 @@ func (s *scan) matches(v scalar.Value) bool {
 	return !s.filtered || s.match.matches(v.Bytes(new(scalar.Digits)))
 }
 
-// expected is about how many strings will be found among so many items. It is 0 if there is no telling.
-func (s *scan) expected(items, stringsEach int) int {
+// plan returns about how many strings will be found among so many items, or 0 if there is no telling.
+// COUNT is only a hint, so it is cut down if there is no memory for the finds.
+func (s *scan) plan(c *Call, items, stringsEach int) int {
 	const lastChain, most = 4, 1 << 20
+	const perString = 4 * 32 // bytes: a scalar.Value, and the slices that were outgrown
+	for c.Need(min(s.count, items)*stringsEach*perString) != nil {
+		s.count = min(s.count, items) / 4
+	}
 	if s.filtered || s.typeName != nil {
 		return 0
 	}
@@ -101,7 +106,7 @@ func scanKeys(c *Call) (err error) {
 	if err = s.parseOptions(c.Spec.Name, c.Args[2:]); err != nil {
 		return err
 	}
-	found := slices.Grow(make([]scalar.Value, 0, usualFinds), s.expected(c.DB.Len(), 1))
+	found := slices.Grow(make([]scalar.Value, 0, usualFinds), s.plan(c, c.DB.Len(), 1))
 	visit := func(k keyspace.Key) {
 		if s.matches(scalar.Text(k.Name())) && (s.typeName == nil || Is(s.typeName, strings.ToLower(k.Object().Type().String()))) {
 			found = append(found, scalar.Text(k.Name()))
@@ -137,7 +142,7 @@ func scanCollection(c *Call, t value.Type) (err error) {
 	if t == value.TypeSet || s.noValues {
 		each = 1
 	}
-	found := slices.Grow(make([]scalar.Value, 0, usualFinds), s.expected(from.StoredLen(), each))
+	found := slices.Grow(make([]scalar.Value, 0, usualFinds), s.plan(c, from.StoredLen(), each))
 	visit := func(member, v scalar.Value) {
 		if !s.matches(member) {
 			return

@@ -75,11 +75,14 @@ func spop(c *Call) error {
 	if err != nil {
 		return err
 	}
-	s, err := c.collection(c.Args[1], keyspace.ToWrite, value.TypeSet)
+	o, err := c.open(c.Args[1], keyspace.ToWrite, value.TypeSet)
+	s := c.Values.Collection(o)
+	if count = min(count, s.Len()); err == nil {
+		err = c.needToPop(o, count, s.Len())
+	}
 	if err != nil {
 		return err
 	}
-	count = min(count, s.Len())
 	if counted {
 		c.Reply.Set(count)
 	} else if count == 0 {

@@ -312,16 +312,33 @@ func xautoclaim(c *Call) error {
 // search goes through part of the pending list. The cursor is where to go on, or 0-0 at the end.
 func (m *member) search(a *autoclaim) (idle []stream.Pending, deleted []stream.ID, cursor stream.ID) {
 	const triesPerEntry = 10
-	tries := a.count * triesPerEntry
+	tries, taken := a.count*triesPerEntry, tab{}
 	for p := range m.group.PendingFrom(a.start, nil) {
 		if tries--; tries < 0 || len(idle)+len(deleted) == a.count {
 			return idle, deleted, p.ID
 		}
-		if _, exists := m.stream.Find(p.ID); !exists {
+		e, exists := m.stream.Find(p.ID)
+		switch {
+		case !exists:
 			deleted = append(deleted, p.ID)
-		} else if m.isIdle(p, a.minIdle) {
+		case !m.isIdle(p, a.minIdle):
+		case taken.add(m.Call, a.costOf(e)) != nil && len(idle) > 0:
+			return idle, deleted, p.ID
+		default:
 			idle = append(idle, p)
 		}
 	}
 	return idle, deleted, stream.ID{}
+}
+
+// costOf is about the most bytes that it takes to claim an entry, for its effect and its reply.
+func (a *autoclaim) costOf(e stream.Entry) int {
+	const effect, framing, copies = 200, 16, 3 // buffers grow by doubling
+	bytes := effect
+	if !a.justID {
+		for name, v := range e.Fields {
+			bytes += name.Len() + v.Len() + framing
+		}
+	}
+	return copies * bytes
 }

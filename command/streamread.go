@@ -275,6 +275,7 @@ func (m *member) deliverNew(count int, noAck bool) (n int) {
 	const idsPerEffect = 64
 	now := m.Keyspace.Now()
 	p, ids := stream.Pending{Owner: m.consumer, Time: now, Deliveries: 1}, make([]stream.ID, 0, idsPerEffect)
+	var taken tab
 	for e := range m.stream.Unread(m.group) {
 		m.replyEntry(e)
 		if !noAck {
@@ -285,7 +286,7 @@ func (m *member) deliverNew(count int, noAck bool) (n int) {
 				ids = ids[:0]
 			}
 		}
-		if n++; n == count {
+		if n++; n == count || !taken.replyMayGrow(m.Call) {
 			break
 		}
 	}
@@ -301,6 +302,7 @@ func (m *member) deliverNew(count int, noAck bool) (n int) {
 // not count as a change. It has effects all the same, or a restart would forget how often an entry
 // has been tried.
 func (m *member) deliverAgain(start stream.ID, count int) (n int) {
+	var taken tab
 	for p := range m.group.PendingFrom(start, m.consumer) {
 		if e, found := m.stream.Find(p.ID); found {
 			m.replyEntry(e)
@@ -312,7 +314,7 @@ func (m *member) deliverAgain(start stream.ID, count int) (n int) {
 			m.replyID(p.ID)
 			m.Reply.NullArray()
 		}
-		if n++; n == count {
+		if n++; n == count || !taken.replyMayGrow(m.Call) {
 			break
 		}
 	}

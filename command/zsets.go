@@ -246,11 +246,14 @@ func zpop(c *Call, from end) error {
 	if err != nil {
 		return err
 	}
-	z, err := c.zset(c.Args[1], keyspace.ToWrite)
+	o, err := c.open(c.Args[1], keyspace.ToWrite, value.TypeZSet)
+	z := c.Values.ZSet(o)
+	if count = min(count, z.Len()); err == nil {
+		err = c.needToPop(o, count, z.Len())
+	}
 	if err != nil {
 		return err
 	}
-	count = min(count, z.Len())
 	nested := counted && c.Reply.RESP3
 	if nested {
 		c.Reply.Array(count)
@@ -280,11 +283,10 @@ func (c *Call) popMembers(name []byte, z value.ZSet, from end, count int, nested
 }
 
 func zsetPops() popKind {
-	return popKind{value.TypeZSet, "min", "max", func(c *Call, name []byte, o value.Object, from end, count int) {
-		z := c.Values.ZSet(o)
-		count = min(count, z.Len())
+	length := func(c *Call, o value.Object) int { return c.Values.ZSet(o).Len() }
+	return popKind{value.TypeZSet, "min", "max", length, func(c *Call, name []byte, o value.Object, from end, count int) {
 		c.Reply.Array(count)
-		c.popMembers(name, z, from, count, true)
+		c.popMembers(name, c.Values.ZSet(o), from, count, true)
 		c.Effect(string(from.choose("ZPOPMIN", "ZPOPMAX")), name, scalar.Int(int64(count)))
 	}}
 }

@@ -104,6 +104,44 @@ func TestOneCommandCannotTakeAllMemory(t *testing.T) {
 	s.stayedInContainer()
 }
 
+func TestAHugeCountCannotTakeAllMemory(t *testing.T) {
+	t.Parallel()
+	s := launch(t, inContainer)
+	send(s.Client, `EVAL "for i = 1, 1e5 do redis.call('zadd', 'z', i, 'member:' .. i) end" 0`)
+	for i := range 300 {
+		s.Do("SADD", "s", fmt.Sprint(strings.Repeat("v", 32000), i))
+		s.Do("RPUSH", "l", strings.Repeat("v", 32000))
+		s.Do("XADD", "x", "*", "f", strings.Repeat("v", 32000))
+	}
+	s.answers("OK", "XGROUP CREATE x early 0", "XGROUP CREATE x late 0")
+	entries := func(reply servertest.Reply) int { return len(reply.Elems[0].Elems[1].Elems) }
+	for range 30 {
+		require.Equal(t, 10, entries(s.Do("XREADGROUP", "GROUP", "early", "c", "COUNT", "10", "STREAMS", "x", ">")))
+	}
+	s.fill()
+
+	s.answers("^-OOM .*"+nearLimit, "LPOP l 300", "RPOP l 1000", "LMPOP 1 l LEFT COUNT 300", "BLMPOP 0 1 l LEFT COUNT 300",
+		"SPOP s 299", "ZPOPMIN z 100000", "ZMPOP 1 z MAX COUNT 100000", "BZMPOP 0 1 z MIN COUNT 100000")
+	s.answers("^:300$", "LLEN l", "SCARD s")
+	s.answers("^:100000$", "ZCARD z")
+	assert.Len(t, s.Do("SPOP", "s", "10").Elems, 10)
+
+	// These give a part, and leave the rest for the next call.
+	scanned := s.Do("ZSCAN", "z", "0", "COUNT", "1000000")
+	assert.NotEqual(t, "0", scanned.Elems[0].Text)
+	assert.NotEmpty(t, scanned.Elems[1].Elems)
+	claimed := s.Do("XAUTOCLAIM", "x", "early", "c", "0", "0", "COUNT", "1000")
+	assert.NotEqual(t, "0-0", claimed.Elems[0].Text)
+	assert.NotEmpty(t, claimed.Elems[1].Elems)
+	assert.Less(t, entries(s.Do("XREADGROUP", "GROUP", "early", "c", "STREAMS", "x", "0")), 300)
+	for left := 300; left > 0; {
+		given := entries(s.Do("XREADGROUP", "GROUP", "late", "c", "STREAMS", "x", ">"))
+		require.True(t, 0 < given && given < 300 && given <= left, given)
+		left -= given
+	}
+	s.stayedInContainer()
+}
+
 func TestALongStringIsReadWhereThereIsNoRoomForTwo(t *testing.T) {
 	t.Parallel()
 	for _, compression := range []string{"yes", "no"} {
