@@ -88,6 +88,8 @@ func (s *store) edit(o value.Object) {
 	case value.TypeHash:
 		s.Values.Hash(o).Remove([]byte("a"))
 		s.Values.Hash(o).Set(member, member)
+	case value.TypeStream:
+		editStream(s.Values.Stream(o))
 	case value.TypeBloom:
 		_, _ = s.Values.Bloom(o).Add(member, nil)
 	case value.TypeZSet:
@@ -98,7 +100,8 @@ func (s *store) edit(o value.Object) {
 }
 
 func seedValues() []string {
-	seeds := emptyValues()
+	seeds := append(emptyValues(), someStream, "\x0F"+someBlocks+oldCounters+"\x00",
+		"\x1B"+someBlocks+someCounters+someGroups+"\x00"+noProducers)
 	for _, c := range slices.Concat(soundValues(), damagedValues()) {
 		seeds = append(seeds, c.typed)
 	}

@@ -135,6 +135,8 @@ func (s *store) describe(o value.Object) string {
 		for i, f := 0, s.Values.Bloom(o); i < f.Layers(); i++ {
 			items = append(items, fmt.Sprint(f.ErrorRate(), f.Expansion(), f.Layer(i), f.Has(nil)))
 		}
+	case value.TypeStream:
+		items = s.streamParts(s.Values.Stream(o))
 	default:
 		items = append(s.pairs(o), s.fieldDeadlines(o)...)
 	}

@@ -2,6 +2,7 @@ package rdb
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -55,6 +56,36 @@ func (s *store) reloaded(typed string) (string, error) {
 	s.writer.Compress = false
 	dump := s.dump(o)
 	return dump[:len(dump)-payloadTailSize], nil
+}
+
+// streamParts is describe for a stream.
+func (s *store) streamParts(x stream.Stream) []string {
+	require.NoError(s.t, x.Check())
+	parts := []string{fmt.Sprint(x.LastID, x.MaxDeleted, x.Added)}
+	for e := range x.All {
+		parts = append(parts, e.ID.String())
+		for name, v := range e.Fields {
+			parts = append(parts, name.String()+"="+v.String())
+		}
+	}
+	for g := range x.Groups {
+		parts = append(parts, fmt.Sprintf("group %q %v %d", g.Name, g.LastID, g.Read))
+		for c := range g.Consumers {
+			parts = append(parts, fmt.Sprintf("consumer %q %d %d", c.Name, c.Seen, c.Active))
+		}
+		for p := range g.PendingFrom(stream.ID{}, nil) {
+			parts = append(parts, fmt.Sprintf("pending %v %q %d %d", p.ID, p.Owner.Name, p.Time, p.Deliveries))
+		}
+	}
+	return parts
+}
+
+// editStream is edit for a stream.
+func editStream(x stream.Stream) {
+	if id, ok := x.LastID.Next(); ok && x.Added < math.MaxInt64 {
+		x.Add(id, [][]byte{[]byte("a"), []byte("-77")}, stream.Limits{})
+		x.Delete(x.First().ID)
+	}
 }
 
 func TestTheStreamIsAsDrawn(t *testing.T) {
