@@ -9,11 +9,7 @@
 // Dashboards ask for these all the time, so nothing here allocates or goes through fmt.
 package info
 
-import (
-	"strconv"
-
-	"github.com/redglass/redglass/scalar"
-)
+import "strconv"
 
 // A Report is text that is being written. The zero value is empty.
 type Report struct{ text []byte }
@@ -51,7 +47,7 @@ func (r *Report) Text(name, value string) {
 }
 
 // Number adds a field that is one.
-func (r *Report) Number(name string, n int64) { r.end(scalar.AppendInt(r.begin(name), n)) }
+func (r *Report) Number(name string, n int64) { r.end(appendInt(r.begin(name), n)) }
 
 // Count is Number for an int.
 func (r *Report) Count(name string, n int) { r.Number(name, int64(n)) }
@@ -100,6 +96,14 @@ func AppendSize(text []byte, bytes int) []byte {
 	return append(appendDecimal(text, scaled, min(unit, 1)*2), "BKMGTP"[unit])
 }
 
+// appendInt spares a call for the single digits that most figures are.
+func appendInt(text []byte, n int64) []byte {
+	if uint64(n) < 10 {
+		return append(text, '0'+byte(n))
+	}
+	return strconv.AppendInt(text, n, 10)
+}
+
 func appendDecimal(text []byte, x float64, places int) []byte {
 	return strconv.AppendFloat(text, x, 'f', places, 64)
 }
@@ -144,7 +148,7 @@ func (p Parts) Bytes(name string, value []byte) Parts { return p.with(append(p.b
 func (p Parts) Int(name string, n int) Parts { return p.Int64(name, int64(n)) }
 
 // Int64 adds an integer.
-func (p Parts) Int64(name string, n int64) Parts { return p.with(scalar.AppendInt(p.begin(name), n)) }
+func (p Parts) Int64(name string, n int64) Parts { return p.with(appendInt(p.begin(name), n)) }
 
 // Decimal adds a number with so many places after its point.
 func (p Parts) Decimal(name string, x float64, places int) Parts {
