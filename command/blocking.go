@@ -133,8 +133,9 @@ func bpop(c *Call, from end) error {
 	if o != nil {
 		c.Reply.Array(2)
 		c.Reply.Bulk(name)
-		c.popElements(name, c.Values.List(o), from, 1)
-		c.Effect(string(from.choose("LPOP", "RPOP")), name)
+		if err = c.popElements(name, c.Values.List(o), from, 1); err == nil {
+			c.Effect(string(from.choose("LPOP", "RPOP")), name)
+		}
 	}
 	return err
 }
@@ -145,8 +146,9 @@ func bzpop(c *Call, from end) error {
 	if o != nil {
 		c.Reply.Array(3)
 		c.Reply.Bulk(name)
-		c.popMembers(name, c.Values.ZSet(o), from, 1, false)
-		c.Effect(string(from.choose("ZPOPMIN", "ZPOPMAX")), name)
+		if err = c.popMembers(name, c.Values.ZSet(o), from, 1, false); err == nil {
+			c.Effect(string(from.choose("ZPOPMIN", "ZPOPMAX")), name)
+		}
 	}
 	return err
 }

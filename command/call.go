@@ -65,7 +65,11 @@ type Call struct {
 // Run runs the handler, and sees to it that any change has its effect recorded.
 func (c *Call) Run() error {
 	c.edits, c.gaveEffect = c.Keyspace.Edits(), false
+	start := c.Reply.Len()
 	err := c.Spec.Run(c)
+	if err != nil && isOutOfMemory(err) { // perhaps part of the way through its reply
+		c.Reply.TakeBack(start)
+	}
 	switch {
 	case c.nested:
 		c.nested, c.inner.Args, c.inner.Reply = false, nil, nil

@@ -61,8 +61,7 @@ func parsePopCount(args [][]byte) (count int, given bool, err error) {
 type popKind struct {
 	holds               value.Type
 	frontWord, backWord string
-	length              func(c *Call, o value.Object) int
-	pop                 func(c *Call, name []byte, o value.Object, from end, count int) // writes an array
+	pop                 func(c *Call, name []byte, o value.Object, from end, count int) error // writes an array
 }
 
 // A multiPop is the arguments of LMPOP or ZMPOP.
@@ -94,15 +93,9 @@ func parseMultiPop(args [][]byte, kind popKind) (p multiPop, err error) {
 }
 
 func (p multiPop) run(c *Call, name []byte, o value.Object) error {
-	length := p.length(c, o)
-	count := min(p.count, length)
-	if err := c.needToPop(o, count, length); err != nil {
-		return err
-	}
 	c.Reply.Array(2)
 	c.Reply.Bulk(name)
-	p.pop(c, name, o, p.from, count)
-	return nil
+	return p.pop(c, name, o, p.from, p.count)
 }
 
 func mpop(c *Call, kind func() popKind) error {

@@ -101,12 +101,8 @@ func pop(c *Call, e end) error {
 	if err != nil {
 		return err
 	}
-	o, err := c.open(c.Args[1], keyspace.ToWrite, value.TypeList)
-	l := c.Values.List(o)
-	if count = min(count, l.Len()); err == nil {
-		err = c.needToPop(o, count, l.Len())
-	}
-	switch {
+	l, err := c.list(c.Args[1], keyspace.ToWrite)
+	switch count = min(count, l.Len()); {
 	case err != nil:
 		return err
 	case l.Len() == 0 && counted:
@@ -116,18 +112,26 @@ func pop(c *Call, e end) error {
 	case counted:
 		c.Reply.Array(count)
 	}
-	c.popElements(c.Args[1], l, e, count)
-	return nil
+	return c.popElements(c.Args[1], l, e, count)
 }
 
 // popElements writes count elements to the reply, and removes them.
-func (c *Call) popElements(name []byte, l quicklist.List, e end, count int) {
+func (c *Call) popElements(name []byte, l quicklist.List, e end, count int) error {
 	if count == 0 {
-		return
+		return nil
 	}
-	c.replyElements(from(l, e), count)
+	taken, n := tab{}, 0
+	for element := range from(l, e) {
+		if err := taken.giveMember(c, element); err != nil {
+			return err
+		}
+		if n++; n == count {
+			break
+		}
+	}
 	l.DeleteRange(e.offset(count, l.Len()), count)
 	c.shrunk(name, e.choose("lpop", "rpop"), l.Len())
+	return nil
 }
 
 func (c *Call) replyElements(elements iter.Seq[scalar.Value], count int) {
@@ -141,11 +145,15 @@ func (c *Call) replyElements(elements iter.Seq[scalar.Value], count int) {
 }
 
 func listPops() popKind {
-	length := func(c *Call, o value.Object) int { return c.Values.List(o).Len() }
-	return popKind{value.TypeList, "left", "right", length, func(c *Call, name []byte, o value.Object, from end, count int) {
+	return popKind{value.TypeList, "left", "right", func(c *Call, name []byte, o value.Object, from end, count int) error {
+		l := c.Values.List(o)
+		count = min(count, l.Len())
 		c.Reply.Array(count)
-		c.popElements(name, c.Values.List(o), from, count)
-		c.Effect(string(from.choose("LPOP", "RPOP")), name, scalar.Int(int64(count)))
+		err := c.popElements(name, l, from, count)
+		if err == nil {
+			c.Effect(string(from.choose("LPOP", "RPOP")), name, scalar.Int(int64(count)))
+		}
+		return err
 	}}
 }
 
@@ -177,12 +185,17 @@ func (c *Call) moveFrom(source quicklist.List, takeFrom, addTo end) error {
 		c.Reply.Null()
 		return nil
 	}
+	index := takeFrom.offset(1, source.Len())
+	moved := source.Get(index)
+	if err := new(tab).give(c, len(moved.Text())); err != nil {
+		return err
+	}
+	element := append(c.scratch[:0], moved.Bytes(new(scalar.Digits))...)
 	o, err := c.create(c.Args[2], value.TypeList)
 	if err != nil {
 		return err
 	}
-	destination, index := c.Values.List(o), takeFrom.offset(1, source.Len())
-	element := append(c.scratch[:0], source.Get(index).Bytes(new(scalar.Digits))...)
+	destination := c.Values.List(o)
 	source.DeleteRange(index, 1)
 	destination.Insert(addTo.offset(0, destination.Len()), scalar.Text(element))
 	c.DB.Changed(c.Args[2], addTo.choose("lpush", "rpush"))

@@ -1,6 +1,8 @@
 package command
 
 import (
+	"errors"
+
 	"github.com/redglass/redglass/hyperloglog"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/scalar"
@@ -14,6 +16,11 @@ import (
 type OutOfMemory struct{ Cause error }
 
 func (e OutOfMemory) Error() string { return "OOM command not allowed: " + e.Cause.Error() + "." }
+
+func isOutOfMemory(err error) bool {
+	_, is := errors.AsType[OutOfMemory](err)
+	return is
+}
 
 // Need returns OutOfMemory unless the command may take so many bytes.
 func (c *Call) Need(bytes int) error {
@@ -44,27 +51,34 @@ func (t *tab) add(c *Call, bytes int) error {
 	return c.Need(t.bytes)
 }
 
-// sizeSamples members or nodes stand for a large value.
-const sizeSamples = 64
+// framing is about what a string takes in a reply, beside its text.
+const framing = 16
+
+// give is add for a part of the reply to a write. The server can put an error in place of the reply
+// to a read, but not once a member has gone or an entry has been delivered. So such a write first
+// gives, and then changes. A primary's writes are never refused.
+func (t *tab) give(c *Call, bytes int) error {
+	const copies = 3 // buffers grow by doubling
+	if c.Keyspace.Replaying {
+		return nil
+	}
+	return t.add(c, copies*(bytes+framing))
+}
+
+// giveMember writes a member that is about to be removed.
+func (t *tab) giveMember(c *Call, member scalar.Value) error {
+	err := t.give(c, len(member.Text()))
+	if err == nil {
+		c.Reply.Value(member)
+	}
+	return err
+}
 
 // NeedCopies is Need for so many times the size of a value.
 func (c *Call) NeedCopies(o value.Object, copies int) error {
-	return c.Need(copies * c.Values.Size(o, sizeSamples))
+	const samples = 64 // members or nodes, which stand for a large value
+	return c.Need(copies * c.Values.Size(o, samples))
 }
-
-// needToPop is Need for the reply to a pop, which no error can replace once the members have gone.
-// The count must not be above the length. A primary's pops are never refused.
-func (c *Call) needToPop(o value.Object, count, length int) error {
-	const framing, copies = 16, 3 // the reply's buffer grows by doubling
-	if count < 2 || c.Keyspace.Replaying {
-		return nil
-	}
-	each := c.Values.Size(o, min(1+count/16, sizeSamples))/length + framing
-	return c.Need(copies * count * each)
-}
-
-// replyMayGrow is for a write that can stop part of the way, and leave the rest to the next call.
-func (t *tab) replyMayGrow(c *Call) bool { return t.add(c, c.Reply.Len()-t.bytes) == nil }
 
 // needToGrow is Need for a string, perhaps missing, that is to be at least so long.
 func (c *Call) needToGrow(k keyspace.Key, found bool, length int) error {

@@ -42,7 +42,7 @@ func NewPrefetcher(ks *keyspace.Keyspace) *Prefetcher {
 
 // Add adds a request that Lookup accepted. No data may change until after Run.
 func (p *Prefetcher) Add(db *keyspace.DB, spec *Spec, args [][]byte) Ticket {
-	if spec.oneKey {
+	if spec.oneKey && p.keys.Len() < maxKeys {
 		return p.addKey(db, spec, args, 1)
 	}
 	ticket := NoTicket

@@ -75,31 +75,34 @@ func spop(c *Call) error {
 	if err != nil {
 		return err
 	}
-	o, err := c.open(c.Args[1], keyspace.ToWrite, value.TypeSet)
-	s := c.Values.Collection(o)
-	if count = min(count, s.Len()); err == nil {
-		err = c.needToPop(o, count, s.Len())
-	}
-	if err != nil {
+	s, err := c.collection(c.Args[1], keyspace.ToWrite, value.TypeSet)
+	switch count = min(count, s.Len()); {
+	case err != nil:
 		return err
-	}
-	if counted {
+	case counted:
 		c.Reply.Set(count)
-	} else if count == 0 {
+	case count == 0:
 		c.Reply.Null()
 	}
-
-	left := s.Len() - count
-	switch {
-	case count == 0:
+	if count == 0 {
 		return nil
-	case left == 0:
-		c.replyMembers(s) // the key goes, and takes them with it
+	}
+
+	const few = 8
+	left, taken, chosen := s.Len()-count, tab{}, make([]scalar.Value, 0, few)
+	for member := range s.Sample(count) {
+		if err := taken.giveMember(c, member); err != nil {
+			return err
+		}
+		if left > 0 {
+			chosen = append(chosen, member)
+		}
+	}
+	if left == 0 { // the key goes, and takes them with it
 		c.Effect("DEL", c.Args[1])
-	default:
-		for effect := c.longEffect("SREM", c.Args[1], count); s.Len() > left; {
-			member, _ := s.Random()
-			c.Reply.Value(member)
+	} else {
+		effect := c.longEffect("SREM", c.Args[1], count)
+		for _, member := range chosen {
 			effect.Add(member)
 			s.Remove(member.Bytes(new(scalar.Digits)))
 		}
@@ -134,17 +137,13 @@ func smove(c *Call) error {
 	return nil
 }
 
-func (c *Call) replyMembers(s value.Collection) {
-	for member := range s.All() {
-		c.Reply.Value(member)
-	}
-}
-
 func smembers(c *Call) error {
 	s, err := c.collection(c.Args[1], keyspace.ToRead, value.TypeSet)
 	if err == nil {
 		c.Reply.Set(s.Len())
-		c.replyMembers(s)
+		for member := range s.All() {
+			c.Reply.Value(member)
+		}
 	}
 	return err
 }

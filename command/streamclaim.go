@@ -221,6 +221,9 @@ func xclaim(c *Call) error {
 	if err := c.parseClaimOptions(&how, c.Args[5+len(ids):]); err != nil {
 		return err
 	}
+	if err := c.needToClaim(s, ids, how.justID); err != nil {
+		return err
+	}
 	c.Keyspace.Effects.BeginGroup()
 	defer c.Keyspace.Effects.EndGroup()
 	m := c.member(c.Args[1], s, g, c.Args[3])
@@ -246,6 +249,17 @@ func xclaim(c *Call) error {
 		return n
 	})
 	return nil
+}
+
+// needToClaim is Need for all the entries that XCLAIM names, since it has no way to give a part.
+func (c *Call) needToClaim(s stream.Stream, ids []stream.ID, justID bool) (err error) {
+	var taken tab
+	for i := 0; i < len(ids) && !justID && err == nil; i++ {
+		if e, exists := s.Find(ids[i]); exists {
+			err = taken.giveEntry(c, e, false)
+		}
+	}
+	return err
 }
 
 // An autoclaim is what an XAUTOCLAIM asks for.
@@ -288,57 +302,55 @@ func xautoclaim(c *Call) error {
 	if err != nil {
 		return err
 	}
+	// The reply starts with where the search has ended, so the search comes first.
+	found, err := c.searchPending(s, g, &a)
+	if err != nil && len(found.idle)+len(found.deleted) == 0 {
+		return err
+	}
 	c.Keyspace.Effects.BeginGroup()
 	defer c.Keyspace.Effects.EndGroup()
 	m := c.member(c.Args[1], s, g, c.Args[3])
-
-	// The reply starts with where the search has ended, so the search comes first.
-	idle, deleted, cursor := m.search(&a)
 	c.Reply.Array(3)
-	c.replyID(cursor)
-	c.Reply.Array(len(idle))
-	for _, p := range idle {
+	c.replyID(found.cursor)
+	c.Reply.Array(len(found.idle))
+	for _, p := range found.idle {
 		e, _ := s.Find(p.ID)
 		m.claim(p, e, &a.claimOptions)
 	}
-	c.Reply.Array(len(deleted))
-	for _, id := range deleted {
+	c.Reply.Array(len(found.deleted))
+	for _, id := range found.deleted {
 		m.dropDeleted(id)
 		c.replyID(id)
 	}
 	return nil
 }
 
-// search goes through part of the pending list. The cursor is where to go on, or 0-0 at the end.
-func (m *member) search(a *autoclaim) (idle []stream.Pending, deleted []stream.ID, cursor stream.ID) {
-	const triesPerEntry = 10
-	tries, taken := a.count*triesPerEntry, tab{}
-	for p := range m.group.PendingFrom(a.start, nil) {
-		if tries--; tries < 0 || len(idle)+len(deleted) == a.count {
-			return idle, deleted, p.ID
-		}
-		e, exists := m.stream.Find(p.ID)
-		switch {
-		case !exists:
-			deleted = append(deleted, p.ID)
-		case !m.isIdle(p, a.minIdle):
-		case taken.add(m.Call, a.costOf(e)) != nil && len(idle) > 0:
-			return idle, deleted, p.ID
-		default:
-			idle = append(idle, p)
-		}
-	}
-	return idle, deleted, stream.ID{}
+// claimable is what XAUTOCLAIM has found.
+type claimable struct {
+	idle    []stream.Pending
+	deleted []stream.ID
+	cursor  stream.ID // where to go on, or 0-0 at the end
 }
 
-// costOf is about the most bytes that it takes to claim an entry, for its effect and its reply.
-func (a *autoclaim) costOf(e stream.Entry) int {
-	const effect, framing, copies = 200, 16, 3 // buffers grow by doubling
-	bytes := effect
-	if !a.justID {
-		for name, v := range e.Fields {
-			bytes += name.Len() + v.Len() + framing
+// searchPending goes through part of the pending list, and stops early if there is no memory to claim more.
+func (c *Call) searchPending(s stream.Stream, g *stream.Group, a *autoclaim) (found claimable, refusal error) {
+	const triesPerEntry = 10
+	tries, taken := a.count*triesPerEntry, tab{}
+	for p := range g.PendingFrom(a.start, nil) {
+		found.cursor = p.ID
+		if tries--; tries < 0 || len(found.idle)+len(found.deleted) == a.count {
+			return found, nil
+		}
+		switch e, exists := s.Find(p.ID); {
+		case !exists:
+			found.deleted = append(found.deleted, p.ID)
+		case c.isIdle(p, a.minIdle):
+			if refusal = taken.giveEntry(c, e, a.justID); refusal != nil {
+				return found, refusal
+			}
+			found.idle = append(found.idle, p)
 		}
 	}
-	return copies * bytes
+	found.cursor = stream.ID{}
+	return found, nil
 }

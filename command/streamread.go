@@ -132,15 +132,20 @@ type streamSource struct {
 const fewStreams = 4
 
 // replyStreams writes the keys that have something to give, or if there are none, waits. For each
-// key, give either calls startStream and writes an array, or writes nothing.
-func (c *Call) replyStreams(r *streamRead, give func(i int) bool) error {
+// key, give either calls startStream and writes an array, or writes nothing. A key for which it
+// fails is left out, and if that leaves none, the command fails.
+func (c *Call) replyStreams(r *streamRead, give func(i int) error) (refusal error) {
 	announce, start, given := (*resp.Writer).Array, c.Reply.Len(), 0
 	if c.Reply.RESP3 {
 		announce = (*resp.Writer).Map
 	}
 	c.Reply.Counted(announce, func() int {
 		for i := range r.keys {
-			if give(i) {
+			mark := c.Reply.Len()
+			if err := give(i); err != nil {
+				c.Reply.TakeBack(mark)
+				refusal = err
+			} else if c.Reply.Len() > mark || c.Reply.Overflowed() {
 				given++
 			}
 		}
@@ -149,8 +154,8 @@ func (c *Call) replyStreams(r *streamRead, give func(i int) bool) error {
 	if given > 0 {
 		return nil
 	}
-	if !c.Reply.Overflowed() { // or the client would not learn that earlier replies were lost
-		c.Reply.Truncate(start)
+	if c.Reply.TakeBack(start); refusal != nil {
+		return refusal
 	}
 	if r.blocks {
 		return c.wait(Wait{Keys: r.keys, Type: value.TypeStream, Deadline: r.deadline, OnRemoval: r.hasGroup})
@@ -179,15 +184,13 @@ func xread(c *Call) error {
 		}
 		sources = append(sources, source)
 	}
-	err := c.replyStreams(&r, func(i int) bool {
-		source := &sources[i]
-		if !source.found || !source.after.Less(source.stream.Last().ID) {
-			return false
+	err := c.replyStreams(&r, func(i int) error {
+		if source := &sources[i]; source.found && source.after.Less(source.stream.Last().ID) {
+			low, _ := source.after.Next()
+			c.startStream(r.keys[i])
+			c.replyEntries(source.stream, low, stream.MaxID(), false, r.count)
 		}
-		low, _ := source.after.Next()
-		c.startStream(r.keys[i])
-		c.replyEntries(source.stream, low, stream.MaxID(), false, r.count)
-		return true
+		return nil
 	})
 	if err != nil { // it waits, and when it runs again "$" must still mean what it means now
 		c.Wait.Args = slices.Clone(c.Args)
@@ -236,20 +239,26 @@ func xreadgroup(c *Call) error {
 	}
 	c.Keyspace.Effects.BeginGroup()
 	defer c.Keyspace.Effects.EndGroup()
-	return c.replyStreams(&r, func(i int) bool {
+	return c.replyStreams(&r, func(i int) (refusal error) {
 		source := &sources[i]
 		m := c.member(r.keys[i], source.stream, source.group, r.consumer)
-		switch start, isHistory := source.after.Next(); {
-		case isHistory:
-			c.startStream(m.key)
-			c.Reply.Counted((*resp.Writer).Array, func() int { return m.deliverAgain(start, r.count) })
-		case m.group.LastID.Less(m.stream.Last().ID):
-			c.startStream(m.key)
-			c.Reply.Counted((*resp.Writer).Array, func() int { return m.deliverNew(r.count, r.noAck) })
-		default:
-			return false
+		start, isHistory := source.after.Next()
+		if !isHistory && !m.group.LastID.Less(m.stream.Last().ID) {
+			return nil
 		}
-		return true
+		c.startStream(m.key)
+		c.Reply.Counted((*resp.Writer).Array, func() (n int) {
+			if isHistory {
+				n, refusal = m.deliverAgain(start, r.count)
+			} else {
+				n, refusal = m.deliverNew(r.count, r.noAck)
+			}
+			if n > 0 { // the rest is left for the next call
+				refusal = nil
+			}
+			return n
+		})
+		return refusal
 	})
 }
 
@@ -270,13 +279,29 @@ func (c *Call) openForGroup(name, group, id []byte) (source streamSource, err er
 	return source, err
 }
 
-// deliverNew writes entries that the group has not had, and returns how many.
-func (m *member) deliverNew(count int, noAck bool) (n int) {
+// giveEntry is give for an entry that is about to be delivered or claimed.
+func (t *tab) giveEntry(c *Call, e stream.Entry, justID bool) error {
+	const effect = 200 // bytes
+	bytes := effect
+	if !justID {
+		for name, v := range e.Fields {
+			bytes += len(name.Text()) + len(v.Text()) + 2*framing
+		}
+	}
+	return t.give(c, bytes)
+}
+
+// deliverNew writes entries that the group has not had, while there is memory, and returns how many.
+func (m *member) deliverNew(count int, noAck bool) (n int, refusal error) {
 	const idsPerEffect = 64
 	now := m.Keyspace.Now()
 	p, ids := stream.Pending{Owner: m.consumer, Time: now, Deliveries: 1}, make([]stream.ID, 0, idsPerEffect)
 	var taken tab
-	for e := range m.stream.Unread(m.group) {
+	for e := range m.stream.Unread(m.group, count) {
+		if refusal = taken.giveEntry(m.Call, e, false); refusal != nil {
+			break
+		}
+		n++
 		m.replyEntry(e)
 		if !noAck {
 			p.ID, m.consumer.Active = e.ID, now
@@ -286,25 +311,27 @@ func (m *member) deliverNew(count int, noAck bool) (n int) {
 				ids = ids[:0]
 			}
 		}
-		if n++; n == count || !taken.replyMayGrow(m.Call) {
-			break
-		}
 	}
 	if len(ids) > 0 {
 		m.claimEffect(p, ids...)
 	}
-	m.moveEffect("SETID", m.key, m.group)
-	m.DB.Amended()
-	return n
+	if n > 0 {
+		m.moveEffect("SETID", m.key, m.group)
+		m.DB.Amended()
+	}
+	return n, refusal
 }
 
 // deliverAgain writes the consumer's pending entries, and returns how many. As in Redis that does
 // not count as a change. It has effects all the same, or a restart would forget how often an entry
 // has been tried.
-func (m *member) deliverAgain(start stream.ID, count int) (n int) {
+func (m *member) deliverAgain(start stream.ID, count int) (n int, refusal error) {
 	var taken tab
 	for p := range m.group.PendingFrom(start, m.consumer) {
 		if e, found := m.stream.Find(p.ID); found {
+			if refusal = taken.giveEntry(m.Call, e, false); refusal != nil {
+				break
+			}
 			m.replyEntry(e)
 			p.Time, p.Deliveries = m.Keyspace.Now(), stream.Increment(p.Deliveries)
 			m.group.Assign(p)
@@ -314,9 +341,9 @@ func (m *member) deliverAgain(start stream.ID, count int) (n int) {
 			m.replyID(p.ID)
 			m.Reply.NullArray()
 		}
-		if n++; n == count || !taken.replyMayGrow(m.Call) {
+		if n++; n == count {
 			break
 		}
 	}
-	return n
+	return n, refusal
 }

@@ -246,47 +246,52 @@ func zpop(c *Call, from end) error {
 	if err != nil {
 		return err
 	}
-	o, err := c.open(c.Args[1], keyspace.ToWrite, value.TypeZSet)
-	z := c.Values.ZSet(o)
-	if count = min(count, z.Len()); err == nil {
-		err = c.needToPop(o, count, z.Len())
-	}
+	z, err := c.zset(c.Args[1], keyspace.ToWrite)
 	if err != nil {
 		return err
 	}
+	count = min(count, z.Len())
 	nested := counted && c.Reply.RESP3
 	if nested {
 		c.Reply.Array(count)
 	} else {
 		c.Reply.Array(2 * count)
 	}
-	c.popMembers(c.Args[1], z, from, count, nested)
-	return nil
+	return c.popMembers(c.Args[1], z, from, count, nested)
 }
 
 // popMembers writes count members and their scores to the reply, and removes
 // them.
-func (c *Call) popMembers(name []byte, z value.ZSet, from end, count int, nested bool) {
+func (c *Call) popMembers(name []byte, z value.ZSet, from end, count int, nested bool) error {
 	if count == 0 {
-		return
+		return nil
 	}
-	start := from.offset(count, z.Len())
+	const longestScore = len("$24\r\n-1.2345678901234567e-308\r\n")
+	start, taken := from.offset(count, z.Len()), tab{}
 	for member, score := range z.Range(start, start+count, from == back) {
 		if nested {
 			c.Reply.Array(2)
+		}
+		if err := taken.give(c, len(member.Text())+longestScore); err != nil {
+			return err
 		}
 		c.Reply.Value(member)
 		c.Reply.Double(score)
 	}
 	z.RemoveRange(start, start+count)
 	c.shrunk(name, from.choose("zpopmin", "zpopmax"), z.Len())
+	return nil
 }
 
 func zsetPops() popKind {
-	length := func(c *Call, o value.Object) int { return c.Values.ZSet(o).Len() }
-	return popKind{value.TypeZSet, "min", "max", length, func(c *Call, name []byte, o value.Object, from end, count int) {
+	return popKind{value.TypeZSet, "min", "max", func(c *Call, name []byte, o value.Object, from end, count int) error {
+		z := c.Values.ZSet(o)
+		count = min(count, z.Len())
 		c.Reply.Array(count)
-		c.popMembers(name, c.Values.ZSet(o), from, count, true)
-		c.Effect(string(from.choose("ZPOPMIN", "ZPOPMAX")), name, scalar.Int(int64(count)))
+		err := c.popMembers(name, z, from, count, true)
+		if err == nil {
+			c.Effect(string(from.choose("ZPOPMIN", "ZPOPMAX")), name, scalar.Int(int64(count)))
+		}
+		return err
 	}}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"github.com/redglass/redglass/arena"
+	"github.com/redglass/redglass/internal/invariants"
 )
 
 // A Prefetcher brings what many lookups will read into the CPU's cache.
@@ -137,6 +138,9 @@ func (l *lookup) follow(next arena.Ref) bool {
 // changes.
 func (p *Prefetcher) Found(i int) (Entry, bool) {
 	e := p.lookups[i].entry
+	if invariants.Enabled && e.ref != arena.Nil {
+		e = EntryAt(p.lookups[i].d.env.mem, e.ref) // which checks that it has not been freed
+	}
 	return e, e.ref != arena.Nil
 }
 

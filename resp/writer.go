@@ -38,6 +38,13 @@ func (w *Writer) Overflowed() bool { return w.overflowed }
 // Truncate takes back all that was written since Len was n.
 func (w *Writer) Truncate(n int) { w.buf, w.overflowed = w.buf[:n], false }
 
+// TakeBack is Truncate, unless the Writer has overflowed: that may have lost earlier replies too.
+func (w *Writer) TakeBack(n int) {
+	if !w.overflowed {
+		w.Truncate(n)
+	}
+}
+
 // framing is the most bytes that a type, a length and their line ends take.
 const framing = 1 + scalar.MaxIntLen + 2 + 2
 

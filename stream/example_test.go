@@ -66,9 +66,8 @@ func ExampleGroup() {
 	g := s.AddGroup([]byte("workers"), stream.ID{}, 0)
 	ann, bob := g.AddConsumer([]byte("ann"), 0), g.AddConsumer([]byte("bob"), 0)
 	for _, consumer := range []*stream.Consumer{ann, ann, bob, ann} {
-		for e := range s.Unread(g) {
+		for e := range s.Unread(g, 1) {
 			g.Assign(stream.Pending{ID: e.ID, Owner: consumer, Deliveries: 1})
-			break
 		}
 	}
 	g.Ack(stream.ID{Ms: 2})

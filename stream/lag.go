@@ -17,25 +17,29 @@ import "iter"
 // Unknown is the count of a group that has lost it.
 const Unknown = -1
 
-// Unread yields the entries that a group has not been given, and moves the group past each.
-func (s Stream) Unread(g *Group) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) { s.deliver(g, yield) }
+// Unread yields up to count entries that a group has not been given, or for a count of 0, all.
+// It moves the group past each, but not past one at which the caller stops.
+func (s Stream) Unread(g *Group, count int) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) { s.deliver(g, count, yield) }
 }
 
-func (s Stream) deliver(g *Group, yield func(Entry) bool) {
+func (s Stream) deliver(g *Group, count int, yield func(Entry) bool) {
 	start, ok := g.LastID.Next()
 	if !ok {
 		return
 	}
 	first := s.First().ID
 	for e := range s.Range(start, MaxID(), false) {
+		if !yield(e) {
+			return
+		}
 		if g.Read != Unknown && !g.LastID.Less(first) && !s.hasGapFrom(g.LastID) {
 			g.Read = Increment(g.Read)
 		} else {
 			g.Read = s.CountUpTo(e.ID, first)
 		}
 		g.LastID = e.ID
-		if !yield(e) {
+		if count--; count == 0 {
 			return
 		}
 	}

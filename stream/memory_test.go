@@ -20,7 +20,7 @@ func fill(s Stream, entries int, limits Limits) {
 
 func deliverAll(s Stream, consumers int) {
 	g := s.AddGroup([]byte("workers"), ID{}, 0)
-	for e := range s.Unread(g) {
+	for e := range s.Unread(g, 0) {
 		name := fmt.Append(nil, "worker ", e.ID.Seq%uint64(consumers))
 		c := g.Consumer(name)
 		if c == nil {

@@ -209,7 +209,7 @@ func (m *machine) Deliver(t *rapid.T) {
 			m.pending[e.id] = string(c.Name)
 		}
 	}
-	for e := range m.s.Unread(g) {
+	for e := range m.s.Unread(g, 0) {
 		g.Assign(Pending{ID: e.ID, Owner: c})
 	}
 }

@@ -48,6 +48,8 @@ func (c Collection) sample(count int, yield func(member, v scalar.Value) bool) {
 	switch {
 	case count == c.Len():
 		c.each(yield)
+	case count == 1:
+		yield(c.Random())
 	case c.Compact() || c.Timed() || count > c.Len()/8:
 		c.sampleByPlace(count, yield)
 	default:

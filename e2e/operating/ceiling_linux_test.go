@@ -142,6 +142,49 @@ func TestAHugeCountCannotTakeAllMemory(t *testing.T) {
 	s.stayedInContainer()
 }
 
+func TestALongMemberStaysIfThereIsNoRoomForItsReply(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("v", 7<<20)
+	for _, kind := range []struct {
+		add            []string
+		short, refused []string
+		count, holds   string
+	}{{
+		add:   []string{"RPUSH", "k", long},
+		short: []string{"LPUSH k short"},
+		refused: []string{"RPOP k", "LPOP k 2", "BRPOP k 0", "LMPOP 1 k LEFT COUNT 2", "BLMPOP 0 1 k RIGHT",
+			"LMOVE k k RIGHT LEFT", "BRPOPLPUSH k other 0"},
+		count: "LLEN k", holds: "^:2$",
+	}, {
+		add:     []string{"SADD", "k", long},
+		refused: []string{"SPOP k", "SPOP k 5"},
+		count:   "SCARD k", holds: "^:1$",
+	}, {
+		add:     []string{"ZADD", "k", "2", long},
+		short:   []string{"ZADD k 1 short"},
+		refused: []string{"ZPOPMAX k", "ZPOPMIN k 2", "BZPOPMAX k 0", "ZMPOP 1 k MIN COUNT 2", "BZMPOP 0 1 k MAX"},
+		count:   "ZCARD k", holds: "^:2$",
+	}, {
+		add:   []string{"XADD", "k", "1", "f", long},
+		short: []string{"XGROUP CREATE k late 0", "XGROUP CREATE k early 0", "XCLAIM k early c 0 1 FORCE JUSTID"},
+		refused: []string{"XREADGROUP GROUP late c STREAMS k >", "XREADGROUP GROUP late c BLOCK 0 STREAMS k >",
+			"XREADGROUP GROUP early c STREAMS k 0", "XCLAIM k early d 0 1", "XAUTOCLAIM k early d 0 0"},
+		count: "XPENDING k early", holds: `"c"`,
+	}} {
+		s := launch(t, inContainer)
+		require.NotEqual(t, servertest.Error, s.Do(kind.add...).Kind)
+		s.answers("^[^-]", kind.short...)
+		s.fill()
+		s.answers("^-OOM .*"+nearLimit, kind.refused...)
+		s.answers(kind.holds, kind.count)
+		s.answers("^:0$", "EXISTS other")
+		s.stayedInContainer()
+
+		s.answers("OK", "CONFIG SET process-memory-limit 1gb")
+		assert.Contains(t, s.Do(strings.Fields(kind.refused[0])...).String(), long[:20], kind.refused[0])
+	}
+}
+
 func TestALongStringIsReadWhereThereIsNoRoomForTwo(t *testing.T) {
 	t.Parallel()
 	for _, compression := range []string{"yes", "no"} {

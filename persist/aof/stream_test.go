@@ -67,7 +67,7 @@ func deepStream(t *testing.T) *keyspace.Keyspace {
 	for i := range 100 {
 		g.AddConsumer([]byte(strconv.Itoa(i)), 0)
 	}
-	for e := range s.Unread(g) {
+	for e := range s.Unread(g, 0) {
 		g.Assign(stream.Pending{ID: e.ID, Owner: g.Consumer([]byte("0"))})
 	}
 	return ks
