@@ -65,6 +65,13 @@ func (g goal) String() string {
 	return [...]string{"save", "rewrite of the AOF", "snapshot for replicas"}[g]
 }
 
+func (g goal) caching() fork.Caching {
+	if g == toSync {
+		return fork.KeepPages
+	}
+	return fork.DropPages
+}
+
 // A jobRecord is how the jobs of one goal have gone.
 type jobRecord struct {
 	scheduled bool // one is to start as soon as it can
@@ -129,7 +136,7 @@ func (p *Persister) startJob(g goal, background bool) {
 	}
 	rest := time.Duration(p.config.RDBKeySaveDelay) * time.Microsecond
 	if file := j.output(); background && file != nil && fork.Possible() {
-		if err = p.forkChild(j, file, fork.Writing(write, rest)); err == nil {
+		if err = p.forkChild(j, file, fork.Writing(write, rest, g.caching())); err == nil {
 			return
 		}
 		if j.pipe != nil { // which only the loop would read. The replica asks again

@@ -206,7 +206,7 @@ func TestForksUnderLoad(t *testing.T) {
 		want := twin.digest(seed, kinds)
 		file, err := os.Create(path)
 		require.NoError(t, err)
-		child, err := fork.Start(file, fork.Writing(writers[i%2], 0))
+		child, err := fork.Start(file, fork.Writing(writers[i%2], 0, fork.DropPages))
 		require.NoError(t, err)
 		watchdog := time.AfterFunc(patience, child.Kill)
 		live.Values.Dicts.ChildRunning = true

@@ -19,6 +19,7 @@ type Output struct {
 	fd, maxFD uintptr
 	parent    uintptr // its pid
 	progress  *sharedProgress
+	caching   Caching
 
 	keys, written int64
 	flushed       int64         // bytes that the kernel has been asked to send to the disk
@@ -123,8 +124,7 @@ func (o *Output) Write(b []byte) (int, error) {
 		rest, o.written = rest[n:], o.written+int64(n)
 		o.progress.bytes.Store(o.written)
 		if o.written-o.flushed >= flushEvery {
-			_, _, _ = unix.RawSyscall6(unix.SYS_SYNC_FILE_RANGE, o.fd, uintptr(o.flushed), uintptr(o.written-o.flushed), unix.SYNC_FILE_RANGE_WRITE, 0, 0)
-			o.flushed = o.written
+			o.flush()
 		}
 	}
 	o.progress.keys.Store(o.keys)
@@ -132,6 +132,15 @@ func (o *Output) Write(b []byte) (int, error) {
 		o.measureCOW()
 	}
 	return len(b), nil
+}
+
+// flush does not wait for the disk, so it can drop only what earlier calls have sent there.
+func (o *Output) flush() {
+	if o.caching == DropPages {
+		_, _, _ = unix.RawSyscall6(unix.SYS_FADVISE64, o.fd, 0, uintptr(o.flushed), unix.FADV_DONTNEED, 0, 0)
+	}
+	_, _, _ = unix.RawSyscall6(unix.SYS_SYNC_FILE_RANGE, o.fd, uintptr(o.flushed), uintptr(o.written-o.flushed), unix.SYNC_FILE_RANGE_WRITE, 0, 0)
+	o.flushed = o.written
 }
 
 // KeyDone counts a key, and then rests for so long, if at all.

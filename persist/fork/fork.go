@@ -54,14 +54,24 @@ type Progress struct {
 	COW int64
 }
 
+// Caching says what becomes of a file's pages in the kernel's cache, once they are on the disk.
+type Caching int
+
+const (
+	// KeepPages is for a file that is about to be read.
+	KeepPages Caching = iota
+	// DropPages lets the same few pages carry the whole file, which then pushes nothing else out of the cache.
+	DropPages
+)
+
 // Writing returns the work of a child that runs a writer, and rests for so long after each
 // key. Even a closure is an allocation, so the one that the writer calls is made here, in
 // the parent.
-func Writing(write func(to io.Writer, keyDone func()) error, rest time.Duration) func(*Output) {
+func Writing(write func(to io.Writer, keyDone func()) error, rest time.Duration, caching Caching) func(*Output) {
 	var out *Output
 	keyDone := func() { out.KeyDone(rest) }
 	return func(o *Output) {
-		out = o
+		out, o.caching = o, caching
 		_ = write(out, keyDone) // an Output has no errors: the child exits
 	}
 }

@@ -211,6 +211,32 @@ func TestProgressAndCOWSize(t *testing.T) {
 	assert.Equal(t, flushEvery+10, bytes.Count([]byte(contents(t, file)), []byte{1}))
 }
 
+func TestWhatIsOnTheDiskLeavesTheCacheUnlessItIsToBeRead(t *testing.T) {
+	for caching, staysCached := range map[Caching]bool{KeepPages: true, DropPages: false} {
+		file, data := newFile(t), make([]byte, flushEvery)
+		out := &Output{fd: file.Fd(), progress: new(sharedProgress), caching: caching}
+		_, _ = out.Write(data)
+		require.NoError(t, file.Sync())
+		_, _ = out.Write(data)
+		cached := beginsInCache(t, file)
+
+		require.NoError(t, unix.Fadvise(int(file.Fd()), 0, flushEvery, unix.FADV_DONTNEED))
+		if beginsInCache(t, file) {
+			t.Skip("the temporary directory is in memory")
+		}
+		assert.Equal(t, staysCached, cached)
+	}
+}
+
+func beginsInCache(t *testing.T, file *os.File) bool {
+	t.Helper()
+	var stat unix.Cachestat_t
+	if err := unix.Cachestat(uint(file.Fd()), &unix.CachestatRange{Len: 1}, &stat, 0); err != nil {
+		t.Skip("cachestat, of Linux 6.5:", err)
+	}
+	return stat.Cache > 0
+}
+
 func TestCollectorIsLeftAsItWas(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(77))
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 40))
@@ -253,7 +279,7 @@ func TestWhatSurroundsAWriterAllocatesNothing(t *testing.T) {
 		keyDone()
 		_, err := to.Write(data)
 		return err
-	}, time.Microsecond)
+	}, time.Microsecond, DropPages)
 	assert.Zero(t, testing.AllocsPerRun(3, func() {
 		work(out)
 		out.measureCOW()

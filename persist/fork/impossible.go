@@ -26,7 +26,10 @@ type child interface {
 }
 
 // An Output is never made in this build.
-type Output struct{ output }
+type Output struct {
+	output
+	caching Caching
+}
 
 type output interface {
 	io.Writer
