@@ -161,7 +161,7 @@
 // its data are kept apart: that AOF of commands, the AOF after BGREWRITEAOF with an
 // RDB preamble, and an RDB. A load lasts from the launch of the process until it
 // answers DBSIZE, asked every millisecond, and a figure is the median of three. The
-// files are in the page cache, so the disk plays no part.
+// files are read into the page cache before each, so the disk plays no part.
 //
 // # Writes with the AOF on
 //

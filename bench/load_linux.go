@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
@@ -125,6 +127,9 @@ func (b *bench) timeForm(ctx context.Context, m *mixed, f form, l *ledger) error
 // timeLoad starts one server on the files of another, or its own, and returns
 // the milliseconds that it took.
 func (b *bench) timeLoad(ctx context.Context, m *mixed, f form, reader, writer int) (float64, error) {
+	if err := bringIntoCache(b.stored(f, writer)); err != nil {
+		return 0, err
+	}
 	s, err := b.start(ctx, reader, b.stored(f, writer), aofSettings(f.fsync)...)
 	if err == nil {
 		defer s.stop()
@@ -135,4 +140,20 @@ func (b *bench) timeLoad(ctx context.Context, m *mixed, f form, reader, writer i
 	}
 	log.Printf("load: %s, %s by %s: %.0f ms", s.name, f.name, b.servers[writer], millis(s.startup))
 	return millis(s.startup), nil
+}
+
+// bringIntoCache reads every file under dir. A server may drop the pages of a file that it has saved or loaded.
+func bringIntoCache(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(io.Discard, file)
+		return err
+	})
 }
