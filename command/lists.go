@@ -120,9 +120,9 @@ func (c *Call) popElements(name []byte, l quicklist.List, e end, count int) erro
 	if count == 0 {
 		return nil
 	}
-	taken, n := tab{}, 0
+	taken, n := c.replyTab(), 0
 	for element := range from(l, e) {
-		if err := taken.giveMember(c, element); err != nil {
+		if err := taken.replyMember(c, element); err != nil {
 			return err
 		}
 		if n++; n == count {
@@ -186,8 +186,8 @@ func (c *Call) moveFrom(source quicklist.List, takeFrom, addTo end) error {
 		return nil
 	}
 	index := takeFrom.offset(1, source.Len())
-	moved := source.Get(index)
-	if err := new(tab).give(c, len(moved.Text())); err != nil {
+	moved, taken := source.Get(index), c.replyTab()
+	if err := taken.reserve(c, len(moved.Text())); err != nil {
 		return err
 	}
 	element := append(c.scratch[:0], moved.Bytes(new(scalar.Digits))...)

@@ -23,16 +23,19 @@ func isOutOfMemory(err error) bool {
 }
 
 // Need returns OutOfMemory unless the command may take so many bytes.
-func (c *Call) Need(bytes int) error {
+func (c *Call) Need(bytes int) error { return c.needBeside(0, bytes) }
+
+// needBeside also wants room for more bytes that are not this command's, and so does not spend those.
+func (c *Call) needBeside(more, bytes int) error {
 	const trifle = 16 << 10
-	if bytes < trifle {
+	if more+bytes < trifle {
 		return nil
 	}
 	ask := c.Values.Mem.Afford
 	if c.Spec.Flags&DenyOOM != 0 && !c.Keyspace.Replaying {
 		ask = c.Values.Mem.Room
 	}
-	if err := ask(bytes); err != nil {
+	if err := ask(more + bytes); err != nil {
 		return OutOfMemory{err}
 	}
 	c.Values.Mem.Spend(bytes)
@@ -40,7 +43,10 @@ func (c *Call) Need(bytes int) error {
 }
 
 // A tab is memory that a command takes piece by piece, with no telling how much it will come to.
-type tab struct{ bytes, askAt int }
+type tab struct {
+	bytes, askAt int
+	beside       int // see needBeside
+}
 
 // add is Need for the next piece. Now and then it asks for as much again as there has been.
 func (t *tab) add(c *Call, bytes int) error {
@@ -48,26 +54,33 @@ func (t *tab) add(c *Call, bytes int) error {
 		return nil
 	}
 	t.askAt = t.bytes + t.bytes/4
-	return c.Need(t.bytes)
+	return c.needBeside(t.beside, t.bytes)
 }
 
-// framing is about what a string takes in a reply, beside its text.
-const framing = 16
+const (
+	framing      = 16 // about what a string takes in a reply, beside its text
+	bufferCopies = 3  // of what is in a buffer, while that doubles
+)
 
-// give is add for a part of the reply to a write. The server can put an error in place of the reply
-// to a read, but not once a member has gone or an entry has been delivered. So such a write first
-// gives, and then changes. A primary's writes are never refused.
-func (t *tab) give(c *Call, bytes int) error {
-	const copies = 3 // buffers grow by doubling
+// earlierReplies is the room to move what the buffer holds already, as from the earlier commands of a transaction.
+func (c *Call) earlierReplies() int { return bufferCopies * c.Reply.Len() }
+
+// replyTab opens a tab for the reply to a write.
+func (c *Call) replyTab() tab { return tab{beside: c.earlierReplies()} }
+
+// reserve is add for a part of the reply to a write. The server can put an error in place of the
+// reply to a read, but not once a member has gone or an entry has been delivered. So such a write
+// first reserves, and then changes. What is replayed, from a primary or an AOF, is never refused.
+func (t *tab) reserve(c *Call, bytes int) error {
 	if c.Keyspace.Replaying {
 		return nil
 	}
-	return t.add(c, copies*(bytes+framing))
+	return t.add(c, bufferCopies*(bytes+framing))
 }
 
-// giveMember writes a member that is about to be removed.
-func (t *tab) giveMember(c *Call, member scalar.Value) error {
-	err := t.give(c, len(member.Text()))
+// replyMember writes a member that is about to be removed.
+func (t *tab) replyMember(c *Call, member scalar.Value) error {
+	err := t.reserve(c, len(member.Text()))
 	if err == nil {
 		c.Reply.Value(member)
 	}

@@ -75,9 +75,9 @@ func (s *scan) matches(v scalar.Value) bool {
 	return !s.filtered || s.match.matches(v.Bytes(new(scalar.Digits)))
 }
 
-// plan returns about how many strings will be found among so many items, or 0 if there is no telling.
-// COUNT is only a hint, so it is cut down if there is no memory for the finds.
-func (s *scan) plan(c *Call, items, stringsEach int) int {
+// reserve asks for the memory to scan among so many items. COUNT is only a hint, so it is cut down until
+// there is enough. It returns about how many strings will be found, or 0 if there is no telling.
+func (s *scan) reserve(c *Call, items, stringsEach int) int {
 	const lastChain, most = 4, 1 << 20
 	const perString = 4 * 32 // bytes: a scalar.Value, and the slices that were outgrown
 	for c.Need(min(s.count, items)*stringsEach*perString) != nil {
@@ -106,7 +106,7 @@ func scanKeys(c *Call) (err error) {
 	if err = s.parseOptions(c.Spec.Name, c.Args[2:]); err != nil {
 		return err
 	}
-	found := slices.Grow(make([]scalar.Value, 0, usualFinds), s.plan(c, c.DB.Len(), 1))
+	found := slices.Grow(make([]scalar.Value, 0, usualFinds), s.reserve(c, c.DB.Len(), 1))
 	visit := func(k keyspace.Key) {
 		if s.matches(scalar.Text(k.Name())) && (s.typeName == nil || Is(s.typeName, strings.ToLower(k.Object().Type().String()))) {
 			found = append(found, scalar.Text(k.Name()))
@@ -142,7 +142,7 @@ func scanCollection(c *Call, t value.Type) (err error) {
 	if t == value.TypeSet || s.noValues {
 		each = 1
 	}
-	found := slices.Grow(make([]scalar.Value, 0, usualFinds), s.plan(c, from.StoredLen(), each))
+	found := slices.Grow(make([]scalar.Value, 0, usualFinds), s.reserve(c, from.StoredLen(), each))
 	visit := func(member, v scalar.Value) {
 		if !s.matches(member) {
 			return

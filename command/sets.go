@@ -89,9 +89,9 @@ func spop(c *Call) error {
 	}
 
 	const few = 8
-	left, taken, chosen := s.Len()-count, tab{}, make([]scalar.Value, 0, few)
+	left, taken, chosen := s.Len()-count, c.replyTab(), make([]scalar.Value, 0, few)
 	for member := range s.Sample(count) {
-		if err := taken.giveMember(c, member); err != nil {
+		if err := taken.replyMember(c, member); err != nil {
 			return err
 		}
 		if left > 0 {

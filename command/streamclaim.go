@@ -221,7 +221,7 @@ func xclaim(c *Call) error {
 	if err := c.parseClaimOptions(&how, c.Args[5+len(ids):]); err != nil {
 		return err
 	}
-	if err := c.needToClaim(s, ids, how.justID); err != nil {
+	if err := c.needToClaim(s, g, ids, &how); err != nil {
 		return err
 	}
 	c.Keyspace.Effects.BeginGroup()
@@ -234,15 +234,10 @@ func xclaim(c *Call) error {
 	}
 	c.Reply.Counted((*resp.Writer).Array, func() (n int) {
 		for _, id := range ids {
-			e, exists := s.Find(id)
-			switch p, pending := g.Pending(id); {
-			case !exists:
+			if e, exists := s.Find(id); !exists {
 				m.dropDeleted(id)
-			case pending && c.isIdle(p, how.minIdle):
+			} else if p, ok := c.mayClaim(g, id, &how); ok {
 				m.claim(p, e, &how)
-				n++
-			case !pending && how.force:
-				m.claim(stream.Pending{ID: id, Deliveries: 1}, e, &how)
 				n++
 			}
 		}
@@ -251,15 +246,30 @@ func xclaim(c *Call) error {
 	return nil
 }
 
-// needToClaim is Need for all the entries that XCLAIM names, since it has no way to give a part.
-func (c *Call) needToClaim(s stream.Stream, ids []stream.ID, justID bool) (err error) {
-	var taken tab
-	for i := 0; i < len(ids) && !justID && err == nil; i++ {
-		if e, exists := s.Find(ids[i]); exists {
-			err = taken.giveEntry(c, e, false)
+// mayClaim says whether XCLAIM takes an entry, and if so, how that is pending.
+func (c *Call) mayClaim(g *stream.Group, id stream.ID, how *claimOptions) (_ stream.Pending, ok bool) {
+	if p, pending := g.Pending(id); pending {
+		return p, c.isIdle(p, how.minIdle)
+	}
+	return stream.Pending{ID: id, Deliveries: 1}, how.force
+}
+
+// needToClaim is Need for all the entries that XCLAIM takes, since it has no way to give a part.
+func (c *Call) needToClaim(s stream.Stream, g *stream.Group, ids []stream.ID, how *claimOptions) error {
+	if how.justID {
+		return nil
+	}
+	taken := c.replyTab()
+	for _, id := range ids {
+		e, exists := s.Find(id)
+		if _, ok := c.mayClaim(g, id, how); !ok || !exists {
+			continue
+		}
+		if err := taken.reserveEntry(c, e, false); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // An autoclaim is what an XAUTOCLAIM asks for.
@@ -335,7 +345,7 @@ type claimable struct {
 // searchPending goes through part of the pending list, and stops early if there is no memory to claim more.
 func (c *Call) searchPending(s stream.Stream, g *stream.Group, a *autoclaim) (found claimable, refusal error) {
 	const triesPerEntry = 10
-	tries, taken := a.count*triesPerEntry, tab{}
+	tries, taken := a.count*triesPerEntry, c.replyTab()
 	for p := range g.PendingFrom(a.start, nil) {
 		found.cursor = p.ID
 		if tries--; tries < 0 || len(found.idle)+len(found.deleted) == a.count {
@@ -345,7 +355,7 @@ func (c *Call) searchPending(s stream.Stream, g *stream.Group, a *autoclaim) (fo
 		case !exists:
 			found.deleted = append(found.deleted, p.ID)
 		case c.isIdle(p, a.minIdle):
-			if refusal = taken.giveEntry(c, e, a.justID); refusal != nil {
+			if refusal = taken.reserveEntry(c, e, a.justID); refusal != nil {
 				return found, refusal
 			}
 			found.idle = append(found.idle, p)

@@ -132,26 +132,26 @@ type streamSource struct {
 const fewStreams = 4
 
 // replyStreams writes the keys that have something to give, or if there are none, waits. For each
-// key, give either calls startStream and writes an array, or writes nothing. A key for which it
-// fails is left out, and if that leaves none, the command fails.
-func (c *Call) replyStreams(r *streamRead, give func(i int) error) (refusal error) {
-	announce, start, given := (*resp.Writer).Array, c.Reply.Len(), 0
+// key, give either calls startStream and writes an array, or writes nothing. A key
+// for which it fails is left out, and if the others have no entries, the command fails.
+func (c *Call) replyStreams(r *streamRead, give func(i int) (someEntry bool, _ error)) (refusal error) {
+	announce, start, given, someEntry := (*resp.Writer).Array, c.Reply.Len(), 0, false
 	if c.Reply.RESP3 {
 		announce = (*resp.Writer).Map
 	}
 	c.Reply.Counted(announce, func() int {
 		for i := range r.keys {
 			mark := c.Reply.Len()
-			if err := give(i); err != nil {
+			if some, err := give(i); err != nil {
 				c.Reply.TakeBack(mark)
 				refusal = err
 			} else if c.Reply.Len() > mark || c.Reply.Overflowed() {
-				given++
+				given, someEntry = given+1, someEntry || some
 			}
 		}
 		return given
 	})
-	if given > 0 {
+	if someEntry || given > 0 && refusal == nil {
 		return nil
 	}
 	if c.Reply.TakeBack(start); refusal != nil {
@@ -184,13 +184,14 @@ func xread(c *Call) error {
 		}
 		sources = append(sources, source)
 	}
-	err := c.replyStreams(&r, func(i int) error {
+	err := c.replyStreams(&r, func(i int) (someEntry bool, _ error) {
 		if source := &sources[i]; source.found && source.after.Less(source.stream.Last().ID) {
 			low, _ := source.after.Next()
 			c.startStream(r.keys[i])
 			c.replyEntries(source.stream, low, stream.MaxID(), false, r.count)
+			someEntry = true
 		}
-		return nil
+		return someEntry, nil
 	})
 	if err != nil { // it waits, and when it runs again "$" must still mean what it means now
 		c.Wait.Args = slices.Clone(c.Args)
@@ -239,12 +240,12 @@ func xreadgroup(c *Call) error {
 	}
 	c.Keyspace.Effects.BeginGroup()
 	defer c.Keyspace.Effects.EndGroup()
-	return c.replyStreams(&r, func(i int) (refusal error) {
+	return c.replyStreams(&r, func(i int) (someEntry bool, refusal error) {
 		source := &sources[i]
 		m := c.member(r.keys[i], source.stream, source.group, r.consumer)
 		start, isHistory := source.after.Next()
 		if !isHistory && !m.group.LastID.Less(m.stream.Last().ID) {
-			return nil
+			return false, nil
 		}
 		c.startStream(m.key)
 		c.Reply.Counted((*resp.Writer).Array, func() (n int) {
@@ -253,12 +254,12 @@ func xreadgroup(c *Call) error {
 			} else {
 				n, refusal = m.deliverNew(r.count, r.noAck)
 			}
-			if n > 0 { // the rest is left for the next call
+			if someEntry = n > 0; someEntry { // the rest is left for the next call
 				refusal = nil
 			}
 			return n
 		})
-		return refusal
+		return someEntry, refusal
 	})
 }
 
@@ -279,8 +280,8 @@ func (c *Call) openForGroup(name, group, id []byte) (source streamSource, err er
 	return source, err
 }
 
-// giveEntry is give for an entry that is about to be delivered or claimed.
-func (t *tab) giveEntry(c *Call, e stream.Entry, justID bool) error {
+// reserveEntry is reserve for an entry that is about to be delivered or claimed.
+func (t *tab) reserveEntry(c *Call, e stream.Entry, justID bool) error {
 	const effect = 200 // bytes
 	bytes := effect
 	if !justID {
@@ -288,7 +289,7 @@ func (t *tab) giveEntry(c *Call, e stream.Entry, justID bool) error {
 			bytes += len(name.Text()) + len(v.Text()) + 2*framing
 		}
 	}
-	return t.give(c, bytes)
+	return t.reserve(c, bytes)
 }
 
 // deliverNew writes entries that the group has not had, while there is memory, and returns how many.
@@ -296,9 +297,9 @@ func (m *member) deliverNew(count int, noAck bool) (n int, refusal error) {
 	const idsPerEffect = 64
 	now := m.Keyspace.Now()
 	p, ids := stream.Pending{Owner: m.consumer, Time: now, Deliveries: 1}, make([]stream.ID, 0, idsPerEffect)
-	var taken tab
+	taken := m.replyTab()
 	for e := range m.stream.Unread(m.group, count) {
-		if refusal = taken.giveEntry(m.Call, e, false); refusal != nil {
+		if refusal = taken.reserveEntry(m.Call, e, false); refusal != nil {
 			break
 		}
 		n++
@@ -326,10 +327,10 @@ func (m *member) deliverNew(count int, noAck bool) (n int, refusal error) {
 // not count as a change. It has effects all the same, or a restart would forget how often an entry
 // has been tried.
 func (m *member) deliverAgain(start stream.ID, count int) (n int, refusal error) {
-	var taken tab
+	taken := m.replyTab()
 	for p := range m.group.PendingFrom(start, m.consumer) {
 		if e, found := m.stream.Find(p.ID); found {
-			if refusal = taken.giveEntry(m.Call, e, false); refusal != nil {
+			if refusal = taken.reserveEntry(m.Call, e, false); refusal != nil {
 				break
 			}
 			m.replyEntry(e)

@@ -83,7 +83,7 @@ func (c *Call) replyString() (k keyspace.Key, found bool, err error) {
 func (c *Call) handOver(k keyspace.Key) error {
 	v := c.stringOf(k)
 	if c.Spec.Flags&Write != 0 && v.IsText() {
-		if err := c.Need(len(v.Text())); err != nil {
+		if err := c.needBeside(c.earlierReplies(), len(v.Text())); err != nil {
 			return err
 		}
 	}

@@ -267,12 +267,12 @@ func (c *Call) popMembers(name []byte, z value.ZSet, from end, count int, nested
 		return nil
 	}
 	const longestScore = len("$24\r\n-1.2345678901234567e-308\r\n")
-	start, taken := from.offset(count, z.Len()), tab{}
+	start, taken := from.offset(count, z.Len()), c.replyTab()
 	for member, score := range z.Range(start, start+count, from == back) {
 		if nested {
 			c.Reply.Array(2)
 		}
-		if err := taken.give(c, len(member.Text())+longestScore); err != nil {
+		if err := taken.reserve(c, len(member.Text())+longestScore); err != nil {
 			return err
 		}
 		c.Reply.Value(member)

@@ -42,7 +42,7 @@ func (p *Prefetcher) Reset() { *p = Prefetcher{lookups: p.lookups[:0], waiting: 
 
 // groupSize is how many lookups take their first steps together. The CPU can wait for only
 // so many things at once, so it pays to ask early, while the caller is still busy with other work.
-// But it stalls while it finds an address in the page tables, and can do that for a few at a time.
+// But a prefetch that misses the TLB stalls the CPU, and a few that come together share one stall.
 const groupSize = 4
 
 // Len is the number of lookups.

@@ -142,12 +142,57 @@ func TestAHugeCountCannotTakeAllMemory(t *testing.T) {
 	s.stayedInContainer()
 }
 
+func TestManyShortRepliesToWritesCannotTakeAllMemory(t *testing.T) {
+	t.Parallel()
+	const keys = 6000
+	for _, kind := range []struct{ add, take string }{
+		{"RPUSH k%d", "LPOP k%d"}, {"SADD k%d", "SPOP k%d"}, {"ZADD k%d 1", "ZPOPMIN k%d"},
+		{"SET k%d", "GETDEL k%d"}, {"SET k%d", "GETEX k%d PERSIST"},
+	} {
+		s := launch(t, inContainer)
+		var transaction strings.Builder
+		for i := range keys {
+			s.answers("^[^-]", fmt.Sprintf(kind.add, i)+" "+strings.Repeat("v", 5000))
+			fmt.Fprintf(&transaction, kind.take+"\r\n", i)
+		}
+		s.Write("MULTI\r\n" + transaction.String())
+		for range 1 + keys {
+			require.NotEqual(t, servertest.Error, s.Read().Kind)
+		}
+		filler := subject{Client: s.dial(), t: t}
+		filler.fill()
+
+		replies := s.Do("EXEC").Elems
+		require.Len(t, replies, keys, kind.take)
+		assert.NotEqual(t, servertest.Error, replies[0].Kind, kind.take)
+		s.stayedInContainer()
+	}
+}
+
+func TestAGroupReadOfManyStreamsCannotTakeAllMemory(t *testing.T) {
+	t.Parallel()
+	const streams = 6000
+	s, names := launch(t, inContainer), ""
+	for i := range streams {
+		s.answers("^[^-]", fmt.Sprintf("XADD x%d 1 f %s", i, strings.Repeat("v", 5000)), fmt.Sprintf("XGROUP CREATE x%d g 0", i))
+		names += fmt.Sprint(" x", i)
+	}
+	s.fill()
+	for left := streams; left > 0; {
+		given := len(send(s.Client, "XREADGROUP GROUP g c STREAMS"+names+strings.Repeat(" >", streams)).Elems)
+		require.True(t, 0 < given && given < streams && given <= left, given)
+		left -= given
+	}
+	s.stayedInContainer()
+}
+
 func TestALongMemberStaysIfThereIsNoRoomForItsReply(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("v", 7<<20)
 	for _, kind := range []struct {
 		add            []string
 		short, refused []string
+		allowed        []string
 		count, holds   string
 	}{{
 		add:   []string{"RPUSH", "k", long},
@@ -165,17 +210,21 @@ func TestALongMemberStaysIfThereIsNoRoomForItsReply(t *testing.T) {
 		refused: []string{"ZPOPMAX k", "ZPOPMIN k 2", "BZPOPMAX k 0", "ZMPOP 1 k MIN COUNT 2", "BZMPOP 0 1 k MAX"},
 		count:   "ZCARD k", holds: "^:2$",
 	}, {
-		add:   []string{"XADD", "k", "1", "f", long},
-		short: []string{"XGROUP CREATE k late 0", "XGROUP CREATE k early 0", "XCLAIM k early c 0 1 FORCE JUSTID"},
+		add: []string{"XADD", "k", "1", "f", long},
+		short: []string{"XGROUP CREATE k late 0", "XGROUP CREATE k early 0", "XCLAIM k early c 0 1 FORCE JUSTID",
+			"XGROUP CREATE empty early 0 MKSTREAM"},
 		refused: []string{"XREADGROUP GROUP late c STREAMS k >", "XREADGROUP GROUP late c BLOCK 0 STREAMS k >",
-			"XREADGROUP GROUP early c STREAMS k 0", "XCLAIM k early d 0 1", "XAUTOCLAIM k early d 0 0"},
-		count: "XPENDING k early", holds: `"c"`,
+			"XREADGROUP GROUP early c STREAMS k 0", "XREADGROUP GROUP early c STREAMS empty k 0 0",
+			"XCLAIM k early d 0 1", "XAUTOCLAIM k early d 0 0"},
+		allowed: []string{"XCLAIM k early d 99999999999999 1", "XCLAIM k late d 0 1"},
+		count:   "XPENDING k early", holds: `"c"`,
 	}} {
 		s := launch(t, inContainer)
 		require.NotEqual(t, servertest.Error, s.Do(kind.add...).Kind)
 		s.answers("^[^-]", kind.short...)
 		s.fill()
 		s.answers("^-OOM .*"+nearLimit, kind.refused...)
+		s.answers("^[^-]", kind.allowed...)
 		s.answers(kind.holds, kind.count)
 		s.answers("^:0$", "EXISTS other")
 		s.stayedInContainer()

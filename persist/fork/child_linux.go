@@ -136,7 +136,7 @@ func (o *Output) Write(b []byte) (int, error) {
 
 // flush does not wait for the disk, so it can drop only what earlier calls have sent there.
 func (o *Output) flush() {
-	if o.caching == DropPages {
+	if o.caching == DropPages && o.flushed > 0 { // a length of 0 would mean the whole file
 		_, _, _ = unix.RawSyscall6(unix.SYS_FADVISE64, o.fd, 0, uintptr(o.flushed), unix.FADV_DONTNEED, 0, 0)
 	}
 	_, _, _ = unix.RawSyscall6(unix.SYS_SYNC_FILE_RANGE, o.fd, uintptr(o.flushed), uintptr(o.written-o.flushed), unix.SYNC_FILE_RANGE_WRITE, 0, 0)
