@@ -97,7 +97,7 @@ func serve(cfg *config.Config, ready func()) error {
 	if err != nil {
 		return err
 	}
-	srv, err := server.New(cfg, listeners, server.Options{Log: log, LogLevel: level, Ready: func() {
+	srv, err := server.New(cfg, listeners, server.Options{Log: log, LogLevel: level, Alone: true, Ready: func() {
 		if underSystemd(cfg) {
 			notifySystemd(log)
 		}

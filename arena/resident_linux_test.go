@@ -59,7 +59,9 @@ func TestALargeAllocationIsResidentOnlyAsFarAsItsSlot(t *testing.T) {
 }
 
 func TestASupplyIsResidentBeforeItIsUsedAndGoesAtTheEnd(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	if runtime.NumCPU() == 1 {
+		t.Skip("a supply needs a second core")
+	}
 	a := newArena(t)
 	done := a.ExpectGrowth()
 	allocMany(a, 2*chunkSize/fullPageSize, fullPageSize)

@@ -16,7 +16,7 @@ const chunksAhead = 3
 // chunks may be resident that nothing counts.
 func (a *Arena) ExpectGrowth() (done func()) {
 	s := &a.chunks.supply
-	s.wanted = a.Limit == 0 && runtime.GOMAXPROCS(0) > 1
+	s.wanted = a.Limit == 0 && runtime.NumCPU() > 1
 	return s.end
 }
 

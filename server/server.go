@@ -61,6 +61,7 @@ type Options struct {
 	Random   rand.Source    // for the heights of skip-list nodes, samples and random members
 	Dir      disk.Dir       // instead of the one that the setting "dir" names
 	Ready    func()         // is called once the data is loaded
+	Alone    bool           // the process runs no other Server
 
 	PageListener net.Listener // instead of the setting "inspect-port"
 }
@@ -219,6 +220,9 @@ func (s *Server) renameCommands() error {
 func (s *Server) openLoop(listeners []net.Listener) (err error) {
 	if s.loop, err = eventloop.New(&s.dispatcher, s.config.IOThreads > 1, s.Log); err != nil {
 		return err
+	}
+	if s.Alone {
+		s.loop.KeepProcessor()
 	}
 	if err = s.listening.start(s, listeners); err == nil {
 		err = s.cluster.listen()

@@ -26,6 +26,7 @@ type epoll struct {
 
 	events  [maxEventsPerTurn]unix.EpollEvent
 	pending []unix.EpollEvent // those that have not been handled yet
+	busy    bool              // whether the last wait gave any
 
 	// All the sockets of a turn are read into one buffer, so an idle connection
 	// needs none. When it is full, the turn ends early.
@@ -100,16 +101,30 @@ func (e *epoll) poll(timeout time.Duration) error {
 	return nil
 }
 
-// wait first asks without waiting. That call cannot block, so it can be raw: Go's
-// scheduler is not told of it, and does not set another thread to watch over it.
-func (e *epoll) wait(timeout time.Duration) (int, error) {
-	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(e.fd), uintptr(unsafe.Pointer(&e.events)), maxEventsPerTurn, 0, 0, 0)
-	if errno == 0 && (n > 0 || timeout == 0) {
-		return int(n), nil
+// maxRawWait is the time after which Go's scheduler interrupts a goroutine anyway.
+const maxRawWait = 10 * time.Millisecond
+
+// wait first makes a raw call, of which Go's scheduler is not told. If it were, its monitor thread
+// would wake every 20 µs to watch over the call, and slow a lone client by a quarter. While requests
+// keep coming that call may even block: see KeepProcessor.
+func (e *epoll) wait(timeout time.Duration) (n int, err error) {
+	var raw time.Duration
+	if e.busy && e.loop.keepsProcessor {
+		raw = min(timeout, maxRawWait)
 	}
-	roundedUp := (timeout + time.Millisecond - 1) / time.Millisecond
-	return unix.EpollWait(e.fd, e.events[:], int(roundedUp))
+	ready, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(e.fd), uintptr(unsafe.Pointer(&e.events)), maxEventsPerTurn, uintptr(millis(raw)), 0, 0)
+	switch n = int(ready); {
+	case errno != 0:
+		n, err = 0, errno
+	case n == 0 && timeout > raw:
+		n, err = unix.EpollWait(e.fd, e.events[:], millis(timeout-raw))
+	}
+	e.busy = n > 0
+	return n, err
 }
+
+// millis rounds up.
+func millis(d time.Duration) int { return int((d + time.Millisecond - 1) / time.Millisecond) }
 
 func (e *epoll) wake() {
 	_, _ = unix.Write(e.wakeFD, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // fails only if it is as awake as can be

@@ -29,6 +29,7 @@ package eventloop
 import (
 	"log/slog"
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -94,6 +95,8 @@ type Loop struct {
 	hurried  bool
 	stopping bool
 
+	keepsProcessor bool
+
 	// For TLS.
 	afterPoll []func()
 	decrypted []byte // this turn's input
@@ -115,6 +118,16 @@ func New(handler Handler, threaded bool, log *slog.Logger) (l *Loop, err error) 
 		l.transport, err = newNativeTransport(l)
 	}
 	return l, err
+}
+
+// KeepProcessor lets the Loop hold on to one of Go's processors while it waits for the next request.
+// It is for the only Loop of a process, and sees to it that other goroutines have a processor too,
+// even on a single core.
+func (l *Loop) KeepProcessor() {
+	l.keepsProcessor = true
+	if runtime.GOMAXPROCS(0) == 1 {
+		runtime.GOMAXPROCS(2)
+	}
 }
 
 // Run takes turns until Stop, and then closes the Loop.

@@ -229,6 +229,22 @@ func TestPostAndStopFromOtherGoroutines(t *testing.T) {
 	})
 }
 
+func TestALoopThatKeepsItsProcessorLeavesOneForTheOthers(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	r := start(t, false, nil)
+	r.do(r.KeepProcessor)
+	require.Equal(t, 2, runtime.GOMAXPROCS(0))
+
+	// Sockets, signals and timers each end a wait, whether it is raw or not.
+	for _, delay := range []time.Duration{time.Millisecond, 30 * time.Millisecond} {
+		r.requireEcho()
+		runtime.GC()
+		rang := make(chan struct{}, 1)
+		r.do(func() { r.After(delay, func() { rang <- struct{}{} }) })
+		receive(t, rang)
+	}
+}
+
 func TestSlowReaderHoldsUpNobody(t *testing.T) {
 	eachTransport(t, func(t *testing.T, r *rig) {
 		conn, e := r.dial()
