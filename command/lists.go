@@ -134,16 +134,6 @@ func (c *Call) popElements(name []byte, l quicklist.List, e end, count int) erro
 	return nil
 }
 
-func (c *Call) replyElements(elements iter.Seq[scalar.Value], count int) {
-	for v := range elements {
-		c.Reply.Value(v)
-		count--
-		if count == 0 {
-			break
-		}
-	}
-}
-
 func listPops() popKind {
 	return popKind{value.TypeList, "left", "right", func(c *Call, name []byte, o value.Object, from end, count int) error {
 		l := c.Values.List(o)
@@ -274,8 +264,14 @@ func lrange(c *Call) error {
 		return err
 	}
 	c.Reply.Array(end - start)
-	if start < end {
-		c.replyElements(l.Forward(start), end-start)
+	if start >= end {
+		return nil
+	}
+	for element := range l.Forward(start) {
+		c.Reply.Value(element)
+		if start++; start == end {
+			break
+		}
 	}
 	return nil
 }
