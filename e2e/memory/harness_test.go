@@ -57,14 +57,17 @@ func (n *node) awaitLoaded() *node {
 	return n
 }
 
-// startRedis runs Redis 7.4 on the files in dir.
+// startRedis runs Redis 7.4 on the files in dir. It may answer before its cron has first sampled its
+// memory, and until then its ratios are 0/0.
 func startRedis(t *testing.T, dir, settings string) *node {
 	t.Helper()
 	p, err := peer.Start(dir, append([]string{peer.Redis74.Need(t, "bin/redis-server")}, strings.Fields(settings)...)...)
 	require.NoError(t, err)
 	t.Cleanup(p.Stop)
 	require.NoError(t, p.AwaitLoaded(t.Context()))
-	return &node{Client: servertest.Dial(t, "tcp", p.Addr), t: t}
+	n := &node{Client: servertest.Dial(t, "tcp", p.Addr), t: t}
+	n.await("Redis has sampled its memory", func(f figures) bool { return f["used_memory_rss"] > 0 })
+	return n
 }
 
 // another is a new client of the same server.
