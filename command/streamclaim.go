@@ -226,7 +226,7 @@ func xclaim(c *Call) error {
 	}
 	c.Keyspace.Effects.BeginGroup()
 	defer c.Keyspace.Effects.EndGroup()
-	m := c.member(c.Args[1], s, g, c.Args[3])
+	m := member{c, c.Args[1], s, g, c.join(c.Args[1], g, c.Args[3])}
 	if g.LastID.Less(how.lastID) {
 		g.LastID = how.lastID
 		c.DB.Amended()
@@ -319,7 +319,7 @@ func xautoclaim(c *Call) error {
 	}
 	c.Keyspace.Effects.BeginGroup()
 	defer c.Keyspace.Effects.EndGroup()
-	m := c.member(c.Args[1], s, g, c.Args[3])
+	m := member{c, c.Args[1], s, g, c.join(c.Args[1], g, c.Args[3])}
 	c.Reply.Array(3)
 	c.replyID(found.cursor)
 	c.Reply.Array(len(found.idle))

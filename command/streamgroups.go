@@ -233,14 +233,14 @@ type member struct {
 	consumer *stream.Consumer
 }
 
-// member adds the consumer if it is new, and notes that it has been seen.
-func (c *Call) member(key []byte, s stream.Stream, g *stream.Group, name []byte) member {
+// join adds the consumer if it is new, and notes that it has been seen.
+func (c *Call) join(key []byte, g *stream.Group, name []byte) *stream.Consumer {
 	consumer := g.Consumer(name)
 	if consumer == nil {
 		consumer = c.addConsumer(key, g, name)
 	}
 	consumer.Seen = c.Keyspace.Now()
-	return member{c, key, s, g, consumer}
+	return consumer
 }
 
 // claimEffect records that some entries are pending, each with the time and the count of p.

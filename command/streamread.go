@@ -240,19 +240,27 @@ func xreadgroup(c *Call) error {
 	}
 	c.Keyspace.Effects.BeginGroup()
 	defer c.Keyspace.Effects.EndGroup()
-	return c.replyStreams(&r, func(i int) (someEntry bool, refusal error) {
-		source := &sources[i]
-		m := c.member(r.keys[i], source.stream, source.group, r.consumer)
-		start, isHistory := source.after.Next()
+	// A refused read changes nothing. So the consumer joins the groups, in the order of their keys, only
+	// once there is room for a new entry, or at the end.
+	joined := 0
+	joinUpTo := func(last int) (consumer *stream.Consumer) {
+		for ; joined <= last; joined++ {
+			consumer = c.join(r.keys[joined], sources[joined].group, r.consumer)
+		}
+		return consumer
+	}
+	err := c.replyStreams(&r, func(i int) (someEntry bool, refusal error) {
+		m := member{Call: c, key: r.keys[i], stream: sources[i].stream, group: sources[i].group}
+		start, isHistory := sources[i].after.Next()
 		if !isHistory && !m.group.LastID.Less(m.stream.Last().ID) {
 			return false, nil
 		}
 		c.startStream(m.key)
 		c.Reply.Counted((*resp.Writer).Array, func() (n int) {
-			if isHistory {
+			if !isHistory {
+				n, refusal = m.deliverNew(r.count, r.noAck, func() { m.consumer = joinUpTo(i) })
+			} else if m.consumer = m.group.Consumer(r.consumer); m.consumer != nil {
 				n, refusal = m.deliverAgain(start, r.count)
-			} else {
-				n, refusal = m.deliverNew(r.count, r.noAck)
 			}
 			if someEntry = n > 0; someEntry { // the rest is left for the next call
 				refusal = nil
@@ -261,6 +269,10 @@ func xreadgroup(c *Call) error {
 		})
 		return someEntry, refusal
 	})
+	if !isOutOfMemory(err) {
+		joinUpTo(len(sources) - 1)
+	}
+	return err
 }
 
 // openForGroup gives the highest ID for ">".
@@ -293,19 +305,22 @@ func (t *tab) reserveEntry(c *Call, e stream.Entry, justID bool) error {
 }
 
 // deliverNew writes entries that the group has not had, while there is memory, and returns how many.
-func (m *member) deliverNew(count int, noAck bool) (n int, refusal error) {
+// Before the first it calls join, which sets m.consumer.
+func (m *member) deliverNew(count int, noAck bool, join func()) (n int, refusal error) {
 	const idsPerEffect = 64
 	now := m.Keyspace.Now()
-	p, ids := stream.Pending{Owner: m.consumer, Time: now, Deliveries: 1}, make([]stream.ID, 0, idsPerEffect)
+	p, ids := stream.Pending{Time: now, Deliveries: 1}, make([]stream.ID, 0, idsPerEffect)
 	taken := m.replyTab()
 	for e := range m.stream.Unread(m.group, count) {
 		if refusal = taken.reserveEntry(m.Call, e, false); refusal != nil {
 			break
 		}
-		n++
+		if n++; n == 1 {
+			join()
+		}
 		m.replyEntry(e)
 		if !noAck {
-			p.ID, m.consumer.Active = e.ID, now
+			p.ID, p.Owner, m.consumer.Active = e.ID, m.consumer, now
 			m.group.Assign(p)
 			if ids = append(ids, e.ID); len(ids) == idsPerEffect {
 				m.claimEffect(p, ids...)

@@ -186,6 +186,22 @@ func TestAGroupReadOfManyStreamsCannotTakeAllMemory(t *testing.T) {
 	s.stayedInContainer()
 }
 
+func TestARefusedReadOrClaimAddsNoConsumer(t *testing.T) {
+	t.Parallel()
+	s := launch(t, inContainer)
+	s.Check(`"1-0"`, "XADD", "k", "1", "f", strings.Repeat("v", 7<<20))
+	s.answers("^[^-]", "XGROUP CREATE k g 0", "XGROUP CREATE empty g 0 MKSTREAM", "XCLAIM k g owner 0 1 FORCE JUSTID")
+	s.fill()
+	s.answers("^-OOM .*"+nearLimit, "XREADGROUP GROUP g new STREAMS k >", "XREADGROUP GROUP g new STREAMS empty k > >",
+		"XREADGROUP GROUP g new STREAMS empty k 0 >", "XREADGROUP GROUP g owner STREAMS empty k > 0",
+		"XCLAIM k g new 0 1", "XAUTOCLAIM k g new 0 0")
+	assert.Len(t, s.Do("XINFO", "CONSUMERS", "k", "g").Elems, 1)
+	assert.Empty(t, s.Do("XINFO", "CONSUMERS", "empty", "g").Elems)
+
+	s.answers("^[^-]", "XREADGROUP GROUP g new STREAMS empty k > 0")
+	s.answers(`"new"`, "XINFO CONSUMERS k g", "XINFO CONSUMERS empty g")
+}
+
 func TestALongMemberStaysIfThereIsNoRoomForItsReply(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("v", 7<<20)
