@@ -108,10 +108,7 @@ const maxRawWait = 10 * time.Millisecond
 // would wake every 20 µs to watch over the call, and slow a lone client by a quarter. While requests
 // keep coming that call may even block: see KeepProcessor.
 func (e *epoll) wait(timeout time.Duration) (n int, err error) {
-	var raw time.Duration
-	if e.busy && e.loop.keepsProcessor {
-		raw = min(timeout, maxRawWait)
-	}
+	raw := e.rawPart(timeout)
 	ready, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(e.fd), uintptr(unsafe.Pointer(&e.events)), maxEventsPerTurn, uintptr(millis(raw)), 0, 0)
 	switch n = int(ready); {
 	case errno != 0:
@@ -121,6 +118,13 @@ func (e *epoll) wait(timeout time.Duration) (n int, err error) {
 	}
 	e.busy = n > 0
 	return n, err
+}
+
+func (e *epoll) rawPart(timeout time.Duration) time.Duration {
+	if e.busy && e.loop.keepsProcessor {
+		return min(timeout, maxRawWait)
+	}
+	return 0
 }
 
 // millis rounds up.

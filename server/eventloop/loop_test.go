@@ -235,7 +235,7 @@ func TestALoopThatKeepsItsProcessorLeavesOneForTheOthers(t *testing.T) {
 	r.do(r.KeepProcessor)
 	require.Equal(t, 2, runtime.GOMAXPROCS(0))
 
-	// Sockets, signals and timers each end a wait, whether it is raw or not.
+	// The loop still serves sockets and timers, and lets the collector stop the world.
 	for _, delay := range []time.Duration{time.Millisecond, 30 * time.Millisecond} {
 		r.requireEcho()
 		runtime.GC()
