@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/cluster/bus"
 	"github.com/redglass/redglass/cluster/slot"
 	"github.com/redglass/redglass/command"
+	"github.com/redglass/redglass/keyspace"
 )
 
 // The nodes never move a slot by themselves. A tool such as redis-cli --cluster does, in this order:
@@ -190,6 +192,9 @@ func getKeysInSlot(call *command.Call) error {
 		return err
 	case s < 0 || s >= slot.Count || wanted < 0:
 		return command.Error("ERR Invalid slot or number of keys")
+	}
+	if err := call.Need(min(wanted, call.DB.LenIn(slot.Slot(s))) * arena.SizeOf[keyspace.Key]()); err != nil {
+		return err
 	}
 	keys := call.DB.SomeIn(slot.Slot(s), wanted)
 	call.Reply.Array(len(keys))

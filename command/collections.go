@@ -117,7 +117,7 @@ func randomMembers(c *Call, t value.Type, withWord string) error {
 	case err != nil:
 		return err
 	case len(c.Args) > 2:
-		c.replyRandom(from, count, pairs)
+		return c.replyRandom(from, count, pairs)
 	case from.Len() == 0:
 		c.Reply.Null()
 	default:
@@ -147,26 +147,35 @@ func parseRandomOptions(opts Options, withWord string) (count int, pairs bool, e
 
 // replyRandom replies with up to count different members, or if count is
 // negative, with -count that may repeat.
-func (c *Call) replyRandom(from value.Collection, count int, pairs bool) {
+func (c *Call) replyRandom(from value.Collection, count int, pairs bool) error {
 	if count >= 0 || from.Len() == 0 {
 		count = min(max(count, 0), from.Len())
+		if err := c.Need(from.BytesToSample(count)); err != nil {
+			return err
+		}
 		c.announce(count, pairs)
 		for member, v := range from.Sample(count) {
-			c.replyMember(from.Type(), member, v, pairs)
+			if c.replyMember(from.Type(), member, v, pairs); c.Reply.Overflowed() {
+				break
+			}
 		}
-		return
+		return nil
+	}
+	if err := c.Need(from.BytesToDraw(-count)); err != nil {
+		return err
 	}
 	// The data sets no bound on this reply, so see at once if it is too long.
 	const shortest = len("$0\r\n\r\n")
 	if !c.Reply.Reserve(min(-count, math.MaxInt32) * shortest) {
-		return
+		return nil
 	}
 	c.announce(-count, pairs)
 	for member, v := range from.Draw(-count) {
 		if c.replyMember(from.Type(), member, v, pairs); c.Reply.Overflowed() {
-			return
+			break
 		}
 	}
+	return nil
 }
 
 // announce starts a reply of n members, alone or as pairs.

@@ -2,7 +2,9 @@ package command
 
 import (
 	"bytes"
+	"slices"
 
+	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/keyspace"
 	"github.com/redglass/redglass/scalar"
 	"github.com/redglass/redglass/value"
@@ -89,7 +91,14 @@ func spop(c *Call) error {
 	}
 
 	const few = 8
-	left, taken, chosen := s.Len()-count, c.replyTab(), make([]scalar.Value, 0, few)
+	left, toRemove := s.Len()-count, count
+	if left == 0 { // the key goes, and takes them with it
+		toRemove = 0
+	}
+	if err := c.Need(s.BytesToSample(count) + toRemove*arena.SizeOf[scalar.Value]()); err != nil {
+		return err
+	}
+	taken, chosen := c.replyTab(), slices.Grow(make([]scalar.Value, 0, few), toRemove)
 	for member := range s.Sample(count) {
 		if err := taken.replyMember(c, member); err != nil {
 			return err
@@ -98,7 +107,7 @@ func spop(c *Call) error {
 			chosen = append(chosen, member)
 		}
 	}
-	if left == 0 { // the key goes, and takes them with it
+	if left == 0 {
 		c.Effect("DEL", c.Args[1])
 	} else {
 		effect := c.longEffect("SREM", c.Args[1], count)

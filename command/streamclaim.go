@@ -351,14 +351,17 @@ func (c *Call) searchPending(s stream.Stream, g *stream.Group, a *autoclaim) (fo
 		if tries--; tries < 0 || len(found.idle)+len(found.deleted) == a.count {
 			return found, nil
 		}
-		switch e, exists := s.Find(p.ID); {
-		case !exists:
-			found.deleted = append(found.deleted, p.ID)
-		case c.isIdle(p, a.minIdle):
-			if refusal = taken.reserveEntry(c, e, a.justID); refusal != nil {
-				return found, refusal
-			}
+		e, exists := s.Find(p.ID)
+		if exists && !c.isIdle(p, a.minIdle) {
+			continue
+		}
+		if refusal = taken.reserveEntry(c, e, a.justID || !exists); refusal != nil {
+			return found, refusal
+		}
+		if exists {
 			found.idle = append(found.idle, p)
+		} else {
+			found.deleted = append(found.deleted, p.ID)
 		}
 	}
 	found.cursor = stream.ID{}

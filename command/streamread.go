@@ -344,10 +344,11 @@ func (m *member) deliverNew(count int, noAck bool, join func()) (n int, refusal 
 func (m *member) deliverAgain(start stream.ID, count int) (n int, refusal error) {
 	taken := m.replyTab()
 	for p := range m.group.PendingFrom(start, m.consumer) {
-		if e, found := m.stream.Find(p.ID); found {
-			if refusal = taken.reserveEntry(m.Call, e, false); refusal != nil {
-				break
-			}
+		e, found := m.stream.Find(p.ID)
+		if refusal = taken.reserveEntry(m.Call, e, !found); refusal != nil {
+			break
+		}
+		if found {
 			m.replyEntry(e)
 			p.Time, p.Deliveries = m.Keyspace.Now(), stream.Increment(p.Deliveries)
 			m.group.Assign(p)

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/redglass/redglass/arena"
 	"github.com/redglass/redglass/scalar"
 )
 
@@ -50,11 +51,23 @@ func (c Collection) sample(count int, yield func(member, v scalar.Value) bool) {
 		c.each(yield)
 	case count == 1:
 		yield(c.Random())
-	case c.Compact() || c.Timed() || count > c.Len()/8:
-		c.sampleByPlace(count, yield)
-	default:
+	case c.suitsDrawing(count):
 		c.sampleByDrawing(count, yield)
+	default:
+		c.sampleByPlace(count, yield)
 	}
+}
+
+func (c Collection) suitsDrawing(count int) bool {
+	return !c.Compact() && !c.Timed() && count <= c.Len()/8
+}
+
+// BytesToSample is the most that Sample takes on the Go heap.
+func (c Collection) BytesToSample(count int) int {
+	if c.untimed().suitsDrawing(count) {
+		return count * tallyBytesEach
+	}
+	return c.Len() / 8
 }
 
 // sampleByPlace chooses places in the order of All, and yields the pairs there.
@@ -122,9 +135,7 @@ func (c Collection) Draw(count int) Pairs {
 	return func(yield func(member, v scalar.Value) bool) {
 		c := c.untimed()
 		draw := c.Random
-		const few, maxIndexed = 8, 1 << 16
-		if c.Timed() || count > c.Len() && c.Len() <= maxIndexed || count > few && c.tag.encoding() == Ziplist {
-			// For so many draws it pays to index the pairs first, at 64 bytes each.
+		if c.suitsIndexing(count) {
 			pairs := make([][2]scalar.Value, 0, c.Len())
 			for member, v := range c.All() {
 				pairs = append(pairs, [2]scalar.Value{member, v})
@@ -138,4 +149,18 @@ func (c Collection) Draw(count int) Pairs {
 			continue
 		}
 	}
+}
+
+// suitsIndexing says whether, for so many draws, it pays to list the pairs first.
+func (c Collection) suitsIndexing(count int) bool {
+	const few, maxIndexed = 8, 1 << 16
+	return c.Timed() || count > c.Len() && c.Len() <= maxIndexed || count > few && c.tag.encoding() == Ziplist
+}
+
+// BytesToDraw is the most that Draw takes on the Go heap.
+func (c Collection) BytesToDraw(count int) int {
+	if c.untimed().suitsIndexing(count) {
+		return c.Len() * arena.SizeOf[[2]scalar.Value]()
+	}
+	return 0
 }

@@ -28,6 +28,9 @@ type tallySlot struct {
 	place uint32 // in all, counting from 1; or 0 if the slot is free
 }
 
+// tallyBytesEach is the most that reset takes for a member: a Scored, and eight slots.
+const tallyBytesEach = 32 + 8*8
+
 // reset empties the tally, and makes room for so many members.
 func (t *tally) reset(members int) {
 	size := 4 << bits.Len(uint(members))
