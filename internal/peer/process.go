@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -156,18 +154,4 @@ func (p *Process) dial(ctx context.Context) (net.Conn, error) {
 
 func (p *Process) explain(err error) error {
 	return fmt.Errorf("%v: %w\n%s", p.cmd.Args, err, p.Log())
-}
-
-// FreePort returns a loopback port that nothing listens on. Redis cannot pick
-// one itself: its port 0 means no TCP. The port is below those that the system
-// hands out, or another test might be given it before the server has started.
-func FreePort() (port string, err error) {
-	for range 100 {
-		port = strconv.Itoa(10_000 + rand.IntN(22_000))
-		var l net.Listener
-		if l, err = net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			return port, l.Close()
-		}
-	}
-	return "", err
 }
