@@ -245,6 +245,11 @@ func (c *Cluster) store() {
 	if err != nil && c.storeErr == nil {
 		c.log.Error("Cannot store the cluster's state; the node is silent, and serves no key, until it can", "error", err)
 	}
+	if err == nil && c.storeErr != nil {
+		for _, l := range c.links() {
+			l.close() // a PING or a MEET that our silence has lost is sent again only on a new link
+		}
+	}
 	c.changed, c.overheard, c.storeErr = err != nil, false, err
 }
 

@@ -213,6 +213,38 @@ func TestANodeThatCannotStoreIsSilentUntilItCan(t *testing.T) {
 	w.mustAgree(t)
 }
 
+// failToStore keeps a node silent for a while.
+func (w world) failToStore(n *node, span simcluster.Millis) {
+	n.OnStore = func(string) error { return errors.New("disk full") }
+	n.Do("saveconfig")
+	w.Run(span)
+	n.OnStore = nil
+}
+
+func TestAMeetingGoesOnOnceEitherNodeCanStore(t *testing.T) {
+	for silent := range 2 {
+		w := world{simcluster.New(1)}
+		host, guest := w.Add(""), w.Add("")
+		require.Equal(t, "+OK", host.Do("meet %s %d", guest.IP, simcluster.Port))
+		w.failToStore(w.Nodes[silent], 500)
+		w.mustCome(t, 500, func() bool { return host.Knows(guest.ID()) && guest.Knows(host.ID()) })
+	}
+}
+
+func TestNoPingStaysUnansweredOnceANodeCanStore(t *testing.T) {
+	for span := simcluster.Millis(500); span < 40_000; span += 1500 {
+		w := world{simcluster.New(uint64(span))}
+		a, b := w.Add(""), w.Add("")
+		require.Equal(t, "+OK", a.Do("meet %s %d", b.IP, simcluster.Port))
+		w.Run(1000)
+		w.failToStore(a, span)
+		for _, n := range w.Nodes {
+			answered := regexp.MustCompile(` master - 0 \d+ \d+ connected`)
+			assert.True(t, w.RunUntil(500, func() bool { return answered.MatchString(n.Do("nodes")) }), "after %d ms:\n%s", span, n.Do("nodes"))
+		}
+	}
+}
+
 func TestKeysAreAccountedForAtStart(t *testing.T) {
 	w := form(t, 1, 2, 0)
 	n := w.Nodes[0]

@@ -229,13 +229,19 @@ func (c *Cluster) broadcast(p *bus.Packet) {
 	}
 }
 
-// flushOutbox loses the packets of links that are down, or too far behind. The protocol has to bear
-// that anyway.
+// flushOutbox loses the packets of links that are down or too far behind, and all while we cannot store.
+// The protocol bears a loss if the link goes with it.
 func (c *Cluster) flushOutbox() {
 	const usualLimit, inboundLimit = 1 << 30, 16 << 20 // bytes; an inbound link takes nothing but PONGs
 	for _, letter := range c.outbox {
 		l, limit := letter.link, int(c.settings.SendBufferLimit)
-		if !l.isUp() || c.storeErr != nil {
+		if !l.isUp() {
+			continue
+		}
+		if c.storeErr != nil {
+			if l.node == nil {
+				l.close() // store will close the others, but has no list of strangers' links
+			}
 			continue
 		}
 		if limit == 0 {

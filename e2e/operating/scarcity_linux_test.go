@@ -147,8 +147,11 @@ func TestAClusterNodeWaitsForDescriptorsAndForDisk(t *testing.T) {
 		bus := peer.NeedPort(t)
 		s, other := launch(t, "cluster-enabled yes; cluster-port "+bus), launch(t, "cluster-enabled yes; cluster-port "+peer.NeedPort(t))
 		lift := s.limit(resource, fewDescriptors)
-		other.answers("OK", "CLUSTER MEET "+s.address()+" "+bus)
 		s.answers("^-ERR .*(too many open files|file too large)", "CLUSTER ADDSLOTS 7", "CLUSTER SAVECONFIG")
+		other.answers("OK", "CLUSTER MEET "+s.address()+" "+bus)
+		if resource == unix.RLIMIT_FSIZE {
+			servertest.Await(t, "the MEET has gone unanswered", func() bool { return strings.Contains(s.Do("CLUSTER", "INFO").Text, "meet_received") })
+		}
 		lift()
 		servertest.Await(t, "the other has heard of the slot", func() bool { return strings.Contains(other.Do("CLUSTER", "NODES").Text, "connected 7") })
 		s.restart()
