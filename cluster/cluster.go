@@ -246,9 +246,7 @@ func (c *Cluster) store() {
 		c.log.Error("Cannot store the cluster's state; the node is silent, and serves no key, until it can", "error", err)
 	}
 	if err == nil && c.storeErr != nil {
-		for _, l := range c.links() {
-			l.close() // a PING or a MEET that our silence has lost is sent again only on a new link
-		}
+		c.breakSilence()
 	}
 	c.changed, c.overheard, c.storeErr = err != nil, false, err
 }

@@ -107,6 +107,21 @@ func TestManualFailover(t *testing.T) {
 	w.mustCome(t, 11_000, func() bool { return !replica.Holding })
 }
 
+func TestAReplicaAsksUntilItsPrimaryStandsAside(t *testing.T) {
+	w := form(t, 1, 3, 3)
+	replica, deafUntil := w.Nodes[3], w.Now+2000 // as in the middle of a script
+	w.OnSend = func(_, _ *node, p *bus.Packet) *bus.Packet {
+		if p.Type == bus.ManualFailover && w.Now < deafUntil {
+			return nil
+		}
+		return p
+	}
+	require.Equal(t, "+OK", replica.Do("failover"))
+	w.Run(1900)
+	require.False(t, isPrimary(replica))
+	w.mustCome(t, timeout, func() bool { return isPrimary(replica) })
+}
+
 func TestASpareReplicaMovesToAnOrphan(t *testing.T) {
 	w := form(t, 1, 3, 4)
 	w.Nodes[4].Kill()
@@ -202,10 +217,12 @@ func TestABystanderStoresAReshardingOnceATick(t *testing.T) {
 	assert.InDelta(t, 200, stores[source], 5)
 }
 
+func diskFull(string) error { return errors.New("disk full") }
+
 func TestANodeThatCannotStoreIsSilentUntilItCan(t *testing.T) {
 	w := form(t, 1, 3, 3)
 	n := w.Nodes[0]
-	n.OnStore = func(string) error { return errors.New("disk full") }
+	n.OnStore = diskFull
 	assert.Equal(t, "-ERR error saving the cluster node config: disk full", n.Do("saveconfig"))
 	assert.False(t, n.Up())
 	w.mustCome(t, 5*timeout, func() bool { return isPrimary(w.Nodes[3]) })
@@ -215,7 +232,7 @@ func TestANodeThatCannotStoreIsSilentUntilItCan(t *testing.T) {
 
 // failToStore keeps a node silent for a while.
 func (w world) failToStore(n *node, span simcluster.Millis) {
-	n.OnStore = func(string) error { return errors.New("disk full") }
+	n.OnStore = diskFull
 	n.Do("saveconfig")
 	w.Run(span)
 	n.OnStore = nil
@@ -241,6 +258,36 @@ func TestNoPingStaysUnansweredOnceANodeCanStore(t *testing.T) {
 		for _, n := range w.Nodes {
 			answered := regexp.MustCompile(` master - 0 \d+ \d+ connected`)
 			assert.True(t, w.RunUntil(500, func() bool { return answered.MatchString(n.Do("nodes")) }), "after %d ms:\n%s", span, n.Do("nodes"))
+		}
+	}
+}
+
+func TestAHostThatWasSilentForAWholeHandshakeInvitesAgain(t *testing.T) {
+	w := world{simcluster.New(1)}
+	host, guest := w.Add(""), w.Add("")
+	host.OnStore = diskFull
+	require.Equal(t, "+OK", host.Do("meet %s %d", guest.IP, simcluster.Port))
+	w.Run(20_000)
+	require.Len(t, view(guest), 1, "it has given up")
+	host.OnStore = nil
+	w.mustCome(t, 500, func() bool { return guest.Knows(host.ID()) })
+
+	w.Run(500)
+	require.Equal(t, "+OK", guest.Do("forget %s", host.ID()))
+	w.failToStore(host, 500)
+	w.Run(2 * minute)
+	assert.Len(t, view(guest), 1, "an invitation that has been taken up is not repeated")
+}
+
+func TestAMomentWithoutADiskCostsNoElection(t *testing.T) {
+	for delay := simcluster.Millis(0); delay < timeout; delay += 50 {
+		for _, voterOrCandidate := range []int{1, 3} {
+			w := form(t, 1, 3, 1)
+			w.cutOff(w.Nodes[0])
+			w.mustCome(t, 5*timeout, func() bool { return w.Nodes[3].HasFailed(w.Nodes[0].ID()) })
+			w.Run(delay)
+			w.failToStore(w.Nodes[voterOrCandidate], 0)
+			w.mustCome(t, 2*timeout, func() bool { return isPrimary(w.Nodes[3]) })
 		}
 	}
 }

@@ -53,6 +53,17 @@ func (c *Cluster) ping(n *node) {
 
 func (c *Cluster) expectPong(n *node) { n.pingSent = cmp.Or(n.pingSent, c.now) }
 
+// breakSilence makes up for any PING or PONG that was dropped. While a link is open, neither end would repeat one.
+func (c *Cluster) breakSilence() {
+	for _, l := range c.links() {
+		if l.inbound {
+			c.send(l, c.heartbeat(bus.Pong, l.node))
+		} else {
+			c.ping(l.node)
+		}
+	}
+}
+
 // tell sends some nodes a PONG that they have not asked for.
 func (c *Cluster) tell(whom func(*node) bool) {
 	for _, n := range c.nodes {

@@ -120,7 +120,7 @@ func (c *Cluster) endHandshake(l *Link, p *bus.Packet) *node {
 	n := l.node
 	if !c.Knows(p.Sender) {
 		c.rename(n, p.Sender)
-		n.handshakeSince, n.invited = 0, false
+		n.handshakeSince = 0
 		return n
 	}
 	c.remove(n)
@@ -230,7 +230,7 @@ func (c *Cluster) broadcast(p *bus.Packet) {
 }
 
 // flushOutbox loses the packets of links that are down or too far behind, and all while we cannot store.
-// The protocol bears a loss if the link goes with it.
+// Heartbeats are then sent again. A lost vote may cost an election, which is held again.
 func (c *Cluster) flushOutbox() {
 	const usualLimit, inboundLimit = 1 << 30, 16 << 20 // bytes; an inbound link takes nothing but PONGs
 	for _, letter := range c.outbox {
@@ -240,7 +240,7 @@ func (c *Cluster) flushOutbox() {
 		}
 		if c.storeErr != nil {
 			if l.node == nil {
-				l.close() // store will close the others, but has no list of strangers' links
+				l.close() // so that a stranger, whom breakSilence will not find, asks again
 			}
 			continue
 		}
@@ -255,6 +255,9 @@ func (c *Cluster) flushOutbox() {
 		}
 		c.stats.sent[letter.packet.Type]++
 		l.conn.Send(letter.packet)
+		if l.inbound && l.node != nil {
+			l.node.invited = false // this PONG ends its own handshake
+		}
 	}
 	clear(c.outbox)
 	c.outbox = c.outbox[:0]

@@ -8,7 +8,7 @@ import (
 // A manualFailover is CLUSTER FAILOVER: a replica changes places with a primary that is well, and no
 // write is lost.
 //
-//  1. The replica asks its primary to stand aside.
+//  1. The replica asks its primary to stand aside, at each Tick until it does. One that is in a script cannot.
 //  2. The primary holds up writes, and marks its heartbeats Paused. Their offset is then final.
 //  3. When the replica has got that far, it holds an election at once, with its request marked Forced.
 //  4. The primary hears the new claim and becomes a replica. The writes that were held up get MOVED.
@@ -49,14 +49,11 @@ func (c *Cluster) failover(call *command.Call) error {
 	}
 	c.endFailover()
 	c.manual = manualFailover{until: c.now + manualTimeout, ready: force}
-	switch {
-	case takeover:
+	if takeover {
 		c.takeNextEpoch()
 		c.takeOver()
-	case force:
+	} else {
 		c.advanceFailover()
-	default:
-		c.send(c.me.primary.out, c.packet(bus.ManualFailover))
 	}
 	return nil
 }
@@ -64,7 +61,9 @@ func (c *Cluster) failover(call *command.Call) error {
 // standAside waits twice as long as the replica does, so as not to take writes again just as that wins.
 func (c *Cluster) standAside(replica *node) {
 	if replica.primary == c.me && !c.me.isReplica {
-		c.log.Info("Holding up writes, for a replica to take over", "replica", replica)
+		if replica != c.manual.successor {
+			c.log.Info("Holding up writes, for a replica to take over", "replica", replica)
+		}
 		c.manual = manualFailover{until: c.now + 2*manualTimeout, successor: replica}
 		c.world.HoldWrites(true)
 		c.ping(replica)
@@ -86,7 +85,10 @@ func (c *Cluster) advanceManual(offset int64) {
 		c.endFailover()
 	case m.successor != nil:
 		c.ping(m.successor)
-	case m.paused && !m.ready && offset >= m.offset && c.world.Replication().InStep:
+	case m.ready:
+	case !m.paused && c.me.primary != nil:
+		c.send(c.me.primary.out, c.packet(bus.ManualFailover))
+	case m.paused && offset >= m.offset && c.world.Replication().InStep:
 		m.ready, c.election = true, election{}
 	}
 }

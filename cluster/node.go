@@ -26,7 +26,7 @@ type node struct {
 	offset    int64     // in its shard's replication stream
 
 	handshakeSince Millis // not 0 while we know only its address, and id is made up
-	invited        bool   // by CLUSTER MEET, so that it may not know us
+	invited        bool   // by CLUSTER MEET, and it may not know us yet
 
 	out, in      *Link
 	pingSent     Millis // of the oldest that is unanswered, or 0

@@ -221,7 +221,7 @@ func (c *busConn) readPackets() error {
 		c.input = c.input[length:]
 		switch {
 		case int(p.Type) == c.bus.ignored:
-		case p.Type == bus.ManualFailover && s.dispatcher.busy != nil: // writes cannot be held up in the middle of a script
+		case p.Type == bus.ManualFailover && s.dispatcher.busy != nil: // writes cannot be held up mid-script; it will ask again
 		default:
 			c.link.Received(p)
 		}
