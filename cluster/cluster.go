@@ -88,6 +88,7 @@ type Progress struct {
 	InStep    bool   // with a primary
 	SilentFor Millis // that primary, if so
 	Unsound   bool   // the data is not whole: it is being loaded, or the primary's commands have failed
+	InScript  bool   // which may yet move the offset
 }
 
 // Settings are what a Cluster must know of its server.

@@ -107,19 +107,44 @@ func TestManualFailover(t *testing.T) {
 	w.mustCome(t, 11_000, func() bool { return !replica.Holding })
 }
 
-func TestAReplicaAsksUntilItsPrimaryStandsAside(t *testing.T) {
+func TestAPrimaryStandsAsideWhenItsScriptEnds(t *testing.T) {
+	for script, inTime := range map[simcluster.Millis]bool{2000: true, 6000: false} {
+		w := form(t, 1, 3, 3)
+		primary, replica := w.Nodes[0], w.Nodes[3]
+		primary.InScript = true
+		require.Equal(t, "+OK", replica.Do("failover"))
+		w.Run(script)
+		require.False(t, isPrimary(replica))
+		primary.InScript = false
+		w.Run(500)
+		assert.Equal(t, inTime, isPrimary(replica))
+		assert.False(t, primary.Holding)
+	}
+}
+
+func TestASecondManualFailoverDoesNotRelyOnTheEndOfTheFirstPause(t *testing.T) {
 	w := form(t, 1, 3, 3)
-	replica, deafUntil := w.Nodes[3], w.Now+2000 // as in the middle of a script
+	primary, replica := w.Nodes[0], w.Nodes[3]
+	w.OnSend = func(from, _ *node, p *bus.Packet) *bus.Packet {
+		if from == primary {
+			p.Marks = 0 // so that the first times out
+		}
+		return p
+	}
+	require.Equal(t, "+OK", replica.Do("failover"))
+	w.Run(8000)
+	require.True(t, primary.Holding)
+
 	w.OnSend = func(_, _ *node, p *bus.Packet) *bus.Packet {
-		if p.Type == bus.ManualFailover && w.Now < deafUntil {
+		if p.Type == bus.ManualFailover {
 			return nil
 		}
 		return p
 	}
 	require.Equal(t, "+OK", replica.Do("failover"))
-	w.Run(1900)
-	require.False(t, isPrimary(replica))
-	w.mustCome(t, timeout, func() bool { return isPrimary(replica) })
+	w.Run(2200)
+	assert.False(t, isPrimary(replica))
+	assert.False(t, primary.Holding)
 }
 
 func TestASpareReplicaMovesToAnOrphan(t *testing.T) {
@@ -277,6 +302,30 @@ func TestAHostThatWasSilentForAWholeHandshakeInvitesAgain(t *testing.T) {
 	w.failToStore(host, 500)
 	w.Run(2 * minute)
 	assert.Len(t, view(guest), 1, "an invitation that has been taken up is not repeated")
+}
+
+func TestAGuestThatIsResetAtOnceIsNotInvitedAgain(t *testing.T) {
+	for seed := range uint64(10) {
+		w := form(t, seed, 3, 0)
+		guest := w.Add("")
+		require.Equal(t, "+OK", w.Nodes[0].Do("meet %s %d", guest.IP, simcluster.Port))
+		w.mustCome(t, 500, func() bool { return len(view(guest)) > 1 })
+		w.Run(20)
+		require.Equal(t, "+OK", guest.Do("reset hard"))
+		w.Run(minute)
+		assert.Len(t, view(guest), 1)
+	}
+}
+
+func TestANodeThatRejoinsFromANewAddressIsFoundThere(t *testing.T) {
+	w := form(t, 1, 2, 0)
+	other, before := w.Nodes[0], w.Nodes[1]
+	require.Equal(t, "+OK", before.Do("reset soft"))
+	before.Kill()
+	after := w.Add(before.Disk)
+	require.Equal(t, "+OK", after.Do("meet %s %d", other.IP, simcluster.Port))
+	w.Run(2 * timeout)
+	assert.Contains(t, strings.Join(view(other), "\n"), string(after.ID())+" "+after.IP+":")
 }
 
 func TestAMomentWithoutADiskCostsNoElection(t *testing.T) {

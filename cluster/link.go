@@ -165,7 +165,9 @@ func (l *Link) Received(p *bus.Packet) {
 		c.learnOwnIP(l, p)
 		c.send(l, c.heartbeat(bus.Pong, sender))
 	}
-	_ = c.settle()
+	if err := c.settle(); err == nil && sender != nil {
+		sender.invited = false // not while we are silent: it dials back, and gives up if it gets no answer
+	}
 }
 
 func (c *Cluster) hear(sender *node, l *Link, p *bus.Packet) {
@@ -213,7 +215,7 @@ func (c *Cluster) packet(t bus.Type) *bus.Packet {
 	if me.primary != nil {
 		p.Primary = me.primary.id
 	}
-	if c.manual.successor != nil {
+	if c.manual.holding && c.manual.awaited(c.now) {
 		p.Marks = bus.Paused
 	}
 	return p
@@ -255,9 +257,6 @@ func (c *Cluster) flushOutbox() {
 		}
 		c.stats.sent[letter.packet.Type]++
 		l.conn.Send(letter.packet)
-		if l.inbound && l.node != nil {
-			l.node.invited = false // this PONG ends its own handshake
-		}
 	}
 	clear(c.outbox)
 	c.outbox = c.outbox[:0]

@@ -8,8 +8,8 @@ import (
 // A manualFailover is CLUSTER FAILOVER: a replica changes places with a primary that is well, and no
 // write is lost.
 //
-//  1. The replica asks its primary to stand aside, at each Tick until it does. One that is in a script cannot.
-//  2. The primary holds up writes, and marks its heartbeats Paused. Their offset is then final.
+//  1. The replica asks its primary to stand aside.
+//  2. The primary holds up writes, as soon as no script is running, and marks its heartbeats Paused. Their offset is then final.
 //  3. When the replica has got that far, it holds an election at once, with its request marked Forced.
 //  4. The primary hears the new claim and becomes a replica. The writes that were held up get MOVED.
 //
@@ -18,7 +18,9 @@ import (
 type manualFailover struct {
 	until Millis // 0 if there is none
 
-	successor *node // on the primary
+	// On the primary.
+	successor *node
+	holding   bool // up writes
 
 	// On the replica.
 	paused bool
@@ -30,6 +32,10 @@ type manualFailover struct {
 func (m *manualFailover) asked() bool { return m.until != 0 }
 
 const manualTimeout = 5000
+
+// awaited reports whether the successor may still be waiting for us. Writes are held up for as long again, so that
+// they do not resume just as it wins. We do not say Paused then, or its next attempt would rely on a pause that is about to end.
+func (m *manualFailover) awaited(now Millis) bool { return now <= m.until-manualTimeout }
 
 func (c *Cluster) failover(call *command.Call) error {
 	opts := command.Options(call.Args[2:])
@@ -49,24 +55,32 @@ func (c *Cluster) failover(call *command.Call) error {
 	}
 	c.endFailover()
 	c.manual = manualFailover{until: c.now + manualTimeout, ready: force}
-	if takeover {
+	switch {
+	case takeover:
 		c.takeNextEpoch()
 		c.takeOver()
-	} else {
+	case force:
 		c.advanceFailover()
+	default:
+		c.send(c.me.primary.out, c.packet(bus.ManualFailover))
 	}
 	return nil
 }
 
-// standAside waits twice as long as the replica does, so as not to take writes again just as that wins.
 func (c *Cluster) standAside(replica *node) {
 	if replica.primary == c.me && !c.me.isReplica {
-		if replica != c.manual.successor {
-			c.log.Info("Holding up writes, for a replica to take over", "replica", replica)
-		}
+		c.log.Info("Holding up writes, for a replica to take over", "replica", replica)
 		c.manual = manualFailover{until: c.now + 2*manualTimeout, successor: replica}
+		c.pause()
+	}
+}
+
+// pause is step 2, which is tried at each Tick.
+func (c *Cluster) pause() {
+	if m := &c.manual; m.awaited(c.now) && !c.world.Replication().InScript {
+		m.holding = true
 		c.world.HoldWrites(true)
-		c.ping(replica)
+		c.ping(m.successor)
 	}
 }
 
@@ -84,11 +98,8 @@ func (c *Cluster) advanceManual(offset int64) {
 		c.log.Warn("The manual failover has timed out")
 		c.endFailover()
 	case m.successor != nil:
-		c.ping(m.successor)
-	case m.ready:
-	case !m.paused && c.me.primary != nil:
-		c.send(c.me.primary.out, c.packet(bus.ManualFailover))
-	case m.paused && offset >= m.offset && c.world.Replication().InStep:
+		c.pause()
+	case m.paused && !m.ready && offset >= m.offset && c.world.Replication().InStep:
 		m.ready, c.election = true, election{}
 	}
 }

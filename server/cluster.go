@@ -175,7 +175,7 @@ func (sh *clusterShell) Replication() cluster.Progress {
 	silentFor, inStep := s.replication.InStep()
 	return cluster.Progress{
 		Offset: s.replication.Offset(), InStep: inStep, SilentFor: cluster.Millis(silentFor) * 1000,
-		Unsound: s.replication.Halted() || s.persister.Loading(),
+		Unsound: s.replication.Halted() || s.persister.Loading(), InScript: s.dispatcher.busy != nil,
 	}
 }
 

@@ -219,10 +219,7 @@ func (c *busConn) readPackets() error {
 			return err
 		}
 		c.input = c.input[length:]
-		switch {
-		case int(p.Type) == c.bus.ignored:
-		case p.Type == bus.ManualFailover && s.dispatcher.busy != nil: // writes cannot be held up mid-script; it will ask again
-		default:
+		if int(p.Type) != c.bus.ignored {
 			c.link.Received(p)
 		}
 	}

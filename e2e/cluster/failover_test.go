@@ -94,6 +94,27 @@ func (f *fixture) changePlaces(pattern string) {
 	<-done
 }
 
+func TestMixedManualFailoverWaitsForAScript(t *testing.T) {
+	const writesLate = `
+		local function now() local t = redis.call('TIME') return t[1] + t[2] / 1e6 end
+		repeat until redis.call('CLUSTER', 'INFO'):find('mfstart_received')
+		local asked = now()
+		repeat until now() > asked + 0.5
+		return redis.call('INCR', KEYS[1])`
+	f := setUp(t)
+	f.Settings = append(f.Settings, "--busy-reply-threshold", "1")
+	f.form(2, "oot")
+	primary, replica := f.Nodes[0], f.Nodes[2]
+	running, other := f.dial(primary), f.dial(primary)
+	running.Write(servertest.Encode("EVAL", writesLate, "1", "b"))
+	f.await("the script", func() bool { return strings.Contains(other.Do("PING").String(), "BUSY") })
+
+	f.must(replica.Client.ClusterFailover(f.ctx).Err())
+	running.Expect(":1")
+	f.await("them to change places", func() bool { return primary.Follows(f.ctx, replica) })
+	f.dial(replica).Check(`"1"`, "GET", "b")
+}
+
 // Each kind of server is started on the other's nodes.conf, and takes its place.
 func TestMixedNodesReadEachOthersFile(t *testing.T) {
 	f := setUp(t)

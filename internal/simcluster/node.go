@@ -26,6 +26,7 @@ type Node struct {
 	Frozen   bool                    // it gets no ticks
 	Primary  config.Address          // that it has been told to follow
 	Holding  bool                    // up writes
+	InScript bool                    // which writes even then
 	Offset   int64
 	Keys     map[string]bool
 	Messages []string // that have been published to it
@@ -78,7 +79,7 @@ func (n *Node) replicate() {
 	switch n.inStep = primary != nil && primary.Alive() && !n.net.parted(primary, n); {
 	case n.inStep:
 		n.Offset = primary.Offset
-	case n.Primary.IsZero() && n.Up() && !n.Holding:
+	case n.Primary.IsZero() && n.Up() && (!n.Holding || n.InScript):
 		n.Offset++
 	}
 }
@@ -115,7 +116,7 @@ func (n *Node) Follow(primary config.Address) { n.Primary, n.inStep = primary, f
 
 // Replication is as of the last tick.
 func (n *Node) Replication() cluster.Progress {
-	return cluster.Progress{Offset: n.Offset, InStep: n.inStep}
+	return cluster.Progress{Offset: n.Offset, InStep: n.inStep, InScript: n.InScript}
 }
 
 // HoldWrites stops the offset.
