@@ -10,9 +10,10 @@ import (
 // FreePort returns a loopback port that nothing listens on. Redis cannot pick
 // one itself: its port 0 means no TCP. The port is below those that the system
 // hands out, or another test might be given it before the server has started.
+// It is above every slot, so that a test can tell the two apart in a reply.
 func FreePort() (port string, err error) {
 	for range 100 {
-		port = strconv.Itoa(10_000 + rand.IntN(22_000))
+		port = strconv.Itoa(16_384 + rand.IntN(16_384))
 		if err = claim(port); err == nil {
 			return port, nil
 		}
