@@ -69,7 +69,7 @@ func (c *Cluster) failover(call *command.Call) error {
 
 func (c *Cluster) standAside(replica *node) {
 	if replica.primary == c.me && !c.me.isReplica {
-		c.log.Info("Holding up writes, for a replica to take over", "replica", replica)
+		c.log.Info("Will hold up writes, for a replica to take over", "replica", replica)
 		c.manual = manualFailover{until: c.now + 2*manualTimeout, successor: replica}
 		c.pause()
 	}
